@@ -1,0 +1,247 @@
+/* UCG: collective operations on UCX.
+ *
+ * A process makes one context, and from it a group for each set of processes that work together.
+ * As in UCX, a parameter struct's `field_mask` says which optional fields are set; the others are
+ * never read. Failures are also explained on standard error, by one member of the group.
+ */
+#ifndef UCG_UCG_H
+#define UCG_UCG_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <ucg/types.h>
+#include <ucs/type/status.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct ucg_context* ucg_context_h;
+typedef struct ucg_group* ucg_group_h;
+typedef struct ucg_request* ucg_request_h;
+
+/* The choice for this call is `host`: no data has moved, and the caller's own library should run
+ * it. Every member gets this status for the same call, and only from the call that posts it. */
+#define UCG_ERR_HOST UCS_ERR_UNSUPPORTED
+
+/* The library's version, such as "0.1.0". */
+const char* ucg_version_string(void);
+
+/* The collective's name in lower case, or NULL if there is no such collective. */
+const char* ucg_collective_name(ucg_collective_t collective);
+
+/* Tells UCX that the UCX_BUILTIN_ variables are in use. UCX warns of unused variables when the
+ * process makes its first UCP worker, so call this first if other code may make one before UCG. */
+void ucg_claim_settings(void);
+
+/* ---- Contexts ---- */
+
+enum ucg_context_params_field {
+  UCG_CONTEXT_PARAM_FIELD_FLAGS = 1 << 0,
+  UCG_CONTEXT_PARAM_FIELD_LAUNCHER = 1 << 1, /* launcher_rank, launcher_size */
+  UCG_CONTEXT_PARAM_FIELD_IDLE = 1 << 2      /* idle, idle_arg */
+};
+
+enum ucg_context_flags {
+  /* Threads may call at once. They must still agree on the order of calls on one group. */
+  UCG_CONTEXT_FLAG_THREADS = 1 << 0
+};
+
+/* UCG holds no lock while it runs a callback. A callback may call ucg_context_progress, but must
+ * not wait for a collective. */
+typedef struct {
+  uint64_t field_mask;
+  uint64_t flags;
+  /* This process's place in the job, for UCX_BUILTIN_LAYOUT and UCX_BUILTIN_REPORT.
+   * Default: its place in the first group of several members. */
+  uint32_t launcher_rank;
+  uint32_t launcher_size;
+  /* Called now and then while UCG waits, so that the caller's own traffic keeps moving. */
+  void (*idle)(void* arg);
+  void* idle_arg;
+} ucg_context_params_t;
+
+/* Reads the settings. It is cheap: UCP starts with the first group of several members.
+ * `params` may be NULL. A bad setting fails the set-up of groups, so that one member reports it. */
+ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_h* context);
+
+/* Waits for what is still running, writes the report, and frees the context with all of its groups
+ * and requests. */
+void ucg_context_destroy(ucg_context_h context);
+
+/* Advances every set-up and request without waiting, and returns how many are still unfinished.
+ * With none it costs one load. */
+unsigned ucg_context_progress(ucg_context_h context);
+
+/* Collectives take host memory only. The first call says whether UCX knows any other kind in this
+ * process, and the second whether a buffer is of such a kind. */
+int ucg_context_has_device_memory(ucg_context_h context);
+int ucg_context_is_device_memory(ucg_context_h context, const void* address, size_t bytes);
+
+/* Counts in the report a call that the caller gave to its own library without asking UCG. */
+void ucg_context_record_host_call(ucg_context_h context, const char* collective, uint32_t ranks,
+                                  uint64_t bytes, const char* why);
+
+/* ---- Groups ---- */
+
+/* The caller's own allgather, with which members first find each other. UCG starts one inside
+ * ucg_group_create, and at most one more from a later call once the first has finished. */
+typedef struct {
+  /* Begins to gather `bytes` from each member into `all`, in rank order. Returns UCS_OK if that is
+   * already done, UCS_INPROGRESS or an error. */
+  ucs_status_t (*start)(const void* mine, void* all, size_t bytes, void* arg);
+  /* Polled after UCS_INPROGRESS, with the same results. May be NULL if `start` always finishes. */
+  ucs_status_t (*test)(void* arg);
+  void* arg;
+} ucg_allgather_t;
+
+enum ucg_group_params_field {
+  UCG_GROUP_PARAM_FIELD_FLAGS = 1 << 0,
+  UCG_GROUP_PARAM_FIELD_NAME = 1 << 1,
+  UCG_GROUP_PARAM_FIELD_READY = 1 << 2 /* ready, ready_arg */
+};
+
+enum ucg_group_flags {
+  /* Never start a second allgather: for callers that could not keep a later one apart from their
+   * other traffic. The only one then carries 4 KiB a member. All members must agree on this. */
+  UCG_GROUP_FLAG_SINGLE_ALLGATHER = 1 << 0
+};
+
+typedef struct {
+  uint64_t field_mask;
+  uint32_t rank;             /* required */
+  uint32_t size;             /* required */
+  ucg_allgather_t allgather; /* required if size > 1 */
+  uint64_t flags;
+  const char* name; /* for messages; copied */
+  /* Called once when set-up ends, perhaps inside ucg_group_create and perhaps after
+   * ucg_group_destroy. UCG has then finished with `allgather`. Members that differ in a setting, or
+   * have a bad one, all get UCS_ERR_INVALID_PARAM, here and from every collective. */
+  void (*ready)(ucs_status_t status, void* arg);
+  void* ready_arg;
+} ucg_group_params_t;
+
+/* Starts set-up and does not wait for it. Collectives may be posted at once. */
+ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* params,
+                              ucg_group_h* group);
+
+/* Never waits. Requests of the group stay usable until they are freed. */
+void ucg_group_destroy(ucg_group_h group);
+
+/* Chooses the algorithm for the group's later calls, in the words of
+ * UCX_BUILTIN_<COLLECTIVE>_ALGORITHM, which it outranks. NULL withdraws the choice. All members do
+ * this between the same two calls. An unknown algorithm gets a warning, counts as `auto`, and
+ * returns UCS_ERR_NO_ELEM. */
+ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
+                                     const char* algorithm);
+
+/* The name of what ran the group's latest blocking call, or NULL before the first. */
+const char* ucg_group_last_algorithm(ucg_group_h group);
+
+/* The name of the collective's algorithm number `index`, counting from 0, or NULL past the last.
+ * If `id` is not NULL it gets the algorithm's numeric id, or 0 if it has none. */
+const char* ucg_algorithm_name(ucg_collective_t collective, unsigned index, unsigned* id);
+
+/* ---- Collectives ---- */
+
+typedef struct {
+  /* right[i] = left[i] op right[i], for `count` whole elements. */
+  void (*combine)(const void* left, void* right, size_t count, void* arg);
+  void* arg;
+  int commutative;
+} ucg_user_op_t;
+
+/* One block for each member, in elements from the start of a buffer. */
+typedef struct {
+  const size_t* counts;
+  const ptrdiff_t* displacements; /* not read by Reduce_scatter */
+} ucg_blocks_t;
+
+enum ucg_collective_params_field {
+  UCG_COLLECTIVE_PARAM_FIELD_FLAGS = 1 << 0,
+  UCG_COLLECTIVE_PARAM_FIELD_DATA = 1 << 1, /* send_buffer, recv_buffer, count, type */
+  UCG_COLLECTIVE_PARAM_FIELD_TYPE_SIZE = 1 << 2,
+  UCG_COLLECTIVE_PARAM_FIELD_ROOT = 1 << 3,
+  UCG_COLLECTIVE_PARAM_FIELD_OP = 1 << 4,
+  UCG_COLLECTIVE_PARAM_FIELD_USER_OP = 1 << 5,
+  UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS = 1 << 6,
+  UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS = 1 << 7,
+  UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8 /* done, done_arg */
+};
+
+enum ucg_collective_flags {
+  /* As MPI_IN_PLACE. The input is taken from `recv_buffer`, and `send_buffer` and `send_blocks` are
+   * not read. For Scatter(v) it is `recv_buffer` that is not read. Where there is a root, the flag
+   * counts only there. */
+  UCG_COLLECTIVE_FLAG_IN_PLACE = 1 << 0
+};
+
+/* What each collective reads:
+ *
+ *   Barrier                          nothing
+ *   Bcast                            recv_buffer, count
+ *   Allreduce, Reduce, Scan, Exscan  count
+ *   Allgather, Alltoall, Gather, Scatter, Reduce_scatter_block
+ *                                    count, which is that of one member's block
+ *   Allgatherv, Reduce_scatter       recv_blocks
+ *   Gatherv                          recv_blocks at the root, count elsewhere
+ *   Scatterv                         send_blocks at the root, count elsewhere
+ *   Alltoallv, Alltoallw             send_blocks, recv_blocks
+ *
+ * Members must agree on the number of bytes; in a reduction also on the type and the op. The struct
+ * is copied, but buffers and the arrays of blocks must last as long as the request is used. */
+typedef struct {
+  uint64_t field_mask;
+  ucg_collective_t collective; /* required */
+  uint32_t root;               /* default 0 */
+  uint64_t flags;
+  const void* send_buffer;
+  void* recv_buffer;
+  size_t count;
+  ucg_type_t type;
+  ucg_op_t op;           /* required in a reduction */
+  size_t type_size;      /* required with UCG_TYPE_OPAQUE */
+  ucg_user_op_t user_op; /* required with UCG_OP_USER */
+  ucg_blocks_t send_blocks;
+  ucg_blocks_t recv_blocks;
+  /* Called each time a non-blocking or persistent request finishes, perhaps inside the call that
+   * starts it. It may free or restart the request. */
+  void (*done)(ucs_status_t status, void* arg);
+  void* done_arg;
+} ucg_collective_params_t;
+
+/* As in MPI, each of the three forms matches only its own kind on the other members, in the order
+ * of these calls. */
+
+/* Runs a collective to its end. */
+ucs_status_t ucg_collective_run(ucg_group_h group, const ucg_collective_params_t* params);
+
+/* Starts a collective and never waits for a peer. Only after UCS_OK is there a request, which is
+ * stored before `done` can be called. */
+ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params_t* params,
+                                  ucg_request_h* request);
+
+/* Makes a persistent request without starting it. Members may start theirs in different orders.
+ * After 8 million on one group, the result is UCG_ERR_HOST. */
+ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,
+                                 ucg_request_h* request);
+
+/* Starts a persistent request that is not running. */
+ucs_status_t ucg_request_start(ucg_request_h request);
+
+/* Makes progress once, and returns UCS_INPROGRESS or the request's result. */
+ucs_status_t ucg_request_test(ucg_request_h request);
+
+/* Waits for the request and returns its result. */
+ucs_status_t ucg_request_wait(ucg_request_h request);
+
+/* Frees the request. One that is running first runs to its end, in the background. */
+void ucg_request_free(ucg_request_h request);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,40 @@
+project('ucg', 'c', 'cpp',
+  version: '0.1.0',
+  license: 'BSD-3-Clause',
+  meson_version: '>=1.0',
+  default_options: ['c_std=gnu11', 'cpp_std=c++20', 'buildtype=release', 'optimization=2',
+                    'warning_level=2', 'libdir=lib'])
+
+add_project_arguments('-DUCG_VERSION="@0@"'.format(meson.project_version()),
+                      '-fvisibility=hidden', '-fno-plt', '-Wshadow', language: ['c', 'cpp'])
+# Designated initializers leave out the fields that keep their defaults.
+add_project_arguments('-Wno-missing-field-initializers', language: ['c', 'cpp'])
+
+fs = import('fs')
+includes = include_directories('include', 'src')
+
+fmt_dep = dependency('fmt')
+hwloc_dep = dependency('hwloc', version: '>=2.1')
+hwy_dep = dependency('libhwy', version: '>=1.0')
+json_dep = dependency('nlohmann_json')
+threads_dep = dependency('threads')
+dl_dep = dependency('dl')
+ucx_dep = dependency('ucx', version: '>=1.13', include_type: 'system')
+
+# An MPI and UCG must share one UCX, so everything installed names the one that it was built for.
+ucx_rpath = ucx_dep.get_variable('libdir')
+bin_to_lib = '$ORIGIN/..' / get_option('libdir')
+
+subdir('src/topo')
+subdir('src/algorithms')
+subdir('src/select')
+subdir('src/reduce')
+subdir('src/transport')
+subdir('src/ucg')
+subdir('src/builtin')
+subdir('src/mpi')
+subdir('src/tools')
+subdir('examples')
+if get_option('tests')
+  subdir('test')
+endif

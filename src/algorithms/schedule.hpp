@@ -1,0 +1,66 @@
+// One rank's part in a collective. It speaks of blocks, never of addresses or byte counts, so one
+// schedule serves every message size, and one proof covers them all.
+//
+// A schedule is a list of rounds, and a round ends before the next begins. Within a round:
+//  - All sends start together, and read the buffers as they were when the round began.
+//  - The other steps take effect one after another, in the order in which they were added.
+//  - A message need not be accepted before the round's earlier messages have been.
+//  - There is at most one send to each peer, and one message from each.
+// Messages between two ranks match in order. The executor may run the whole schedule once for each
+// segment of the data.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "algorithms/collective.hpp"
+#include "topo/layout.hpp"
+
+namespace ucg {
+
+enum class Buffer : std::uint8_t { input, output, scratch };
+
+// Adjacent blocks of one buffer. A barrier's ranges are empty.
+struct Range {
+  Buffer buffer = Buffer::output;
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  bool operator==(const Range&) const = default;
+};
+
+enum class Action : std::uint8_t {
+  send,         // left goes to the peer
+  receive,      // target = message
+  fold_after,   // target = left op message
+  fold_before,  // target = message op right
+  copy,         // target = left
+  reduce,       // target = left op right
+};
+
+// An operand is either the target itself or apart from it.
+struct Step {
+  Action action;
+  Rank peer = 0;
+  Range target, left, right;
+  // The target is being sent in this round, so it may change only when the sends have ended. The
+  // executor still accepts the message, into a buffer of its own.
+  bool overwrites_send = false;
+  // An earlier step of this round, sends aside, reads or writes the target.
+  bool overwrites_step = false;
+};
+
+// Steps [first, first_other) are the round's sends, and [first_other, end) the rest.
+struct Round {
+  std::uint32_t first, first_other, end;
+};
+
+struct Schedule {
+  std::vector<Step> steps;
+  std::vector<Round> rounds;
+  std::uint32_t blocks = 1;  // of Geometry::split; equal on all ranks
+  std::uint32_t scratch_blocks = 0;
+};
+
+}  // namespace ucg

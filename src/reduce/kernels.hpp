@@ -1,0 +1,28 @@
+// The built-in reduction operations.
+#pragma once
+
+#include <ucg/types.h>
+
+#include <array>
+#include <cstddef>
+
+namespace ucg {
+
+// out[i] = left[i] op right[i]. `out` is one of the operands or apart from both. No alignment is
+// needed, and the bits of a result depend on neither the CPU nor the element's position.
+using Kernel = void (*)(void* out, const void* left, const void* right, std::size_t count);
+
+// The fastest kernel for this CPU, or null if the op does not apply to the type. One table lookup.
+Kernel find_kernel(ucg_type_t type, ucg_op_t op);
+
+// In bytes; 0 for UCG_TYPE_OPAQUE.
+inline constexpr std::array<std::size_t, UCG_TYPE_LAST> type_sizes = {
+    // clang-format off
+    1, 2, 4, 8, 1, 2, 4, 8,                                     // integers
+    4, 8, sizeof(long double), 8, 16, 2 * sizeof(long double),  // real and complex
+    6, 8, 12, 8, 12, sizeof(long double) + 4, 8, 16,            // pairs
+    0,
+    // clang-format on
+};
+
+}  // namespace ucg

@@ -1,0 +1,76 @@
+// Chooses the algorithm for a call, only from facts that all ranks share.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "algorithms/registry.hpp"
+#include "topo/layout.hpp"
+
+namespace ucg {
+
+// What a variable or a hint asks for. The default is `auto`.
+struct Preference {
+  const Algorithm* algorithm = nullptr;
+  bool host = false;
+
+  bool operator==(const Preference&) const = default;
+};
+
+// Reads an id, a name in any letter case, `auto`, `0` or `host`.
+std::optional<Preference> parse_preference(Collective collective, std::string_view text);
+// The algorithm's name, `auto` or `host`. Ends in a NUL.
+std::string_view name_of(Preference preference);
+// All that parse_preference accepts, for a message.
+std::string preference_choices(Collective collective);
+
+// The settings that bear on a choice.
+struct Policy {
+  std::array<Preference, collective_count> preferences{};
+  Degrees degrees;
+  std::uint64_t large_datatype = 32;
+  bool reproducible = false;
+  bool shared_memory = true;
+};
+
+struct Call {
+  Collective collective;
+  // Geometry::split: the vector. equal: one block. shared_counts: the mean block, rounded up.
+  // Otherwise 0.
+  std::uint64_t bytes = 0;
+  std::uint64_t element_size = 1;  // shared only in a reduction; 1 elsewhere
+  bool commutative = true;
+};
+
+// What made a choice.
+enum class Origin : std::uint8_t { automatic, variable, hint, reproducible };
+std::string_view name_of(Origin origin);
+
+// One step away from what was asked for.
+struct Fallback {
+  std::string_view name;     // for the report, such as "non_commutative"
+  std::string_view message;  // for standard error; empty if this fallback is silent
+};
+
+struct Choice {
+  const Algorithm* algorithm = nullptr;  // null: the host
+  Parameters parameters;
+  // The most bytes of a block that one pass of the schedule moves; 0 for all of it. It is 0 for
+  // private_counts, and for equal and shared_counts unless every range holds one block.
+  std::uint64_t segment = 0;
+  Origin origin = Origin::automatic;
+  const Algorithm* asked = nullptr;  // set if there are fallbacks
+  std::vector<const Fallback*> fallbacks;
+};
+
+// Whether the choice is the host, which needs no layout.
+bool chooses_host(const Policy& policy, std::optional<Preference> hint, Collective collective);
+
+Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,
+              const Call& call);
+
+}  // namespace ucg

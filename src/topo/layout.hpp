@@ -1,0 +1,73 @@
+// Which ranks of a group share a node or a socket. Every member holds the same layout.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace ucg {
+
+using Rank = std::uint32_t;
+
+// Labels only: any numbers will do, and a socket's number means something only within its node.
+struct Place {
+  static constexpr std::int32_t unbound = -1;
+
+  std::uint64_t node = 0;
+  std::int32_t socket = unbound;
+
+  bool operator==(const Place&) const = default;
+};
+
+// A division of the ranks into units, numbered in the order of their lowest ranks.
+class Partition {
+ public:
+  Partition() = default;
+  // Ranks with equal labels form a unit.
+  explicit Partition(std::span<const std::uint64_t> labels);
+
+  std::uint32_t units() const { return static_cast<std::uint32_t>(leaders_.size()); }
+  std::uint32_t unit_of(Rank rank) const { return unit_of_[rank]; }
+  // The rank's position among its unit's members.
+  std::uint32_t index_of(Rank rank) const { return index_of_[rank]; }
+  // In ascending order.
+  std::span<const Rank> members(std::uint32_t unit) const {
+    return std::span(members_).subspan(starts_[unit], starts_[unit + 1] - starts_[unit]);
+  }
+  // How many ranks the units before this one hold; `unit` may be units().
+  std::uint32_t ranks_before(std::uint32_t unit) const { return starts_[unit]; }
+  // The lowest rank of each unit.
+  std::span<const Rank> leaders() const { return leaders_; }
+
+  std::uint32_t largest() const { return largest_; }
+  bool even() const { return even_; }
+  bool consecutive() const { return consecutive_; }
+
+ private:
+  std::vector<std::uint32_t> unit_of_, index_of_, starts_;
+  std::vector<Rank> members_, leaders_;
+  std::uint32_t largest_ = 0;
+  bool even_ = true;
+  bool consecutive_ = true;
+};
+
+class Layout {
+ public:
+  // `crowding`: how many ranks take turns on one CPU, on the machine where that is most.
+  explicit Layout(std::span<const Place> places, std::uint32_t crowding = 1);
+
+  Rank size() const { return size_; }
+  const Partition& nodes() const { return nodes_; }
+  // A node's unbound ranks count as one more socket.
+  const Partition& sockets() const { return sockets_; }
+  bool all_bound() const { return all_bound_; }
+  std::uint32_t crowding() const { return crowding_; }
+
+ private:
+  Rank size_;
+  Partition nodes_, sockets_;
+  bool all_bound_;
+  std::uint32_t crowding_;
+};
+
+}  // namespace ucg

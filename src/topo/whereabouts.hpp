@@ -1,0 +1,27 @@
+// Where this process runs, as hwloc and the kernel see it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "topo/layout.hpp"
+
+namespace ucg {
+
+// Plain bytes: members send these to each other.
+struct Whereabouts {
+  std::uint64_t host = 0;     // equal where memory can be shared: kernel, host name, IPC namespace
+  std::uint64_t machine = 0;  // equal where CPUs are shared: containers on one kernel
+  std::int32_t socket = Place::unbound;  // the one socket that holds every CPU of the binding
+  std::uint32_t first_cpu = 0;           // of the binding
+  std::uint32_t bound_cpus = 1;
+  std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
+};
+
+// Throws std::runtime_error if hwloc cannot read the machine.
+Whereabouts detect_whereabouts();
+
+// How many of these processes take turns on one CPU, rounded up, on the machine where that is most.
+std::uint32_t crowding(std::span<const Whereabouts> processes);
+
+}  // namespace ucg

@@ -1,0 +1,41 @@
+// The UCX_BUILTIN_ variables, read by UCX's parser from the environment and ucx.conf.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "select/select.hpp"
+
+namespace ucg {
+
+enum class FallbackMode : std::uint8_t { warn, quiet, error };
+
+// One variable, as messages and ucg_info show it.
+struct Setting {
+  std::string variable;
+  std::string value;  // in effect, in one spelling for each meaning
+  std::string default_value;
+  std::string help;
+  bool must_agree;  // among the members of a group
+};
+
+struct Settings {
+  Policy policy;
+  FallbackMode fallback = FallbackMode::warn;
+  std::vector<Place> layout;  // by launcher rank; empty unless pretended
+  bool single_copy = true;
+  bool check = false;
+  std::chrono::nanoseconds timeout{0};  // 0: none
+  std::string report;
+
+  std::vector<Setting> listing;
+  // A line for each bad value, which has given way to its default.
+  std::vector<std::string> complaints;
+  bool usable = true;  // false if a complaint is an error, not a warning
+};
+
+Settings read_settings();
+
+}  // namespace ucg
