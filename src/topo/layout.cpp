@@ -1,0 +1,58 @@
+#include "topo/layout.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+namespace ucg {
+namespace {
+
+Partition by_node(std::span<const Place> places) {
+  std::vector<std::uint64_t> labels(places.size());
+  std::ranges::transform(places, labels.begin(), &Place::node);
+  return Partition(labels);
+}
+
+Partition by_socket(std::span<const Place> places, const Partition& nodes) {
+  std::vector<std::uint64_t> labels(places.size());
+  for (Rank rank = 0; rank < places.size(); ++rank)
+    labels[rank] =
+        std::uint64_t{nodes.unit_of(rank)} << 32U | static_cast<std::uint32_t>(places[rank].socket);
+  return Partition(labels);
+}
+
+}  // namespace
+
+Partition::Partition(std::span<const std::uint64_t> labels)
+    : unit_of_(labels.size()), index_of_(labels.size()), members_(labels.size()) {
+  std::unordered_map<std::uint64_t, std::uint32_t> unit_with_label;
+  std::vector<std::uint32_t> sizes;
+  for (Rank rank = 0; rank < labels.size(); ++rank) {
+    const auto [entry, is_new] = unit_with_label.try_emplace(labels[rank], units());
+    if (is_new) {
+      leaders_.push_back(rank);
+      sizes.push_back(0);
+    }
+    unit_of_[rank] = entry->second;
+    index_of_[rank] = sizes[entry->second]++;
+  }
+
+  starts_.resize(sizes.size() + 1);
+  std::partial_sum(sizes.begin(), sizes.end(), starts_.begin() + 1);
+  for (Rank rank = 0; rank < labels.size(); ++rank)
+    members_[starts_[unit_of_[rank]] + index_of_[rank]] = rank;
+
+  for (const std::uint32_t size : sizes) largest_ = std::max(largest_, size);
+  even_ = std::size_t{largest_} * sizes.size() == labels.size();
+  consecutive_ = std::ranges::is_sorted(members_);
+}
+
+Layout::Layout(std::span<const Place> places, std::uint32_t crowding)
+    : size_(static_cast<Rank>(places.size())),
+      nodes_(by_node(places)),
+      sockets_(by_socket(places, nodes_)),
+      all_bound_(std::ranges::none_of(
+          places, [](const Place& place) { return place.socket == Place::unbound; })),
+      crowding_(crowding) {}
+
+}  // namespace ucg
