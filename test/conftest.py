@@ -1,0 +1,35 @@
+"""Fixtures of the pytest suites, which test what `meson install` put under a build's prefix."""
+
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("launching")
+from launching import Build, Mpi  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build", type=Path, default=Path(__file__).parent.parent / "build",
+                     help="the Meson build folder")
+    parser.addoption("--seed", type=int, default=1, help="of the differential test")
+    parser.addoption("--cases", type=int, default=600, help="for each differential launch")
+    parser.addoption("--first-case", type=int, default=0, help="to replay a differential case")
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `mpi` runs once for each MPI of the build."""
+    if "mpi" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only")
+        names = Build(metafunc.config.getoption("build")).launchers
+        metafunc.parametrize("mpi", [name for name in names if not only or name in only.args],
+                             indirect=True)
+
+
+@pytest.fixture(scope="session")
+def build(pytestconfig):
+    return Build(pytestconfig.getoption("build"))
+
+
+@pytest.fixture
+def mpi(request, build, tmp_path):
+    return Mpi(request.param, build, tmp_path)

@@ -1,0 +1,141 @@
+"""Runs programs on the installed UCG, alone or under an MPI's launcher."""
+
+import configparser
+import functools
+import json
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+CPUS = sorted(os.sched_getaffinity(0))
+TIME_LIMIT = 180
+TIMED_OUT = (124, 137, -9)
+
+LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
+            "OMPI_MCA_btl_tcp_if_include": "lo", "PRTE_MCA_prte_if_include": "lo"}
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+# The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
+# host does not hide a leak in UCG beneath it.
+SANITIZERS = {
+    "ASAN_OPTIONS": "malloc_context_size=2:quarantine_size_mb=8:intercept_tls_get_addr=0",
+    "LSAN_OPTIONS": f"suppressions={HERE}/mpi/leaks.supp:print_suppressions=0",
+    "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
+    "TSAN_OPTIONS": f"suppressions={HERE}/mpi/races.supp:halt_on_error=1",
+    # UCX's and the sanitizers' hooks on mmap and on signals exclude each other.
+    "UCX_MEM_EVENTS": "n", "UCX_HANDLE_ERRORS": "none",
+}
+
+
+@dataclass
+class Run:
+    """A finished command."""
+
+    command: str
+    returncode: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    def __str__(self):
+        return f"{self.command}\nexit status {self.returncode}\n{self.stdout}\n{self.stderr}"
+
+    def rows(self, collective=None, rank=0):
+        """The rows of one rank's report."""
+        report = json.loads((self.folder / f"report.{rank}.json").read_text())
+        assert report["version"] == 1
+        return [row for row in report["rows"] if collective in (None, row["collective"])]
+
+
+class Build:
+    """A build folder, and what it has installed."""
+
+    def __init__(self, folder):
+        self.folder = folder.resolve()
+        facts = configparser.ConfigParser(interpolation=None)
+        facts.read_string((self.folder / "test/build.ini").read_text())
+        self.prefix = Path(facts["build"]["prefix"])
+        self.bin = self.prefix / "bin"
+        self.lib = self.prefix / facts["build"]["libdir"]
+        self.sanitizer_runtime = facts["build"]["sanitizer_runtime"]
+        self.launchers = {name: Path(path) for name, path in facts["launchers"].items()}
+
+    def environment(self):
+        """The caller's, without settings that would change what a test sees."""
+        inherited = {name: value for name, value in os.environ.items()
+                     if not name.startswith(("UCX_", "UCG_", "OMPI_MCA_", "MPIR_CVAR_", "HWLOC_"))}
+        return inherited | LOOPBACK | AS_ROOT | (SANITIZERS if self.sanitizer_runtime else {})
+
+    def preloading(self, libraries=()):
+        """Words to put before a command. A sanitizer's runtime must be the first library."""
+        if self.sanitizer_runtime:
+            libraries = [self.sanitizer_runtime, self.folder / "test/mpi/libkeep_loaded.so",
+                         *libraries]
+        return ["env", "LD_PRELOAD=" + ":".join(map(str, libraries))] if libraries else []
+
+    def run(self, command, folder, env=None, succeeds=True, limit=TIME_LIMIT):
+        """Runs a command in `folder`. It must end in time, and succeed or fail as foretold."""
+        env = {name: str(value) for name, value in (env or {}).items()}
+        words = [str(word) for word in command]
+        done = subprocess.run(["timeout", "-k", "10", str(limit), *words], cwd=folder,
+                              env=self.environment() | env, stdin=subprocess.DEVNULL,
+                              capture_output=True, text=True, errors="replace", check=False)
+        shown = shlex.join(["env", *(f"{name}={value}" for name, value in env.items()), *words])
+        run = Run(shown, done.returncode, done.stdout, done.stderr, folder)
+        if run.returncode in TIMED_OUT:
+            raise AssertionError(f"killed, or no end after {limit} s: {run}")
+        if (run.returncode == 0) != succeeds:
+            raise AssertionError(f"should have {'succeeded' if succeeds else 'failed'}: {run}")
+        return run
+
+
+@functools.cache
+def major_version(launcher):
+    banner = subprocess.run([launcher, "--version"], capture_output=True, text=True, check=True,
+                            timeout=TIME_LIMIT).stdout
+    return int(re.search(r"(\d+)\.\d+", banner)[1])
+
+
+class Mpi:
+    """One MPI's launcher. Its jobs run in `folder`."""
+
+    def __init__(self, name, build, folder):
+        self.name = name
+        self.build = build
+        self.folder = folder
+        self.launcher = build.launchers[name]
+        self.major = major_version(self.launcher)
+
+    def tool(self, name):
+        """The launcher's sibling, such as mpifort.mpich beside mpirun.mpich."""
+        return self.launcher.with_name(name + self.launcher.suffix)
+
+    def run(self, ranks, command, settings=None, *, env=None, options=(), preload=(), wrap=None,
+            ucg_run=True, **outcome):
+        """Runs `mpirun OPTIONS -n RANKS ucg_run COMMAND`, with a report from each rank.
+
+        `settings` are the UCX_BUILTIN_ variables, without that prefix; None unsets one.
+        `wrap(rank)` gives words to put before that rank's command.
+        `outcome` is passed to Build.run.
+        """
+        for stale in self.folder.glob("report.*.json"):
+            stale.unlink()
+        settings = {"REPORT": self.folder / "report.%r.json"} | (settings or {})
+        variables = {f"UCX_BUILTIN_{name}": value for name, value in settings.items()
+                     if value is not None}
+        program = self.build.preloading(preload)
+        program += [self.build.bin / "ucg_run", *command] if ucg_run else command
+        if wrap:
+            job = [word for rank in range(ranks) for word in (":", "-n", 1, *wrap(rank), *program)]
+        else:
+            job = [":", "-n", ranks, *program]
+        return self.build.run([self.launcher, *self._local_options(), *options, *job[1:]],
+                              self.folder, variables | (env or {}), **outcome)
+
+    def _local_options(self):
+        if self.name == "mpich":
+            return ["-hosts", "127.0.0.1", "-iface", "lo"]
+        return ["--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
