@@ -9,11 +9,19 @@
 namespace ucg {
 
 // out[i] = left[i] op right[i]. `out` is one of the operands or apart from both. No alignment is
-// needed, and the bits of a result depend on neither the CPU nor the element's position.
+// needed, and the bits of a result depend on neither the CPU nor the element's position:
+//  - A NaN result is the left operand if that is one, else the right, else the positive quiet NaN.
+//  - In MINLOC and MAXLOC a NaN wins. Between equal values, or two NaNs, the lower index wins.
+//  - Complex products follow the textbook formula, and the padding of a long double is zero.
 using Kernel = void (*)(void* out, const void* left, const void* right, std::size_t count);
 
 // The fastest kernel for this CPU, or null if the op does not apply to the type. One table lookup.
 Kernel find_kernel(ucg_type_t type, ucg_op_t op);
+
+namespace reduce {
+// As find_kernel, but asks Highway each time, so that tests can reach every target.
+Kernel dispatch_kernel(ucg_type_t type, ucg_op_t op);
+}  // namespace reduce
 
 // In bytes; 0 for UCG_TYPE_OPAQUE.
 inline constexpr std::array<std::size_t, UCG_TYPE_LAST> type_sizes = {
