@@ -12,6 +12,7 @@ namespace ucg {
 struct Whereabouts {
   std::uint64_t host = 0;     // equal where memory can be shared: kernel, host name, IPC namespace
   std::uint64_t machine = 0;  // equal where CPUs are shared: containers on one kernel
+  std::uint64_t pool = 0;     // equal where `machine_cpus` is one allowance: cpuset and quota
   std::int32_t socket = Place::unbound;  // the one socket that holds every CPU of the binding
   std::uint32_t first_cpu = 0;           // of the binding
   std::uint32_t bound_cpus = 1;
