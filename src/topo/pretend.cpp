@@ -37,10 +37,9 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 }
 
 std::int32_t parse_number(std::string_view text, std::string_view what, std::int32_t least) {
-  const char* end = text.data() + text.size();
   std::int32_t number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end || number < least)
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || stop != text.end() || number < least)
     refuse(fmt::format("{} '{}' is not a number from {} to {}", what, text, least, INT32_MAX));
   return number;
 }
