@@ -89,6 +89,11 @@ constexpr const CollectiveTraits& traits_of(Collective collective) {
   return collective_traits[index_of(collective)];
 }
 
+// Whether a call in place has only an input, rather than only an output.
+constexpr bool result_stays_in_input(const CollectiveTraits& traits) {
+  return traits.input_per_rank && !traits.output_per_rank;
+}
+
 inline constexpr auto all_collectives = [] {
   std::array<Collective, collective_count> all{};
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<Collective>(i);

@@ -1,0 +1,29 @@
+algorithms_sources = files(
+  'builder.cpp',
+  'cost.cpp',
+  'registry.cpp',
+  'team.cpp',
+  'tree.cpp',
+  'families/bruck.cpp',
+  'families/circulant.cpp',
+  'families/doubling.cpp',
+  'families/gather_scatter.cpp',
+  'families/hierarchy.cpp',
+  'families/linear.cpp',
+  'families/multileader.cpp',
+  'families/multiplying.cpp',
+  'families/pairwise.cpp',
+  'families/pipelines.cpp',
+  'families/rabenseifner.cpp',
+  'families/ring.cpp',
+  'families/scan.cpp',
+  'families/trees.cpp',
+)
+
+# Fused multiply-adds would let ranks on different CPUs forecast, and so choose, differently.
+exact_arithmetic = ['-ffp-contract=off']
+
+algorithms_dep = declare_dependency(
+  link_with: static_library('algorithms', algorithms_sources, dependencies: topo_dep,
+                            cpp_args: exact_arithmetic, pic: true),
+  dependencies: topo_dep)

@@ -21,8 +21,10 @@ struct Degrees {
 // What shapes a schedule besides the layout and the root. Equal on all ranks.
 struct Parameters {
   Degrees degrees;
-  std::uint32_t radix = 2;  // of the algorithms that have one radix
-  bool rank_order = false;  // the op is not commutative
+  std::uint32_t radix = 2;       // of the algorithms that have one radix
+  bool rank_order = false;       // the op is not commutative
+  std::uint32_t node_radix = 2;  // of the tree inside a node, under leaders that use `radix`
+  std::uint32_t leaders = 1;     // in each node, of the algorithms that have several
 
   bool operator==(const Parameters&) const = default;
 };
@@ -34,7 +36,8 @@ struct Parameters {
 //    block of it, which for Reduce_scatter(_block) may be written throughout;
 //  - the rest have only an output, which starts out holding the input.
 // Where there is a root, only it can be in place, and only it has the buffer with a block for each
-// rank, or Reduce's output. Exscan does not write rank 0's output.
+// rank, or Reduce's output. Exscan does not write rank 0's output, nor Bcast the root's.
+// Alltoall(v, w) is in place on all ranks or on none; elsewhere ranks may differ.
 struct Task {
   const Layout& layout;
   Rank rank;
@@ -43,13 +46,47 @@ struct Task {
   Parameters parameters;
 };
 
+// What an algorithm promises about the order of a reduction's operands. Each includes the last.
+enum class Order : std::uint8_t {
+  any,    // the op must be commutative
+  ranks,  // rank order, if Parameters::rank_order asks for it
+  fixed,  // one expression for each rank count, shared by all such algorithms of the collective
+};
+
+// What an algorithm asks of the layout and the call, as a set of bits.
+namespace needs {
+inline constexpr unsigned nothing = 0;
+inline constexpr unsigned small_datatype = 1U << 0U;
+inline constexpr unsigned bound_ranks = 1U << 1U;
+inline constexpr unsigned even_nodes = 1U << 2U;
+inline constexpr unsigned consecutive_nodes = 1U << 3U;
+inline constexpr unsigned even_sockets = 1U << 4U;
+inline constexpr unsigned shared_sockets = 1U << 5U;  // more than one rank a socket
+inline constexpr unsigned power_of_two = 1U << 6U;    // ranks
+}  // namespace needs
+
+// The needs that a layout does not meet.
+unsigned unmet_needs(const Layout& layout);
+
+struct Recipe;
+
 struct Algorithm {
   Collective collective;
   std::string_view name;  // ends in a NUL
   unsigned id;            // HUCX's number, or 0
+  const Recipe* recipe;
+  Order order;
+  bool segmentable;  // its schedules may run once for each segment of the data
+  // HUCX's numbered algorithms keep HUCX's needs, although their schedules suit any layout.
+  unsigned needs;
 };
 
+// The numbered ones come first, in the order of their ids.
 std::span<const Algorithm> algorithms_of(Collective collective);
+
+// Null if there is none. The name is in lower case.
+const Algorithm* find_algorithm(Collective collective, std::string_view name);
+const Algorithm* find_algorithm(Collective collective, unsigned id);
 
 Schedule build_schedule(const Algorithm& algorithm, const Task& task);
 

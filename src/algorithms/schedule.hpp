@@ -28,6 +28,19 @@ struct Range {
   std::uint32_t count = 0;
 
   bool operator==(const Range&) const = default;
+
+  constexpr std::uint32_t end() const { return first + count; }
+  constexpr Range slice(std::uint32_t offset, std::uint32_t blocks) const {
+    return {buffer, first + offset, blocks};
+  }
+  constexpr Range block(std::uint32_t offset) const { return slice(offset, 1); }
+  // One of `parts` nearly equal parts, each a whole number of grains. Some may be empty.
+  constexpr Range share(std::uint32_t part, std::uint32_t parts, std::uint32_t grain = 1) const {
+    const auto start = [&](std::uint64_t index) {
+      return static_cast<std::uint32_t>(count / grain * index / parts) * grain;
+    };
+    return slice(start(part), start(part + 1) - start(part));
+  }
 };
 
 enum class Action : std::uint8_t {
@@ -38,6 +51,10 @@ enum class Action : std::uint8_t {
   copy,         // target = left
   reduce,       // target = left op right
 };
+
+constexpr bool is_local(Action action) {
+  return action == Action::copy || action == Action::reduce;
+}
 
 // An operand is either the target itself or apart from it.
 struct Step {

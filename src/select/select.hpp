@@ -73,4 +73,15 @@ bool chooses_host(const Policy& policy, std::optional<Preference> hint, Collecti
 Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,
               const Call& call);
 
+// An algorithm with its best settings for a call, and the time that the cost model expects.
+struct Candidate {
+  const Algorithm* algorithm;
+  Parameters parameters;
+  std::uint64_t segment;
+  double nanoseconds;
+};
+
+// Every algorithm that `auto` may choose for the call, its choice first and the slowest last.
+std::vector<Candidate> candidates(const Policy& policy, const Layout& layout, const Call& call);
+
 }  // namespace ucg

@@ -1,0 +1,171 @@
+#include "algorithms/builder.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace ucg {
+namespace {
+
+// Blocks, kept as disjoint intervals so that the cost does not grow with a range's length.
+class BlockSet {
+ public:
+  bool overlaps(Range range) const {
+    const auto next = starts_by_end_.upper_bound(start_of(range));
+    return range.count > 0 && next != starts_by_end_.end() &&
+           next->second < start_of(range) + range.count;
+  }
+
+  void insert(Range range) {
+    if (range.count == 0) return;
+    std::uint64_t start = start_of(range);
+    std::uint64_t end = start + range.count;
+    auto next = starts_by_end_.lower_bound(start);
+    for (; next != starts_by_end_.end() && next->second <= end; next = starts_by_end_.erase(next)) {
+      start = std::min(start, next->second);
+      end = std::max(end, next->first);
+    }
+    starts_by_end_.emplace_hint(next, end, start);
+  }
+
+ private:
+  static std::uint64_t start_of(Range range) {
+    return static_cast<std::uint64_t>(range.buffer) << 32U | range.first;
+  }
+
+  std::map<std::uint64_t, std::uint64_t> starts_by_end_;
+};
+
+// Takes as many of the steps [first, limit) as one round can hold.
+Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint32_t limit) {
+  std::uint32_t next = first;
+  std::set<Rank> peers;
+  while (next < limit && steps[next].action == Action::send &&
+         peers.insert(steps[next].peer).second)
+    ++next;
+  const std::uint32_t first_other = next;
+  peers.clear();
+  while (next < limit && steps[next].action != Action::send &&
+         (is_local(steps[next].action) || peers.insert(steps[next].peer).second))
+    ++next;
+  return {first, first_other, next};
+}
+
+void mark_overwrites(std::vector<Step>& steps, const Round& round) {
+  BlockSet sent;
+  BlockSet used;
+  for (std::uint32_t i = round.first; i < round.first_other; ++i) sent.insert(steps[i].left);
+  for (std::uint32_t i = round.first_other; i < round.end; ++i) {
+    Step& step = steps[i];
+    step.overwrites_send = sent.overlaps(step.target);
+    step.overwrites_step = used.overlaps(step.target);
+    for (const Range range : {step.target, step.left, step.right}) used.insert(range);
+  }
+}
+
+}  // namespace
+
+Builder::Builder(Collective collective, const Task& task)
+    : Seat(task.layout, task.rank, traits_of(collective).rooted ? task.root : 0),
+      collective_(collective),
+      parameters_(task.parameters),
+      in_place_(collective == Collective::bcast ||
+                (task.in_place && (!traits_of(collective).rooted || is_root()))) {}
+
+Range Builder::whole(Buffer buffer) const {
+  const CollectiveTraits& traits = traits_of(collective_);
+  const bool per_rank = buffer == Buffer::input ? traits.input_per_rank : traits.output_per_rank;
+  return {buffer, 0, per_rank ? size() : blocks_};
+}
+
+Range Builder::input() const {
+  const CollectiveTraits& traits = traits_of(collective_);
+  if (!in_place_ || result_stays_in_input(traits)) return whole(Buffer::input);
+  const Range all = whole(Buffer::output);
+  return traits.output_per_rank && !traits.input_per_rank ? all.block(rank()) : all;
+}
+
+Range Builder::output() const {
+  return in_place_ && result_stays_in_input(traits_of(collective_))
+             ? whole(Buffer::input).block(rank())
+             : whole(Buffer::output);
+}
+
+Range Builder::scratch(std::uint32_t count, std::uint32_t like) {
+  const bool by_rank = traits_of(collective_).geometry == Geometry::shared_counts;
+  const std::uint32_t period = by_rank ? size() : blocks_;
+  const std::uint32_t gap = (like % period + period - next_scratch_ % period) % period;
+  const Range range{Buffer::scratch, next_scratch_ + gap, count};
+  next_scratch_ = range.end();
+  return range;
+}
+
+Partial Builder::partial() {
+  const bool has_output = !traits_of(collective_).rooted || is_root();
+  return {input(), has_output ? output() : scratch_like(input())};
+}
+
+void Builder::send(Rank peer, Range source) {
+  add({.action = Action::send, .peer = peer, .left = source});
+}
+
+void Builder::receive(Rank peer, Range target) {
+  add({.action = Action::receive, .peer = peer, .target = target});
+}
+
+void Builder::fold_after(Rank peer, Partial& sum) {
+  add({.action = Action::fold_after, .peer = peer, .target = sum.home, .left = sum.value});
+  sum.value = sum.home;
+}
+
+void Builder::fold_before(Rank peer, Partial& sum) {
+  add({.action = Action::fold_before, .peer = peer, .target = sum.home, .right = sum.value});
+  sum.value = sum.home;
+}
+
+void Builder::fold(Rank peer, Partial& sum) {
+  peer < rank() ? fold_before(peer, sum) : fold_after(peer, sum);
+}
+
+void Builder::reduce(Range target, Range left, Range right) {
+  add({.action = Action::reduce, .target = target, .left = left, .right = right});
+}
+
+void Builder::copy(Range target, Range source) {
+  if (target == source) return;
+  const bool gapped = collective_ == Collective::allgatherv;
+  const std::uint32_t parts = gapped ? target.count : 1;
+  for (std::uint32_t part = 0; part < parts; ++part)
+    add({.action = Action::copy,
+         .target = target.share(part, parts),
+         .left = source.share(part, parts)});
+}
+
+void Builder::add(Step step) {
+  if (step.target.count == 0 && step.left.count == 0) return;
+  if (traits_of(collective_).geometry == Geometry::none) {
+    // A barrier is an allreduce of which only the messages remain.
+    if (is_local(step.action)) return;
+    step = {step.action == Action::send ? Action::send : Action::receive, step.peer};
+  }
+  steps_.push_back(step);
+}
+
+Schedule Builder::finish() && {
+  end_round();
+  Schedule schedule{.steps = std::move(steps_), .blocks = blocks_};
+  std::uint32_t next = 0;
+  for (const std::uint32_t limit : round_ends_) {
+    while (next < limit) {
+      const Round& round = schedule.rounds.emplace_back(take_round(schedule.steps, next, limit));
+      mark_overwrites(schedule.steps, round);
+      next = round.end;
+    }
+  }
+  for (const Step& step : schedule.steps)
+    if (step.target.buffer == Buffer::scratch)
+      schedule.scratch_blocks = std::max(schedule.scratch_blocks, step.target.end());
+  return schedule;
+}
+
+}  // namespace ucg

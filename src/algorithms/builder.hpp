@@ -1,0 +1,75 @@
+// Turns an algorithm, written as straight-line code for one rank, into that rank's schedule.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "algorithms/registry.hpp"
+#include "algorithms/schedule.hpp"
+#include "algorithms/team.hpp"
+
+namespace ucg {
+
+// A reduction under way. It starts in the input and its first fold moves it home, so the input is
+// never copied first.
+struct Partial {
+  Range value, home;
+
+  Partial share(std::uint32_t part, std::uint32_t parts, std::uint32_t grain = 1) const {
+    return {value.share(part, parts, grain), home.share(part, parts, grain)};
+  }
+  Partial block(std::uint32_t offset) const { return {value.block(offset), home.block(offset)}; }
+};
+
+// Steps take effect in the order of the calls, and a send does not hold up what follows it. A new
+// round begins at a send that follows any other step, and where a peer would appear twice. Steps
+// on no blocks, and copies onto themselves, are dropped.
+class Builder : public Seat {
+ public:
+  Builder(Collective collective, const Task& task);
+
+  const Parameters& parameters() const { return parameters_; }
+  const Degrees& degrees() const { return parameters_.degrees; }
+  bool in_place() const { return in_place_; }
+
+  // Cuts the vector of a Geometry::split collective. Call it before asking for any range.
+  void cut_into(std::uint32_t blocks) { blocks_ = blocks; }
+
+  // In place, one of these is all or part of the other.
+  Range input() const;
+  Range output() const;
+  // New blocks, as long as block `like` and those after it, wrapping round. Unused ones are free.
+  Range scratch(std::uint32_t count, std::uint32_t like = 0);
+  Range scratch_like(Range range) { return scratch(range.count, range.first); }
+  // The input on its way to the output, or to scratch on a rank that has no output.
+  Partial partial();
+
+  void send(Rank peer, Range source);
+  void receive(Rank peer, Range target);
+  void fold_after(Rank peer, Partial& sum);
+  void fold_before(Rank peer, Partial& sum);
+  // On the side where rank order puts the peer.
+  void fold(Rank peer, Partial& sum);
+  void reduce(Range target, Range left, Range right);
+  void copy(Range target, Range source);
+  // Brings home a value that no fold has.
+  void settle(Partial sum) { copy(sum.home, sum.value); }
+  // Waits for the sends so far.
+  void end_round() { round_ends_.push_back(static_cast<std::uint32_t>(steps_.size())); }
+
+  Schedule finish() &&;
+
+ private:
+  Range whole(Buffer buffer) const;
+  void add(Step step);
+
+  Collective collective_;
+  Parameters parameters_;
+  bool in_place_;
+  std::uint32_t blocks_ = 1;
+  std::uint32_t next_scratch_ = 0;
+  std::vector<Step> steps_;
+  std::vector<std::uint32_t> round_ends_;
+};
+
+}  // namespace ucg

@@ -1,0 +1,116 @@
+// The terms in which an algorithm forecasts its own running time.
+//
+// Only the four basic operations are used, so that every rank gets the same bits.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "algorithms/registry.hpp"
+#include "topo/layout.hpp"
+
+namespace ucg {
+
+struct Link;
+
+// Times are in nanoseconds.
+struct Cost {
+  double path = 0;   // the critical path, if every rank has a CPU
+  double work = 0;   // CPU time, averaged over the group's ranks
+  double waits = 0;  // dependent steps on the critical path
+
+  Cost& operator+=(const Cost& other) {
+    return *this = {path + other.path, work + other.work, waits + other.waits};
+  }
+  friend Cost operator+(Cost left, const Cost& right) { return left += right; }
+  friend Cost operator*(double times, const Cost& cost) {
+    return {times * cost.path, times * cost.work, times * cost.waits};
+  }
+  // The same time, spent waiting for others.
+  Cost idle() const { return {path, 0, waits}; }
+};
+
+// One round, as a busy member sees it.
+struct Hop {
+  double bytes = 0;  // of each message
+  std::uint32_t peers = 1;
+  std::uint32_t distance = 1;  // from one peer to the next, in positions
+  bool same = false;           // all peers get the same bytes
+  bool folded = false;
+};
+
+// A kind of team, such as "the ranks of a node". All teams of the kind run at once.
+struct Level {
+  std::uint32_t size;
+  std::uint32_t run;  // how many adjacent members share a node
+  double per_node;    // members of all these teams on one node
+  double density;     // the same, as a fraction of the node's ranks
+  const Link* local;  // what joins the members on one node
+
+  // Groups of peers + 1 members send to each other.
+  Cost exchange(const Hop& hop) const;
+  // Every member sends to those ahead of it in the ring.
+  Cost shift(const Hop& hop) const;
+  // One level of a tree.
+  Cost fan_in(const Hop& hop) const;
+  Cost fan_out(const Hop& hop) const;
+  // Every member copies, in so many steps.
+  Cost copy(double bytes, double steps = 1) const;
+};
+
+struct Tuned {
+  std::uint32_t radix;
+  Cost cost;
+};
+
+// A call on a layout.
+struct Scene {
+  Scene(const Layout& layout, bool shared_memory);
+
+  double nanoseconds(const Cost& cost) const;
+  // The longest of so many parts of the bytes. Elements are never cut.
+  double part(double parts) const { return std::max(bytes / parts, std::min(bytes, element)); }
+  // The segment of an algorithm whose messages hold many of its `blocks`.
+  std::uint64_t segment_among(std::uint32_t blocks) const;
+  // A segment that only bounds memory, and so may be long.
+  std::uint64_t long_segment() const;
+  // Teams across the nodes, when each node has `count` leaders.
+  Level lanes(std::uint32_t count) const;
+
+  template <class CostOfRadix>
+  Tuned best_radix(const Level& level, CostOfRadix cost_of) const {
+    Tuned best{2, cost_of(2)};
+    double least = nanoseconds(best.cost);
+    for (const std::uint32_t candidate : {3, 4, 8, 16, 32, 256}) {
+      const std::uint32_t radix = std::min(candidate, level.size);
+      if (radix <= 2) break;
+      const Cost cost = cost_of(radix);
+      if (const double time = nanoseconds(cost); time < least) {
+        best = {radix, cost};
+        least = time;
+      }
+      if (radix == level.size) break;
+    }
+    return best;
+  }
+
+  // The teams of Seat.
+  Level everyone, node, socket, node_leaders, socket_leaders, socket_leaders_in_node;
+  std::uint32_t last_node_size;  // launchers leave the last node short
+  std::uint32_t crowding;
+  std::uint64_t segment;  // of the slowest link in use
+
+  double bytes = 0;  // as in Call
+  double element = 1;
+  Degrees degrees;
+  bool rank_order = false;
+};
+
+// An algorithm's best settings for a scene, and what it costs with them.
+struct Forecast {
+  Cost cost;
+  std::uint64_t segment = 0;
+  std::uint32_t radix = 2, node_radix = 2, leaders = 1;
+};
+
+}  // namespace ucg

@@ -1,0 +1,103 @@
+// Prefix reductions. Exscan shifts the inputs up by one rank and scans over all but the first.
+#include "algorithms/families/phases.hpp"
+
+namespace ucg {
+namespace {
+
+// After each round a member's sum covers `radix` times as many of its predecessors. Rounds write
+// to the home and to a spare in turn, so as not to overwrite what they send.
+void multiply(Builder& plan, const Team& team, std::uint32_t radix, Partial sum) {
+  const Range result = sum.home;
+  const Range spare = plan.scratch_like(result);
+  std::uint32_t folding_rounds = Digits(team.me + 1, radix).count();
+  for (const auto [stride, values] : Digits(team.size, radix)) {
+    for (std::uint32_t step = 1; step < values && team.me + step * stride < team.size; ++step)
+      plan.send(team[team.me + step * stride], sum.value);
+    if (team.me >= stride) sum.home = --folding_rounds % 2 == 0 ? result : spare;
+    for (std::uint32_t step = 1; step < values && step * stride <= team.me; ++step)
+      plan.fold_before(team[team.me - step * stride], sum);
+  }
+  plan.copy(result, sum.value);
+}
+
+void by_chain(Builder& plan, const Team& team, Partial sum) {
+  pipelined_fan_in(plan, rising_chain(team), sum);
+  if (team.me == 0 && team.size > 1) plan.settle(sum);
+}
+
+void by_doubling(Builder& plan, const Team& team, Partial sum) { multiply(plan, team, 2, sum); }
+
+void by_multiplying(Builder& plan, const Team& team, Partial sum) {
+  multiply(plan, team, plan.parameters().radix, sum);
+}
+
+void exscan(Builder& plan, void (&scan)(Builder&, const Team&, Partial)) {
+  const Team all = plan.everyone();
+  if (all.me + 1 < all.size) plan.send(all.me + 1, plan.input());
+  if (all.me == 0) return;
+  plan.receive(all.me - 1, plan.output());
+  plan.end_round();
+  scan(plan, all.subteam(1, all.size - 1), {plan.output(), plan.output()});
+}
+
+Cost scan_cost(const Scene& scene, std::uint32_t radix) {
+  Cost cost;
+  for (const auto [stride, values] : Digits(scene.everyone.size, radix))
+    cost += scene.everyone.shift({.bytes = scene.bytes,
+                                  .peers = values - 1,
+                                  .distance = stride,
+                                  .same = true,
+                                  .folded = true});
+  return cost;
+}
+
+Forecast doubling_forecast(const Scene& scene) { return {scan_cost(scene, 2), scene.segment}; }
+
+Forecast multiplying_forecast(const Scene& scene) {
+  const Tuned best =
+      scene.best_radix(scene.everyone, [&](auto radix) { return scan_cost(scene, radix); });
+  return {best.cost, scene.segment, best.radix};
+}
+
+Forecast chain_forecast(const Scene& scene) {
+  return {pipeline_cost(scene, scene.everyone, {.folded = true}), scene.segment};
+}
+
+template <Forecast (&scan_forecast)(const Scene&)>
+Forecast after_shift(const Scene& scene) {
+  if (scene.everyone.size == 1) return {};
+  Scene rest = scene;
+  --rest.everyone.size;
+  Forecast forecast = scan_forecast(rest);
+  forecast.cost += scene.everyone.shift({scene.bytes});
+  return forecast;
+}
+
+}  // namespace
+
+extern const Recipe doubling_scan{
+    [](Builder& plan) { by_doubling(plan, plan.everyone(), plan.partial()); }, doubling_forecast};
+
+extern const Recipe multiplying_scan{
+    [](Builder& plan) { by_multiplying(plan, plan.everyone(), plan.partial()); },
+    multiplying_forecast};
+
+extern const Recipe chain_scan{[](Builder& plan) {
+                                 plan.cut_into(pipeline_blocks);
+                                 by_chain(plan, plan.everyone(), plan.partial());
+                               },
+                               chain_forecast};
+
+extern const Recipe doubling_exscan{[](Builder& plan) { exscan(plan, by_doubling); },
+                                    after_shift<doubling_forecast>};
+
+extern const Recipe multiplying_exscan{[](Builder& plan) { exscan(plan, by_multiplying); },
+                                       after_shift<multiplying_forecast>};
+
+extern const Recipe chain_exscan{[](Builder& plan) {
+                                   plan.cut_into(pipeline_blocks);
+                                   exscan(plan, by_chain);
+                                 },
+                                 after_shift<chain_forecast>};
+
+}  // namespace ucg

@@ -1,0 +1,51 @@
+// The machine that the cost model assumes. Times are in nanoseconds.
+//
+// These are constants, not measurements, because every rank must reach the same choice.
+#pragma once
+
+#include <cstdint>
+
+namespace ucg {
+
+struct Link {
+  double latency;
+  // What each end spends.
+  double per_message, per_byte;
+  // The limit that a node's ranks share: the network adapter, or the memory system.
+  double node_per_message, node_per_byte;
+  // The bytes at which a message's fixed costs no longer matter.
+  std::uint64_t segment;
+};
+
+namespace machine {
+
+inline constexpr Link shared_memory{
+    .latency = 100,
+    .per_message = 20,
+    .per_byte = 1 / 10.0,
+    .node_per_message = 1,
+    .node_per_byte = 1 / 100.0,
+    .segment = 128U << 10U,
+};
+
+inline constexpr Link network{
+    .latency = 2000,
+    .per_message = 300,
+    .per_byte = 1 / 5.0,
+    .node_per_message = 50,
+    .node_per_byte = 1 / 12.5,
+    .segment = 512U << 10U,
+};
+
+inline constexpr double per_copy = 10;
+inline constexpr double copy_per_byte = 1 / 15.0;
+// On top of receiving the bytes.
+inline constexpr double reduce_per_byte = 1 / 20.0;
+// Where ranks take turns on a CPU, each wait costs one of these for each of them.
+inline constexpr double context_switch = 1000;
+
+// The most segments that a pass covers when its messages hold many blocks.
+inline constexpr std::uint64_t segments_per_pass = 8;
+
+}  // namespace machine
+}  // namespace ucg

@@ -1,0 +1,15 @@
+// What a file in families/ provides for each algorithm.
+#pragma once
+
+#include "algorithms/builder.hpp"
+#include "algorithms/cost.hpp"
+
+namespace ucg {
+
+struct Recipe {
+  void (*build)(Builder& plan);
+  // It runs for every candidate of every new call, so it takes logarithmic time at most.
+  Forecast (*forecast)(const Scene& scene);
+};
+
+}  // namespace ucg

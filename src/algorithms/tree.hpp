@@ -1,0 +1,51 @@
+// One rank's neighbours in a tree over a team.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "algorithms/team.hpp"
+
+namespace ucg {
+
+// Adjacent positions of a team.
+struct Span {
+  Position first = 0;
+  std::uint32_t count = 1;
+};
+
+struct Child {
+  Rank rank;
+  Span subtree;
+};
+
+// A rank outside the team has no neighbours. Only k-nomial trees describe their subtrees.
+struct Tree {
+  std::optional<Rank> parent;
+  std::vector<Child> children;  // nearest first
+  Span subtree;
+};
+
+// Each subtree holds adjacent positions wherever the root is, and each child's touches what the
+// children before it cover. So a reduction keeps rank order, and gathered blocks need no sorting.
+Tree knomial_tree(const Team& team, std::uint32_t radix);
+inline Tree binomial_tree(const Team& team) { return knomial_tree(team, 2); }
+inline Tree flat_tree(const Team& team) { return knomial_tree(team, team.size); }
+
+// Every member has `arity` children at most, counting onwards from the root. Arity 1 is a chain.
+Tree complete_tree(const Team& team, std::uint32_t arity);
+// The chain in which each member's parent is the next one.
+Tree rising_chain(const Team& team);
+
+// Hangs the trees of the units from the tree over their leaders.
+Tree graft(Tree unit, const Tree& leaders);
+
+// A team cut down to a convenient size, at least half its own, by pairing its first members.
+struct Core {
+  Tree pair;  // the one who stays is the parent
+  Team members;
+};
+Core core_of(const Team& team, std::uint32_t size);
+
+}  // namespace ucg

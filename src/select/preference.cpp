@@ -1,0 +1,39 @@
+// Preferences as users write them.
+#include <charconv>
+
+#include "select/select.hpp"
+
+namespace ucg {
+
+std::optional<Preference> parse_preference(Collective collective, std::string_view text) {
+  std::string word(text);
+  // Not std::tolower, which follows the program's locale.
+  for (char& letter : word)
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  if (word == "auto" || word == "0") return Preference{};
+  if (word == "host") return Preference{.host = true};
+
+  unsigned id = 0;
+  const char* const end = word.data() + word.size();
+  const bool numeric = std::from_chars(word.data(), end, id).ptr == end;
+  const Algorithm* algorithm =
+      numeric ? find_algorithm(collective, id) : find_algorithm(collective, word);
+  if (algorithm == nullptr) return std::nullopt;
+  return Preference{algorithm};
+}
+
+std::string_view name_of(Preference preference) {
+  if (preference.algorithm != nullptr) return preference.algorithm->name;
+  return preference.host ? "host" : "auto";
+}
+
+std::string preference_choices(Collective collective) {
+  std::string choices = "auto (0), host";
+  for (const Algorithm& algorithm : algorithms_of(collective)) {
+    choices.append(", ").append(algorithm.name);
+    if (algorithm.id != 0) choices.append(" (").append(std::to_string(algorithm.id)).append(")");
+  }
+  return choices;
+}
+
+}  // namespace ucg
