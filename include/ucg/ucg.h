@@ -99,7 +99,8 @@ typedef struct {
 enum ucg_group_params_field {
   UCG_GROUP_PARAM_FIELD_FLAGS = 1 << 0,
   UCG_GROUP_PARAM_FIELD_NAME = 1 << 1,
-  UCG_GROUP_PARAM_FIELD_READY = 1 << 2 /* ready, ready_arg */
+  UCG_GROUP_PARAM_FIELD_READY = 1 << 2,     /* ready, ready_arg */
+  UCG_GROUP_PARAM_FIELD_ALGORITHMS = 1 << 3 /* algorithms, algorithm_count */
 };
 
 enum ucg_group_flags {
@@ -120,6 +121,10 @@ typedef struct {
    * have a bad one, all get UCS_ERR_INVALID_PARAM, here and from every collective. */
   void (*ready)(ucs_status_t status, void* arg);
   void* ready_arg;
+  /* The group's first choices, as for ucg_group_set_algorithm, indexed by ucg_collective_t and
+   * NULL where there is none. Set-up fails if they differ between members. */
+  const char* const* algorithms;
+  size_t algorithm_count;
 } ucg_group_params_t;
 
 /* Starts set-up and does not wait for it. Collectives may be posted at once. */

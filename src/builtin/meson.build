@@ -1,0 +1,9 @@
+builtin_exports = meson.current_source_dir() / 'exports.map'
+libucg_builtin = shared_library('ucg_builtin',
+  'blocks.cpp', 'executor.cpp', 'module.cpp', 'plan.cpp',
+  dependencies: [ucg_dep, algorithms_dep, transport_dep],
+  link_args: '-Wl,--version-script=' + builtin_exports, link_depends: builtin_exports,
+  version: meson.project_version(), soversion: '0',
+  install: true, install_dir: get_option('libdir') / 'ucx',
+  install_rpath: '$ORIGIN/..:' + ucx_rpath)
+builtin_build_dir = meson.current_build_dir()

@@ -1,0 +1,21 @@
+settings_dep = declare_dependency(
+  link_with: static_library('settings', 'settings.cpp', 'variables.cpp',
+    include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
+  dependencies: [select_dep, algorithms_dep, topo_dep, ucx_dep])
+
+ucg_exports = meson.current_source_dir() / 'exports.map'
+libucg = shared_library('ucg',
+  'api.cpp', 'arguments.cpp', 'card.cpp', 'components.cpp', 'context.cpp', 'decisions.cpp',
+  'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp', 'report.cpp',
+  'request.cpp', 'setup.cpp',
+  dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
+  # The module stays loaded, and points into this library.
+  link_args: ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'], link_depends: ucg_exports,
+  version: meson.project_version(), soversion: '0',
+  install: true, install_rpath: ucx_rpath)
+ucg_dep = declare_dependency(link_with: libucg, include_directories: includes,
+  dependencies: ucx_dep.partial_dependency(compile_args: true, includes: true))
+
+install_headers('../../include/ucg/types.h', '../../include/ucg/ucg.h', subdir: 'ucg')
+import('pkgconfig').generate(name: 'ucg', description: 'Collective operations on UCX',
+  libraries: ['-L${libdir}', '-lucg'], requires: 'ucx')

@@ -1,0 +1,80 @@
+// What libucg asks of a component: to run one rank's part in a collective.
+//
+// This is C++ and private to one build, so libucg accepts only a module of its own version.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "algorithms/registry.hpp"
+#include "reduce/kernels.hpp"
+#include "topo/layout.hpp"
+#include "transport/tag.hpp"
+
+namespace ucg {
+
+class Link;
+class Network;
+
+// A group whose set-up has ended.
+struct Members {
+  struct Peer {
+    Link* link;                     // null for this process
+    std::uint64_t first_sender_id;  // the peer knows rank r by this id plus r
+  };
+
+  Rank rank;
+  Layout layout;
+  std::vector<Peer> peers;
+  Network* network;  // may be null if there is one member
+};
+
+// A call's checked arguments. Buffers that it does not use on this rank are null.
+struct Operands {
+  Collective collective = Collective::barrier;
+  bool in_place = false;
+  Rank root = 0;
+  const std::byte* input = nullptr;
+  std::byte* output = nullptr;
+  std::size_t count = 0;  // of the vector, or of this rank's block
+  std::size_t element_size = 1;
+  ucg_blocks_t input_blocks{}, output_blocks{};  // where the lengths of blocks vary
+  Kernel kernel = nullptr;
+  ucg_user_op_t user_op{};  // if there is no kernel
+};
+
+// One algorithm with its parameters, prepared for one group.
+class Routine {
+ public:
+  virtual ~Routine() = default;
+};
+
+// Runs one collective at a time and keeps its memory for the next. Failures are thrown as Error,
+// after which it is fit only to be destroyed.
+class Execution {
+ public:
+  virtual ~Execution() = default;
+
+  // Neither waits; both return true at the end. The routine and operands must last until then.
+  virtual bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
+                     Tag lane) = 0;
+  virtual bool advance() = 0;
+
+  virtual std::vector<Rank> awaited() const = 0;
+};
+
+struct Component {
+  const char* version;
+  std::unique_ptr<Routine> (*make_routine)(const Members&, const Algorithm&, const Parameters&);
+  std::unique_ptr<Execution> (*make_execution)();
+};
+
+}  // namespace ucg
+
+// For a module's ucs_module_global_init.
+extern "C" [[gnu::visibility("default")]] ucs_status_t ucg_component_register(
+    const ucg::Component* component);

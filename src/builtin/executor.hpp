@@ -1,0 +1,84 @@
+// Runs a plan, round by round and segment by segment, with the meaning given in schedule.hpp.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "builtin/blocks.hpp"
+#include "builtin/component.hpp"
+#include "builtin/plan.hpp"
+#include "builtin/storage.hpp"
+#include "transport/message.hpp"
+
+namespace ucg {
+
+class Executor final : public Execution {
+ public:
+  ~Executor() override { release_plan(); }
+
+  bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tag lane) override;
+  bool advance() override;
+  std::vector<Rank> awaited() const override;
+
+ private:
+  enum class Phase : std::uint8_t { opening, running, settling };
+
+  struct Send {
+    Outgoing message;
+    Rank peer = 0;
+    bool ended = false;
+  };
+
+  // Any step but a send. A message is first accepted, and then lands in its target. The two are one
+  // act unless it has to go through the bounce buffer.
+  struct Effect {
+    const PlanStep* step = nullptr;
+    std::span<std::byte> target;
+    std::byte* bounced = nullptr;
+    Transfer transfer;  // if the message comes through UCP
+    Storage bounce;
+  };
+
+  bool run_rounds();
+  void begin_round(const Round& round);
+  void begin_send(const PlanStep& step, std::uint64_t& stamp);
+  void begin_effect(const PlanStep& step);
+  bool advance_round();
+  void advance_sends();
+  bool accept(Effect& effect);
+  bool accept_from_channel(Effect& effect);
+  bool may_land(const Effect& effect) const;
+  void land(Effect& effect);
+  void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
+  bool settle();
+  void release_plan();
+
+  Route route_of(const PlanStep& step) const {
+    return {step.route.link, step.route.out | lane_, step.route.in | lane_};
+  }
+
+  Plan* plan_ = nullptr;
+  const Operands* operands_ = nullptr;
+  Tag lane_ = 0;
+  Phase phase_ = Phase::opening;
+  bool signals_ = false;  // empty messages are sent
+  std::size_t round_ = 0, segments_done_ = 0;
+  Blocks blocks_;
+
+  std::vector<Send> sends_;
+  std::size_t send_count_ = 0, sends_running_ = 0;
+  std::vector<Effect> effects_;
+  std::size_t effect_count_ = 0, accepted_ = 0, landed_ = 0;
+  Incoming incoming_;  // the message being accepted from a channel
+  bool accepting_ = false;
+
+  std::size_t links_settled_ = 0;
+  Transfer settling_;
+  Storage spare_;  // for a user's op, which has only two operands
+  std::unique_ptr<Plan> uncached_plan_;
+};
+
+}  // namespace ucg

@@ -1,0 +1,79 @@
+#include "transport/arena.hpp"
+
+#include <ucp/api/ucp.h>
+
+#include <bit>
+#include <cstring>
+
+#include "transport/error.hpp"
+
+namespace ucg {
+
+static_assert(sizeof(Cell) == 512 && std::atomic<std::uint16_t>::is_always_lock_free);
+static_assert(ArenaMemory::slot_count == 64, "Arena::free_ has a bit for each slot");
+
+Arena::Arena(const Worker& worker) : context_(worker.context()) {
+  const ucp_mem_map_params_t params{
+      .field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH | UCP_MEM_MAP_PARAM_FIELD_FLAGS,
+      .length = sizeof(ArenaMemory) + alignof(ArenaMemory),
+      .flags = UCP_MEM_MAP_ALLOCATE};
+  ucp_mem_h mapping = nullptr;
+  check(ucp_mem_map(context_, &params, &mapping), "allocate shared memory");
+  mapping_ = {mapping, [context = context_](ucp_mem_h it) { ucp_mem_unmap(context, it); }};
+
+  ucp_mem_attr_t found{.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_LENGTH};
+  check(ucp_mem_query(mapping, &found), "locate shared memory");
+  memory_ = static_cast<ArenaMemory*>(
+      std::align(alignof(ArenaMemory), sizeof(ArenaMemory), found.address, found.length));
+}
+
+std::vector<std::byte> Arena::key() const {
+  void* key = nullptr;
+  std::size_t length = 0;
+  check(ucp_rkey_pack(context_, mapping_.get(), &key, &length), "describe shared memory");
+  const std::unique_ptr<void, void (*)(void*)> owned(key, ucp_rkey_buffer_release);
+  const auto* bytes = static_cast<const std::byte*>(key);
+  return {bytes, bytes + length};
+}
+
+Ring* Arena::take_ring() {
+  if (rings_taken_ == ArenaMemory::ring_count) return nullptr;
+  return std::construct_at(&memory_->rings[rings_taken_++]);
+}
+
+Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp) {
+  if (free_ == 0) return no_slot;
+  const auto slot = static_cast<Slot>(std::countr_zero(free_));
+  std::memcpy(memory_->slots[slot].data(), data.data(), data.size());
+  loans_[slot] = {.source = data, .stamp = stamp};
+  return lend(slot);
+}
+
+Arena::Slot Arena::share_slot(std::span<const std::byte> data, std::uint64_t stamp) {
+  for (std::size_t slot = 0; slot < loans_.size(); ++slot) {
+    const Loan& loan = loans_[slot];
+    if (loan.stamp == stamp && loan.source.data() == data.data() &&
+        loan.source.size() == data.size())
+      return lend(static_cast<Slot>(slot));
+  }
+  return no_slot;
+}
+
+Arena::Slot Arena::lend(Slot slot) {
+  ++loans_[slot].borrowers;
+  free_ &= ~(std::uint64_t{1} << slot);
+  return slot;
+}
+
+Attachment::Attachment(const Endpoint& endpoint, std::span<const std::byte> key,
+                       std::uint64_t address)
+    : key_(nullptr, ucp_rkey_destroy) {
+  ucp_rkey_h unpacked = nullptr;
+  if (ucp_ep_rkey_unpack(endpoint.handle(), key.data(), &unpacked) != UCS_OK) return;
+  key_.reset(unpacked);
+  void* mapped = nullptr;
+  if (ucp_rkey_ptr(unpacked, address, &mapped) == UCS_OK)
+    memory_ = static_cast<const ArenaMemory*>(mapped);
+}
+
+}  // namespace ucg

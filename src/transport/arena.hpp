@@ -1,0 +1,116 @@
+// The one piece of shared memory that a process writes, and that its neighbours read.
+#pragma once
+
+#include <ucp/api/ucp_def.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "transport/tag.hpp"
+#include "transport/worker.hpp"
+
+namespace ucg {
+
+// Two lines on x86, whose prefetcher pairs them, and one on some Arm servers.
+inline constexpr std::size_t line_bytes = 128;
+
+enum class Carrier : std::uint8_t {
+  cell,    // the payload is the data
+  slot,    // the payload is the index of the sender's slot that holds it
+  process  // the payload is a ProcessBuffer, for the receiver to copy
+};
+
+// One piece of a message. The first 48 bytes of its payload arrive in the same line as its flag.
+struct alignas(line_bytes) Cell {
+  static constexpr std::size_t capacity = 496;
+
+  Tag tag;
+  std::uint16_t length;
+  Carrier carrier;
+  bool wants_reply;
+  std::uint16_t acknowledged;           // a free ride for Ring::acknowledged
+  std::atomic<std::uint16_t> sequence;  // written last: the cell's number, from 1
+  std::array<std::byte, capacity> payload;
+};
+
+// What one process tells one neighbour.
+struct Ring {
+  static constexpr std::uint16_t depth = 16;
+
+  std::array<Cell, depth> cells;
+  // How many cells of the neighbour's ring this process has finished with.
+  alignas(line_bytes) std::atomic<std::uint16_t> acknowledged;
+};
+
+struct ArenaMemory {
+  static constexpr std::size_t slot_bytes = 32 << 10U;
+  static constexpr std::size_t slot_count = 64;
+  static constexpr std::size_t ring_count = 512;  // further neighbours are reached through UCP
+
+  std::array<std::array<std::byte, slot_bytes>, slot_count> slots;
+  std::array<Ring, ring_count> rings;
+};
+
+// Pages are touched only when used, so most of an arena usually costs nothing.
+class Arena {
+ public:
+  using Slot = std::uint8_t;
+  static constexpr Slot no_slot = 0xff;
+
+  // Throws if UCP cannot allocate.
+  explicit Arena(const Worker& worker);
+
+  ArenaMemory& memory() const { return *memory_; }
+  // What a neighbour needs for an Attachment.
+  std::vector<std::byte> key() const;
+
+  // A cleared ring, or null if all are taken.
+  Ring* take_ring();
+
+  // A slot is lent to each cell that points at it, and is free when all have given it back.
+  // Returns no_slot if none is free; otherwise the slot now holds `data`.
+  Slot fill_slot(std::span<const std::byte> data, std::uint64_t stamp);
+  // Lends again the slot that was filled from `data` under this stamp, if there still is one.
+  Slot share_slot(std::span<const std::byte> data, std::uint64_t stamp);
+  void give_back(Slot slot) {
+    if (--loans_[slot].borrowers == 0) free_ |= std::uint64_t{1} << slot;
+  }
+  bool has_free_slot() const { return free_ != 0; }
+
+ private:
+  struct Loan {
+    std::span<const std::byte> source;
+    std::uint64_t stamp = 0;
+    std::uint32_t borrowers = 0;
+  };
+
+  Slot lend(Slot slot);
+
+  ucp_context_h context_;
+  std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
+  ArenaMemory* memory_;
+  std::size_t rings_taken_ = 0;
+  std::uint64_t free_ = ~std::uint64_t{0};  // a bit for each slot
+  std::array<Loan, ArenaMemory::slot_count> loans_;
+};
+
+// A neighbour's arena, mapped into this process.
+class Attachment {
+ public:
+  Attachment(const Endpoint& endpoint, std::span<const std::byte> key, std::uint64_t address);
+
+  // Null if the two processes turn out to share no memory.
+  const ArenaMemory* memory() const { return memory_; }
+
+ private:
+  std::unique_ptr<ucp_rkey, void (*)(ucp_rkey_h)> key_;
+  const ArenaMemory* memory_ = nullptr;
+};
+
+}  // namespace ucg

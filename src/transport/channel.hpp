@@ -1,0 +1,125 @@
+// Pieces of messages between two processes of a node: a ring each way, with one writer each.
+//
+// All groups share the channel, so a group costs no shared memory. The wanted piece is nearly
+// always the next one, and is then used where it lies. Pieces that are in the way are set aside.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <deque>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "transport/arena.hpp"
+
+namespace ucg {
+
+struct Piece {
+  std::span<const std::byte> data;
+  Carrier carrier;
+  bool wants_reply;
+};
+
+class Channel {
+ public:
+  // One slow neighbour must not hold all of the arena's slots.
+  static constexpr unsigned slot_share = 8;
+
+  Channel(Arena& arena, Ring& out, const ArenaMemory& peer, const Ring& in)
+      : arena_(arena), out_(out), peer_(peer), in_(in) {}
+
+  // Both push functions need this to be true.
+  bool has_room() { return unacknowledged() < Ring::depth || collect() < Ring::depth; }
+  unsigned slots_held() const { return slots_held_; }
+
+  // Sends up to Cell::capacity bytes.
+  void push(Tag tag, std::span<const std::byte> payload, Carrier carrier, bool wants_reply) {
+    Cell& cell = out_.cells[pushed_ % Ring::depth];
+    if (!payload.empty()) std::memcpy(cell.payload.data(), payload.data(), payload.size());
+    publish(cell, tag, payload.size(), carrier, wants_reply);
+  }
+  // Sends a borrowed slot, and gives it back when the neighbour has read it.
+  void push_slot(Tag tag, Arena::Slot slot, std::size_t length, bool wants_reply);
+
+  // Frees the cells and slots that the neighbour has finished with; returns how many cells remain.
+  std::uint16_t collect();
+
+  // The next piece with this tag, if it has arrived. It lasts until the next peek or pop.
+  std::optional<Piece> peek(Tag tag) {
+    if (early_.empty()) [[likely]] {
+      const Cell* cell = head();
+      if (cell == nullptr) return std::nullopt;
+      if (cell->tag == tag) [[likely]]
+        return piece_in(*cell);
+    }
+    return search(tag);
+  }
+  // Discards the piece that peek has just returned.
+  void pop(Tag tag) {
+    if (early_.empty() || !pop_early(tag)) pop_head();
+  }
+
+ private:
+  struct EarlyPiece {
+    std::vector<std::byte> data;
+    Carrier carrier;
+    bool wants_reply;
+  };
+
+  std::uint16_t unacknowledged() const { return static_cast<std::uint16_t>(pushed_ - retired_); }
+
+  void publish(Cell& cell, Tag tag, std::size_t length, Carrier carrier, bool wants_reply) {
+    cell.tag = tag;
+    cell.length = static_cast<std::uint16_t>(length);
+    cell.carrier = carrier;
+    cell.wants_reply = wants_reply;
+    cell.acknowledged = popped_;
+    cell.sequence.store(++pushed_, std::memory_order_release);
+  }
+
+  const Cell* head() const {
+    const Cell& cell = in_.cells[popped_ % Ring::depth];
+    const auto expected = static_cast<std::uint16_t>(popped_ + 1);
+    return cell.sequence.load(std::memory_order_acquire) == expected ? &cell : nullptr;
+  }
+
+  Piece piece_in(const Cell& cell) const {
+    const std::byte* data = cell.payload.data();
+    if (cell.carrier == Carrier::slot)
+      data = peer_.slots[std::to_integer<std::size_t>(*data)].data();
+    return {{data, cell.length}, cell.carrier, cell.wants_reply};
+  }
+
+  void pop_head() {
+    if (outdated_cells_ > 0)
+      --outdated_cells_;
+    else
+      retire(in_.cells[popped_ % Ring::depth].acknowledged);
+    out_.acknowledged.store(++popped_, std::memory_order_release);
+  }
+
+  void retire(std::uint16_t acknowledged) {
+    if (slots_held_ > 0) give_back_slots(acknowledged);
+    retired_ = acknowledged;
+  }
+
+  void give_back_slots(std::uint16_t acknowledged);
+  std::optional<Piece> search(Tag tag);
+  bool pop_early(Tag tag);
+
+  Arena& arena_;
+  Ring& out_;
+  const ArenaMemory& peer_;
+  const Ring& in_;
+  std::uint16_t pushed_ = 0, retired_ = 0, popped_ = 0;
+  unsigned slots_held_ = 0;
+  unsigned outdated_cells_ = 0;  // incoming ones that may acknowledge less than is known
+  std::array<std::optional<Arena::Slot>, Ring::depth> slot_of_cell_;
+  std::unordered_map<Tag, std::deque<EarlyPiece>> early_;
+};
+
+}  // namespace ucg

@@ -1,0 +1,27 @@
+// How failures travel inside the engine, on their way to a status at the C API.
+#pragma once
+
+#include <ucs/type/status.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace ucg {
+
+class Error : public std::runtime_error {
+ public:
+  Error(ucs_status_t status, const std::string& what) : runtime_error(what), status_(status) {}
+
+  ucs_status_t status() const { return status_; }
+
+ private:
+  ucs_status_t status_;
+};
+
+// Throws if UCX failed at `doing`.
+inline void check(ucs_status_t status, const char* doing) {
+  if (status != UCS_OK)
+    throw Error(status, std::string("cannot ") + doing + ": " + ucs_status_string(status));
+}
+
+}  // namespace ucg

@@ -1,0 +1,117 @@
+// Whole messages over a link. Neither end ever waits: each is advanced until it has finished.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "transport/link.hpp"
+
+namespace ucg {
+
+// A link, and the tags that the two ends put on one lane's messages.
+struct Route {
+  Link* link = nullptr;
+  Tag out = 0, in = 0;
+};
+
+// The most of one message that may reach a peer before it has asked for that message.
+inline constexpr std::size_t early_bytes_limit = 1 << 20U;
+
+struct SendOptions {
+  std::size_t grain = 1;     // pieces are whole multiples of this
+  bool confirmed = false;    // end only when the peer has asked for the message
+  bool single_copy = false;  // the peer will just store the message, so it may as well fetch it
+  std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
+};
+
+class Outgoing {
+ public:
+  // The whole of a short send, when nothing is in its way.
+  static bool send_at_once(const Route& route, std::span<const std::byte> data) {
+    Channel* channel = route.link->channel();
+    if (data.size() > Cell::capacity || channel == nullptr || !channel->has_room()) return false;
+    channel->push(route.out, data, Carrier::cell, false);
+    return true;
+  }
+
+  void start(const Route& route, std::span<const std::byte> data, const SendOptions& options);
+  // Returns true once the data is no longer needed.
+  bool advance();
+
+ private:
+  enum class Reply : std::uint8_t { none, to_ask, awaited };
+
+  bool push_piece(Channel& channel);
+  bool offer_single_copy(Channel& channel);
+  void take_reply(Channel& channel);
+  Arena::Slot borrow_slot(Channel& channel, std::span<const std::byte> piece);
+
+  Route route_;
+  std::span<const std::byte> data_;
+  SendOptions options_;
+  std::size_t sent_ = 0;
+  std::size_t piece_bytes_ = 0;
+  bool begun_ = false;
+  bool offered_ = false;
+  Reply reply_ = Reply::none;
+  Transfer transfer_;
+};
+
+// A message that comes through a channel. Those through UCP are plain Transfers.
+class Incoming {
+ public:
+  enum class Arrival : std::uint8_t { nothing, pieces, single_copy };
+
+  void start(const Route& route, std::size_t length) {
+    route_ = route;
+    length_ = length;
+    received_ = 0;
+    ended_ = false;
+  }
+
+  // What the message begins with.
+  Arrival peek() const {
+    const auto piece = route_.link->channel()->peek(route_.in);
+    if (!piece) return Arrival::nothing;
+    return piece->carrier == Carrier::process ? Arrival::single_copy : Arrival::pieces;
+  }
+
+  // Calls use(offset, bytes) on each piece where it lies. A single copy goes to `whole` instead.
+  // Returns true at the end of the message.
+  template <typename Use>
+  bool advance(std::byte* whole, Use use) {
+    Channel& channel = *route_.link->channel();
+    while (true) {
+      if (owed_ != Owed::nothing && !reply(channel)) return false;
+      if (ended_) return true;
+      const auto piece = channel.peek(route_.in);
+      if (!piece) return false;
+      if (piece->carrier == Carrier::process) {
+        fetch(*piece, whole);
+      } else {
+        if (piece->data.size() > length_ - received_) wrong_length();
+        use(received_, piece->data);
+        received_ += piece->data.size();
+        ended_ = received_ == length_;
+        if (piece->wants_reply) owed_ = Owed::consent;
+      }
+      channel.pop(route_.in);
+      route_.link->network().note_activity();
+    }
+  }
+
+ private:
+  enum class Owed : std::uint8_t { nothing, consent, refusal };
+
+  void fetch(const Piece& offer, std::byte* whole);
+  bool reply(Channel& channel);
+  [[noreturn]] static void wrong_length();
+
+  Route route_;
+  std::size_t length_ = 0, received_ = 0;
+  bool ended_ = false;
+  Owed owed_ = Owed::nothing;
+};
+
+}  // namespace ucg

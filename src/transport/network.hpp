@@ -1,0 +1,75 @@
+// This process's end of all communication: its worker, its arena and how others reach them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "transport/arena.hpp"
+#include "transport/worker.hpp"
+
+namespace ucg {
+
+// Random, so that jobs that meet later cannot clash.
+using ProcessId = std::uint64_t;
+
+// All that a peer needs in order to reach a process. The spans point into the packed form.
+struct Contact {
+  struct Header {
+    ProcessId id;
+    std::uint64_t id_address;  // where the process keeps `id`: a safe thing to try a single copy on
+    std::uint64_t arena_address;
+    std::int32_t pid;
+    std::uint32_t address_bytes;
+  };
+
+  static Contact unpack(std::span<const std::byte> packed);
+
+  Header header;
+  std::span<const std::byte> worker_address;
+  std::span<const std::byte> arena_key;  // empty without an arena
+};
+
+class Channel;
+
+class Network {
+ public:
+  // If no shared memory can be had, all traffic goes through UCP.
+  Network(ProcessId id, bool shared_memory, bool single_copy);
+  Network(const Network&) = delete;
+  Network& operator=(const Network&) = delete;
+
+  ProcessId id() const { return id_; }
+  std::vector<std::byte> packed_contact() const;
+  bool single_copy() const { return single_copy_; }
+
+  Worker& worker() { return worker_; }
+  Arena* arena() { return arena_ ? &*arena_ : nullptr; }
+
+  void poll_worker() {
+    if (worker_.progress()) note_activity();
+  }
+  // Changes whenever data moves, so that a waiter can tell a long transfer from a late peer.
+  std::uint64_t activity() const { return activity_; }
+  void note_activity() { ++activity_; }
+
+  // A number that has not been returned before.
+  std::uint64_t new_stamp() { return ++stamp_; }
+
+  void add(Channel& channel) { channels_.push_back(&channel); }
+  // Takes back every slot that any neighbour has finished with.
+  void collect_slots();
+
+ private:
+  ProcessId id_;
+  bool single_copy_;
+  Worker worker_;
+  std::optional<Arena> arena_;
+  std::vector<Channel*> channels_;
+  std::uint64_t activity_ = 0;
+  std::uint64_t stamp_ = 0;
+};
+
+}  // namespace ucg

@@ -1,0 +1,23 @@
+// The 64 bits that keep one stream of messages apart from all others.
+//
+//   bit 63      bits 24-62   bit 23   bits 0-22
+//   greeting    sender id    reply    lane
+//
+// A process gives each member of each of its groups a sender id of its own, and never reuses one.
+// A lane is a sequence of collectives that run in order, so its messages match in order.
+#pragma once
+
+#include <cstdint>
+
+namespace ucg {
+
+using Tag = std::uint64_t;
+
+inline constexpr Tag lane_limit = Tag{1} << 23U;
+inline constexpr Tag reply_bit = lane_limit;
+inline constexpr Tag sender_id_limit = Tag{1} << 39U;
+inline constexpr Tag greeting_bit = Tag{1} << 63U;
+
+constexpr Tag sender_tag(std::uint64_t sender_id) { return sender_id << 24U; }
+
+}  // namespace ucg

@@ -1,0 +1,202 @@
+// The C API: handles to objects, the lock, and exceptions to statuses.
+#include <ucg/ucg.h>
+
+#include <memory>
+#include <mutex>
+
+#include "transport/error.hpp"
+#include "ucg/context.hpp"
+#include "ucg/log.hpp"
+
+namespace {
+
+using ucg::Context;
+using ucg::Group;
+using ucg::Request;
+
+Context& object(ucg_context_h handle) { return *reinterpret_cast<Context*>(handle); }
+Group& object(ucg_group_h handle) { return *reinterpret_cast<Group*>(handle); }
+Request& object(ucg_request_h handle) { return *reinterpret_cast<Request*>(handle); }
+
+// Runs `body`, which returns a status or nothing.
+template <typename Body>
+ucs_status_t guarded(Body body) noexcept {
+  try {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return UCS_OK;
+    } else {
+      return body();
+    }
+  } catch (...) {
+    return ucg::explain_current_exception();
+  }
+}
+
+template <typename Body>
+ucs_status_t locked(Context& context, Body body) noexcept {
+  return guarded([&] {
+    const std::lock_guard lock(context);
+    return body();
+  });
+}
+
+bool exists(ucg_collective_t collective) {
+  return static_cast<unsigned>(collective) < UCG_COLLECTIVE_LAST;
+}
+
+// It is made once, with the first group of several members.
+const ucg::Worker* worker_of(Context& context) {
+  const std::lock_guard lock(context);
+  ucg::Network* network = context.directory().network();
+  return network != nullptr ? &network->worker() : nullptr;
+}
+
+}  // namespace
+
+const char* ucg_version_string() { return UCG_VERSION; }
+
+const char* ucg_collective_name(ucg_collective_t collective) {
+  return exists(collective) ? ucg::collective_traits[collective].name.data() : nullptr;
+}
+
+const char* ucg_algorithm_name(ucg_collective_t collective, unsigned index, unsigned* id) {
+  if (!exists(collective)) return nullptr;
+  const auto algorithms = ucg::algorithms_of(static_cast<ucg::Collective>(collective));
+  if (index >= algorithms.size()) return nullptr;
+  if (id != nullptr) *id = algorithms[index].id;
+  return algorithms[index].name.data();
+}
+
+void ucg_claim_settings() {
+  try {
+    ucg::read_settings();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): ucg_context_create will fail too, and say why
+  }
+}
+
+ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_h* context) {
+  return guarded([&] {
+    auto created = std::make_unique<Context>(params != nullptr ? *params : ucg_context_params_t{});
+    *context = reinterpret_cast<ucg_context_h>(created.release());
+  });
+}
+
+void ucg_context_destroy(ucg_context_h context) {
+  const std::unique_ptr<Context> owned(&object(context));
+  locked(*owned, [&] { owned->close(); });
+}
+
+unsigned ucg_context_progress(ucg_context_h context) {
+  Context& self = object(context);
+  if (self.unfinished() == 0) return 0;
+  // Whoever holds the lock will make progress, and the caller may hold a lock of the host's.
+  if (const std::unique_lock lock(self, std::try_to_lock); lock) guarded([&] { self.progress(); });
+  return self.unfinished();
+}
+
+int ucg_context_has_device_memory(ucg_context_h context) {
+  const ucg::Worker* worker = worker_of(object(context));
+  return worker != nullptr && worker->knows_device_memory();
+}
+
+int ucg_context_is_device_memory(ucg_context_h context, const void* address, size_t bytes) {
+  const ucg::Worker* worker = worker_of(object(context));
+  const std::lock_guard lock(object(context));
+  return worker != nullptr && worker->is_device_memory(address, bytes);
+}
+
+void ucg_context_record_host_call(ucg_context_h context, const char* collective, uint32_t ranks,
+                                  uint64_t bytes, const char* why) {
+  ucg::Report* report = object(context).report();
+  if (report == nullptr) return;
+  locked(object(context), [&] {
+    report
+        ->row({.collective = collective,
+               .ranks = ranks,
+               .algorithm = "host",
+               .chosen_by = "caller",
+               .why = why != nullptr ? why : ""})
+        .add(bytes);
+  });
+}
+
+ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* params,
+                              ucg_group_h* group) {
+  return locked(object(context), [&] {
+    *group = reinterpret_cast<ucg_group_h>(&object(context).create_group(*params));
+  });
+}
+
+void ucg_group_destroy(ucg_group_h group) {
+  Context& context = object(group).context();
+  locked(context, [&] { context.release(object(group)); });
+}
+
+ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
+                                     const char* algorithm) {
+  return locked(object(group).context(), [&] {
+    if (!exists(collective)) throw ucg::Error(UCS_ERR_INVALID_PARAM, "there is no such collective");
+    const bool known = object(group).set_hint(static_cast<ucg::Collective>(collective), algorithm);
+    return known ? UCS_OK : UCS_ERR_NO_ELEM;
+  });
+}
+
+const char* ucg_group_last_algorithm(ucg_group_h group) { return object(group).last_algorithm; }
+
+ucs_status_t ucg_collective_run(ucg_group_h group, const ucg_collective_params_t* params) {
+  Context& context = object(group).context();
+  return locked(context, [&] { return context.run(object(group), *params); });
+}
+
+ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params_t* params,
+                                  ucg_request_h* request) {
+  Context& context = object(group).context();
+  return locked(context, [&] {
+    Request* made = context.make_non_blocking(object(group), *params);
+    if (made == nullptr) return UCG_ERR_HOST;
+    *request = reinterpret_cast<ucg_request_h>(made);
+    context.start(*made);
+    return UCS_OK;
+  });
+}
+
+ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,
+                                 ucg_request_h* request) {
+  Context& context = object(group).context();
+  return locked(context, [&] {
+    Request* made = context.make_persistent(object(group), *params);
+    if (made == nullptr) return UCG_ERR_HOST;
+    *request = reinterpret_cast<ucg_request_h>(made);
+    return UCS_OK;
+  });
+}
+
+ucs_status_t ucg_request_start(ucg_request_h request) {
+  Request& self = object(request);
+  Context& context = self.group().context();
+  return locked(context, [&] {
+    if (!self.persistent() || self.status == UCS_INPROGRESS)
+      throw ucg::Error(UCS_ERR_INVALID_PARAM, "only a persistent request at rest can be started");
+    self.post();
+    context.start(self);
+  });
+}
+
+ucs_status_t ucg_request_test(ucg_request_h request) {
+  Context& context = object(request).group().context();
+  return locked(context, [&] {
+    if (context.unfinished() > 0) context.progress();
+    return object(request).status;
+  });
+}
+
+ucs_status_t ucg_request_wait(ucg_request_h request) {
+  Context& context = object(request).group().context();
+  return locked(context, [&] { return context.wait(object(request)); });
+}
+
+void ucg_request_free(ucg_request_h request) {
+  Context& context = object(request).group().context();
+  locked(context, [&] { context.free(object(request)); });
+}

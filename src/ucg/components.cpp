@@ -1,0 +1,60 @@
+#include "ucg/components.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <ucs/type/init_once.h>
+
+#include <atomic>
+#include <filesystem>
+#include <string_view>
+
+#include "transport/error.hpp"
+
+// Every UCX exports its module loader, but none installs the header.
+extern "C" void ucs_load_modules(const char* framework, const char* modules, ucs_init_once_t* once,
+                                 unsigned flags);
+
+namespace ucg {
+namespace {
+
+std::atomic<const Component*> registered{nullptr};
+
+std::filesystem::path module_beside_this_library() {
+  Dl_info library{};
+  dladdr(&registered, &library);
+  return std::filesystem::path(library.dli_fname).parent_path() / "ucx/libucg_builtin.so.0";
+}
+
+// UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.
+const Component& load() {
+  const std::filesystem::path beside = module_beside_this_library();
+  std::string problem = "it is of another version";
+  if (void* module = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
+    if (void* init = dlsym(module, "ucs_module_global_init"))
+      reinterpret_cast<ucs_status_t (*)()>(init)();
+  } else {
+    problem = dlerror();
+    constexpr unsigned never_unload = 1;
+    ucs_init_once_t once = UCS_INIT_ONCE_INITIALIZER;
+    ucs_load_modules("ucg", ":builtin", &once, never_unload);
+  }
+  const Component* component = registered;
+  if (component == nullptr)
+    throw Error(UCS_ERR_NO_ELEM, fmt::format("cannot load {}: {}", beside.string(), problem));
+  return *component;
+}
+
+}  // namespace
+
+const Component& builtin_component() {
+  const Component* component = registered;
+  return component != nullptr ? *component : load();
+}
+
+}  // namespace ucg
+
+ucs_status_t ucg_component_register(const ucg::Component* component) {
+  if (std::string_view(component->version) != UCG_VERSION) return UCS_ERR_NOT_IMPLEMENTED;
+  ucg::registered = component;
+  return UCS_OK;
+}

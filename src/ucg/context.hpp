@@ -1,0 +1,120 @@
+// Owns all of a process's groups and requests, and keeps them moving.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <atomic>
+#include <deque>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "builtin/component.hpp"
+#include "ucg/directory.hpp"
+#include "ucg/group.hpp"
+#include "ucg/report.hpp"
+#include "ucg/request.hpp"
+#include "ucg/settings.hpp"
+
+namespace ucg {
+
+// Whoever calls a member holds the lock, which is real only if threads may call at once.
+class Context {
+ public:
+  explicit Context(const ucg_context_params_t& params);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  // Waits for all that is unfinished, and writes the report.
+  void close();
+
+  void lock() {
+    if (threads_) mutex_.lock();
+  }
+  bool try_lock() { return !threads_ || mutex_.try_lock(); }
+  void unlock() {
+    if (threads_) mutex_.unlock();
+  }
+  // For callbacks, which may call into the host MPI and from there back into UCG.
+  template <typename Callback>
+  auto unlocked(Callback callback) {
+    const auto relock = [](Context* context) { context->lock(); };
+    unlock();
+    const std::unique_ptr<Context, decltype(relock)> until_return(this);
+    return callback();
+  }
+
+  Group& create_group(const ucg_group_params_t& params);
+  void release(Group& group);
+
+  ucs_status_t run(Group& group, const ucg_collective_params_t& params);
+  // These return null if the call is for the host.
+  Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
+  Request* make_persistent(Group& group, const ucg_collective_params_t& params);
+  // For a request that has been posted.
+  void start(Request& request);
+  ucs_status_t wait(const Request& request);
+  void free(Request& request);
+
+  // Needs no lock.
+  unsigned unfinished() const { return unfinished_.load(std::memory_order_relaxed); }
+  void progress();
+
+  const Settings& settings() const { return settings_; }
+  Directory& directory() { return directory_; }
+  Report* report() { return report_ ? &*report_ : nullptr; }
+  bool keeps_time() const { return keeps_time_; }
+
+  // Whether this is the first time that the process meets this message.
+  bool is_news(std::string_view message) { return said_.emplace(message).second; }
+  // If another member is the speaker, the message counts as said.
+  void say_once(std::string_view message, bool speaker = true);
+
+  std::unique_ptr<Execution> borrow_execution() {
+    if (idle_executions_.empty()) return new_execution();
+    std::unique_ptr<Execution> execution = std::move(idle_executions_.back());
+    idle_executions_.pop_back();
+    return execution;
+  }
+  void give_back(std::unique_ptr<Execution> execution) {
+    idle_executions_.push_back(std::move(execution));
+  }
+
+ private:
+  static std::unique_ptr<Execution> new_execution();
+  Request& make_request(Group& group, const ucg_collective_params_t& params);
+  void complete(Request& request, ucs_status_t status);
+  void recycle(Request& request);
+  void count_unfinished();
+  template <typename Done>
+  void wait_until(Done done);
+  void rest(unsigned idle_polls);
+
+  bool threads_ = false;
+  bool keeps_time_ = false;
+  bool progressing_ = false;
+  unsigned waiters_ = 0;
+  std::atomic<unsigned> unfinished_{0};
+  std::mutex mutex_;
+  void (*idle_)(void*) = nullptr;
+  void* idle_arg_ = nullptr;
+
+  const Settings settings_;
+  std::optional<Report> report_;
+  std::set<std::string, std::less<>> said_;
+  // Each of these may refer to those above it.
+  Directory directory_;
+  std::list<Group> groups_;
+  std::vector<std::unique_ptr<Execution>> idle_executions_;
+  std::deque<Request> requests_;
+  std::vector<Request*> spare_requests_;
+  std::vector<Group*> setting_up_;
+  std::vector<Request*> running_;  // oldest first
+};
+
+}  // namespace ucg

@@ -1,0 +1,91 @@
+#include "ucg/decisions.hpp"
+
+#include <fmt/core.h>
+
+#include "ucg/components.hpp"
+#include "ucg/context.hpp"
+#include "ucg/log.hpp"
+
+namespace ucg {
+namespace {
+
+// Deciding again is cheap, as the plans stay.
+constexpr std::size_t most_decisions = 4096;
+
+std::string label(const Algorithm& algorithm) {
+  if (algorithm.id == 0) return std::string(algorithm.name);
+  return fmt::format("{} ({})", algorithm.id, algorithm.name);
+}
+
+Report::Key report_key(const Choice& choice, Rank ranks) {
+  Report::Key key{.collective = std::string(traits_of(choice.algorithm->collective).name),
+                  .ranks = ranks,
+                  .algorithm = std::string(choice.algorithm->name),
+                  .id = choice.algorithm->id,
+                  .chosen_by = std::string(name_of(choice.origin))};
+  if (choice.asked != nullptr) key.asked = choice.asked->name;
+  for (const Fallback* fallback : choice.fallbacks) key.fallbacks.emplace_back(fallback->name);
+  return key;
+}
+
+}  // namespace
+
+const Decision& Decisions::find(const Key& key, const Call& call) {
+  auto found = decisions_.find(key);
+  if (found == decisions_.end()) {
+    if (decisions_.size() == most_decisions) {
+      latest_ = {};
+      decisions_.clear();
+    }
+    found = decisions_.emplace(key, make(call, key.hint)).first;
+  }
+  latest_[index_of(key.collective)] = &*found;
+  return found->second;
+}
+
+Decision Decisions::make(const Call& call, Hints::Code hint) {
+  const Settings& settings = context_.settings();
+  const Choice choice =
+      choose(settings.policy, Hints::decode(call.collective, hint), members_.layout, call);
+  if (!choice.fallbacks.empty()) {
+    if (members_.rank == 0) explain_fallbacks(choice);
+    if (settings.fallback == FallbackMode::error) return {};
+  }
+  Report* report = context_.report();
+  return {.routine = &routine_for(choice),
+          .algorithm = choice.algorithm->name.data(),
+          .segment = choice.segment,
+          .tally = report ? &report->row(report_key(choice, members_.layout.size())) : nullptr};
+}
+
+void Decisions::explain_fallbacks(const Choice& choice) {
+  const FallbackMode mode = context_.settings().fallback;
+  if (mode == FallbackMode::quiet) return;
+  const std::string outcome = mode == FallbackMode::error
+                                  ? "UCX_BUILTIN_FALLBACK=error refuses the call"
+                                  : "running " + label(*choice.algorithm);
+  for (const Fallback* fallback : choice.fallbacks) {
+    if (fallback->message.empty() && mode != FallbackMode::error) continue;
+    const std::string_view message = fallback->message.empty() ? fallback->name : fallback->message;
+    if (context_.is_news(message))
+      say(fmt::format("{} [{}: asked for {}; {}]", message,
+                      traits_of(choice.asked->collective).name, label(*choice.asked), outcome));
+  }
+}
+
+Routine& Decisions::internal(const Call& call) {
+  const Policy policy{.shared_memory = context_.settings().policy.shared_memory};
+  return routine_for(choose(policy, std::nullopt, members_.layout, call));
+}
+
+Routine& Decisions::routine_for(const Choice& choice) {
+  for (const Prepared& prepared : routines_)
+    if (prepared.algorithm == choice.algorithm && prepared.parameters == choice.parameters)
+      return *prepared.routine;
+  routines_.push_back(
+      {choice.algorithm, choice.parameters,
+       builtin_component().make_routine(members_, *choice.algorithm, choice.parameters)});
+  return *routines_.back().routine;
+}
+
+}  // namespace ucg

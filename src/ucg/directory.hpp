@@ -1,0 +1,87 @@
+// This process and all that it has met. Each is kept once, however many groups it is in.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "builtin/component.hpp"
+#include "topo/whereabouts.hpp"
+#include "transport/link.hpp"
+#include "transport/network.hpp"
+#include "ucg/card.hpp"
+#include "ucg/hints.hpp"
+#include "ucg/settings.hpp"
+
+namespace ucg {
+
+// Names an exchange of cards that succeeded. All who name the same one know each other.
+struct Meeting {
+  ProcessId first_member = 0;
+  std::uint64_t its_sender_id = 0;
+
+  bool operator==(const Meeting&) const = default;
+};
+
+// What a member tells the others in every group.
+struct Badge {
+  ProcessId process;
+  std::uint64_t first_sender_id;
+  std::array<Meeting, 2> meetings;  // its largest and its latest
+  std::uint32_t card_bytes;
+  Hints hints;
+  std::array<std::uint8_t, 3> unused{};
+};
+
+class Directory {
+ public:
+  explicit Directory(const Settings& settings);
+
+  // The first call counts.
+  void place_in_job(Rank launcher_rank, Rank launcher_size);
+  Rank launcher_rank() const { return launcher_ ? launcher_->rank : 0; }
+
+  // The first call starts UCP. If that fails, the card says so.
+  const std::vector<std::byte>& own_card();
+  Badge new_badge(Rank group_size, const Hints& hints);
+  static bool have_met(std::span<const Badge> badges);
+
+  // These two throw Error, with the same message on every member.
+  void meet(std::span<const Badge> badges, std::span<const Card> cards);
+  Members members(std::span<const Badge> badges, Rank rank);
+
+  Network* network() const { return network_.get(); }
+  // Whether some processes that have met must take turns on a CPU.
+  bool crowded() const { return crowded_; }
+
+ private:
+  struct Launcher {
+    Rank rank, size;
+  };
+  struct Process {
+    Whereabouts whereabouts;
+    Place place;
+    std::optional<Link> link;  // none to this process
+  };
+
+  void check_pretend_layout() const;
+  Place place_of(const Card::Facts& facts) const;
+
+  const Settings& settings_;
+  const ProcessId id_;
+  std::optional<Launcher> launcher_;
+  std::vector<std::byte> own_card_;
+  std::unique_ptr<Network> network_;  // outlives the links
+  std::unordered_map<ProcessId, Process> processes_;
+  std::uint64_t next_sender_id_ = 0;
+  Meeting largest_meeting_, latest_meeting_;
+  std::size_t largest_meeting_size_ = 0;
+  bool crowded_ = false;
+};
+
+}  // namespace ucg

@@ -1,0 +1,95 @@
+#include "ucg/group.hpp"
+
+#include <fmt/core.h>
+
+#include "transport/error.hpp"
+#include "ucg/context.hpp"
+#include "ucg/log.hpp"
+
+namespace ucg {
+
+Group::Group(Context& context, const ucg_group_params_t& params)
+    : context_(context), rank_(params.rank), size_(params.size) {
+  const auto has = [&params](ucg_group_params_field field) {
+    return (params.field_mask & field) != 0;
+  };
+  if (rank_ >= size_)
+    throw Error(UCS_ERR_INVALID_PARAM, "invalid group: the rank must be less than the size");
+  if (size_ > 1 && params.allgather.start == nullptr)
+    throw Error(UCS_ERR_INVALID_PARAM, "invalid group: it needs an allgather");
+
+  name_ = has(UCG_GROUP_PARAM_FIELD_NAME) && params.name != nullptr ? params.name : "";
+  if (has(UCG_GROUP_PARAM_FIELD_READY)) {
+    ready_ = params.ready;
+    ready_arg_ = params.ready_arg;
+  }
+  const std::size_t hinted = has(UCG_GROUP_PARAM_FIELD_ALGORITHMS) ? params.algorithm_count : 0;
+  for (const Collective collective : all_collectives) {
+    const std::size_t index = index_of(collective);
+    set_hint(collective, index < hinted ? params.algorithms[index] : nullptr);
+  }
+  hints_changed_ = false;  // set-up compares these
+  for (std::size_t i = 0; i < non_blocking_lanes_.size(); ++i)
+    non_blocking_lanes_[i].number = 1 + i;
+  if (size_ > 1) setup_.emplace(context, params, hints_);
+}
+
+bool Group::advance_setup() {
+  ucs_status_t status = UCS_OK;
+  try {
+    status = setup_ ? setup_->advance(members_) : set_up_alone();
+  } catch (...) {
+    status = explain_current_exception();
+  }
+  if (status == UCS_INPROGRESS) return false;
+  setup_.reset();
+  if (members_) decisions_.emplace(context_, *members_);
+  if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
+  if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
+  return true;
+}
+
+ucs_status_t Group::set_up_alone() {
+  const Settings& settings = context_.settings();
+  if (!settings.usable || context_.directory().launcher_rank() == 0)
+    for (const std::string& complaint : settings.complaints) context_.say_once(complaint);
+  if (!settings.usable) return UCS_ERR_INVALID_PARAM;
+  const Place here{.node = 0, .socket = 0};
+  members_.emplace(Members{0, Layout({&here, 1}), {{nullptr, 0}}, nullptr});
+  return UCS_OK;
+}
+
+bool Group::set_hint(Collective collective, const char* text) {
+  const bool known = hints_.set(collective, text);
+  if (!known && rank_ == 0)
+    context_.say_once(
+        fmt::format("the hint ucg_{}_algorithm={:.200} is not valid: use {}. Using auto",
+                    traits_of(collective).name, text, preference_choices(collective)));
+  hints_changed_ = size_ > 1;
+  goes_to_host_[index_of(collective)] = chooses_host(
+      context_.settings().policy, Hints::decode(collective, hints_.code(collective)), collective);
+  return known;
+}
+
+void Group::record_host_call(const Call& call) {
+  Report* report = context_.report();
+  if (report == nullptr) return;
+  const Origin origin = hints_.code(call.collective) != 0 ? Origin::hint : Origin::variable;
+  report
+      ->row({.collective = std::string(traits_of(call.collective).name),
+             .ranks = size_,
+             .algorithm = "host",
+             .chosen_by = std::string(name_of(origin))})
+      .add(call.bytes);
+}
+
+Lane& Group::next_non_blocking_lane() {
+  return non_blocking_lanes_[non_blocking_calls_++ % non_blocking_lanes_.size()];
+}
+
+std::optional<Lane> Group::new_persistent_lane() {
+  if (next_persistent_lane_ == lane_limit) return std::nullopt;
+  return Lane{.number = next_persistent_lane_++};
+}
+
+}  // namespace ucg

@@ -1,0 +1,90 @@
+// A set of processes that call collectives together.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <optional>
+#include <string>
+
+#include "builtin/component.hpp"
+#include "ucg/decisions.hpp"
+#include "ucg/hints.hpp"
+#include "ucg/setup.hpp"
+
+namespace ucg {
+
+class Context;
+
+// Collectives that run one after another, in the same order on all members. Different lanes run
+// side by side. This needs no sequence numbers, so none can wrap around.
+struct Lane {
+  Tag number = 0;
+  std::uint64_t posted = 0, ended = 0;
+  std::uint64_t lead = 0;  // how far one member may be ahead of another, in bytes
+};
+
+class Group {
+ public:
+  // Starts nothing yet. Throws Error if a parameter is wrong.
+  Group(Context& context, const ucg_group_params_t& params);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+
+  // Never waits. Returns true when set-up has ended, well or badly.
+  bool advance_setup();
+  // UCS_INPROGRESS during set-up. After a failure that may have left messages behind, that failure.
+  ucs_status_t status() const { return status_; }
+  void fail(ucs_status_t status) { status_ = status; }
+
+  Context& context() const { return context_; }
+  Rank rank() const { return rank_; }
+  Rank size() const { return size_; }
+  const std::string& name() const { return name_; }
+  // Only after set-up.
+  Decisions& decisions() { return *decisions_; }  // NOLINT(bugprone-unchecked-optional-access)
+
+  const Hints& hints() const { return hints_; }
+  bool set_hint(Collective collective, const char* text);
+  bool hints_need_comparing() const { return hints_changed_; }
+  void hints_compared() { hints_changed_ = false; }
+  bool goes_to_host(Collective collective) const { return goes_to_host_[index_of(collective)]; }
+  void record_host_call(const Call& call);
+
+  Lane& blocking_lane() { return blocking_lane_; }
+  Lane& next_non_blocking_lane();
+  // Nothing if the group has used them all.
+  std::optional<Lane> new_persistent_lane();
+
+  const char* last_algorithm = nullptr;
+  // The handle, the set-up and each request count as one. The context frees it at zero.
+  unsigned users = 1;
+  std::list<Group>::iterator position;
+
+ private:
+  static constexpr std::size_t non_blocking_lane_count = 16;
+
+  ucs_status_t set_up_alone();
+
+  Context& context_;
+  Rank rank_, size_;
+  ucs_status_t status_ = UCS_INPROGRESS;
+  Hints hints_;
+  bool hints_changed_ = false;
+  std::array<bool, collective_count> goes_to_host_{};
+  Lane blocking_lane_;
+  std::optional<Members> members_;
+  std::optional<Decisions> decisions_;
+
+  std::array<Lane, non_blocking_lane_count> non_blocking_lanes_;
+  std::size_t non_blocking_calls_ = 0;
+  Tag next_persistent_lane_ = 1 + non_blocking_lane_count;
+  std::string name_;
+  std::optional<Setup> setup_;
+  void (*ready_)(ucs_status_t, void*) = nullptr;
+  void* ready_arg_ = nullptr;
+};
+
+}  // namespace ucg

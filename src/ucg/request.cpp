@@ -1,0 +1,179 @@
+#include "ucg/request.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "transport/error.hpp"
+#include "transport/message.hpp"
+#include "ucg/context.hpp"
+#include "ucg/log.hpp"
+
+namespace ucg {
+namespace {
+
+// How far a member may run ahead on one lane. A call counts for its size, within these bounds.
+constexpr std::uint64_t most_lead = 16 << 20U;
+constexpr std::uint64_t least_weight = 16 << 10U;
+constexpr std::uint64_t unknown_weight = 256 << 10U;
+
+constexpr Operands barrier_operands{};
+
+std::uint64_t weight_of(const Call& call) {
+  if (traits_of(call.collective).geometry == Geometry::private_counts) return unknown_weight;
+  return std::clamp<std::uint64_t>(call.bytes, least_weight, early_bytes_limit);
+}
+
+}  // namespace
+
+void Request::prepare(Group& group, const ucg_collective_params_t& params) {
+  arguments_.read(params, group.rank(), group.size());
+  group_ = &group;
+  hints_ = group.hints();
+  for_host_ = group.goes_to_host(call().collective);
+  compares_ = group.hints_need_comparing() || group.context().settings().check;
+  own_lane_.number = 0;
+
+  ucg_user_op_t& op = arguments_.operands.user_op;
+  if (op.combine != nullptr) user_op_ = std::exchange(op, {combine_unlocked, this, op.commutative});
+}
+
+void Request::post(Lane& lane) {
+  lane_ = &lane;
+  turn_ = lane.posted++;
+  phase_ = Phase::queued;
+  result_ = UCS_OK;
+  decision_ = {};
+  if (!persistent()) group_->hints_compared();
+  if (group_->context().keeps_time()) posted_ = std::chrono::steady_clock::now();
+}
+
+ucs_status_t Request::advance() {
+  try {
+    const ucs_status_t group_status = group_->status();
+    if (group_status == UCS_OK) [[likely]] {
+      if (step()) return finish();
+    } else if (group_status != UCS_INPROGRESS) {
+      execution_.reset();
+      return group_status;
+    }
+    if (group_->context().keeps_time()) check_timeout();
+    return UCS_INPROGRESS;
+  } catch (...) {
+    return abandon();
+  }
+}
+
+// This and each begin_ function return true if the request has ended.
+bool Request::step() {
+  if (phase_ == Phase::queued)
+    return lane_->ended == turn_ && (compares_ ? begin_comparing() : begin_pacing());
+  if (!execution_->advance()) return false;
+  if (phase_ == Phase::comparing) return end_comparing();
+  return phase_ != Phase::pacing || begin_running();
+}
+
+bool Request::begin_comparing() {
+  auto& [fingerprint, operands] =
+      comparison_.emplace(Comparison{Fingerprint(hints_, group_->rank()), {}});
+  if (group_->context().settings().check) fingerprint.add(arguments_, group_->size());
+  operands = {.collective = Collective::allreduce,
+              .in_place = true,
+              .output = reinterpret_cast<std::byte*>(&fingerprint),
+              .count = 1,
+              .element_size = sizeof fingerprint,
+              .user_op = {.combine = Fingerprint::combine}};
+  const Call reduction{Collective::allreduce, sizeof fingerprint, sizeof fingerprint, false};
+  return start(Phase::comparing, group_->decisions().internal(reduction), operands) &&
+         end_comparing();
+}
+
+bool Request::end_comparing() {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): begin_comparing has set it
+  const std::string difference = comparison_->fingerprint.describe_difference();
+  lane_->lead = 0;
+  if (difference.empty()) {
+    compares_ = group_->context().settings().check;
+    return begin_pacing();
+  }
+  if (group_->rank() == 0) say(subject() + ": " + difference);
+  return begin_refusing(UCS_ERR_INVALID_PARAM);
+}
+
+bool Request::begin_pacing() {
+  if (for_host_) return true;
+  decision_ = group_->decisions().decide(call(), hints_.code(call().collective));
+  if (decision_.routine == nullptr) [[unlikely]]
+    return begin_refusing(UCS_ERR_REJECTED);
+  if (arguments_.empty) return true;
+
+  lane_->lead = traits_of(call().collective).synchronizes ? 0 : lane_->lead + weight_of(call());
+  if (lane_->lead > most_lead) [[unlikely]] {
+    lane_->lead = 0;
+    if (!start_barrier(Phase::pacing)) return false;
+  }
+  return begin_running();
+}
+
+bool Request::begin_running() {
+  return start(Phase::running, *decision_.routine, arguments_.operands, decision_.segment);
+}
+
+bool Request::begin_refusing(ucs_status_t reason) {
+  result_ = reason;
+  return start_barrier(Phase::refusing);
+}
+
+bool Request::start(Phase phase, Routine& routine, const Operands& operands,
+                    std::uint64_t segment) {
+  phase_ = phase;
+  if (!execution_) execution_ = group_->context().borrow_execution();
+  return execution_->start(routine, operands, segment, lane_->number);
+}
+
+bool Request::start_barrier(Phase phase) {
+  return start(phase, group_->decisions().barrier(), barrier_operands);
+}
+
+ucs_status_t Request::finish() {
+  ++lane_->ended;
+  if (execution_) group_->context().give_back(std::move(execution_));
+  if (decision_.tally != nullptr)
+    decision_.tally->add(call().bytes, std::chrono::steady_clock::now() - posted_);
+  return result_;
+}
+
+// Messages of this call may be left over, so the group cannot be trusted again.
+ucs_status_t Request::abandon() {
+  const ucs_status_t failure = explain_current_exception(subject());
+  execution_.reset();
+  group_->fail(failure);
+  return failure;
+}
+
+void Request::check_timeout() const {
+  const std::chrono::duration<double> limit = group_->context().settings().timeout;
+  if (limit.count() == 0 || std::chrono::steady_clock::now() - posted_ < limit) return;
+  std::string awaited = "an earlier collective";
+  if (group_->status() == UCS_INPROGRESS)
+    awaited = "all ranks to make their first call";
+  else if (phase_ != Phase::queued)
+    awaited = fmt::format("rank {}", fmt::join(execution_->awaited(), ", rank "));
+  throw Error(UCS_ERR_TIMED_OUT,
+              fmt::format("after UCX_BUILTIN_TIMEOUT={}s, rank {} still waits for {}",
+                          limit.count(), group_->rank(), awaited));
+}
+
+std::string Request::subject() const {
+  const std::string& name = group_->name();
+  return fmt::format("{} on {} of {} ranks", traits_of(call().collective).name,
+                     name.empty() ? "a group" : name, group_->size());
+}
+
+void Request::combine_unlocked(const void* left, void* right, std::size_t count, void* request) {
+  const Request& self = *static_cast<const Request*>(request);
+  self.group_->context().unlocked(
+      [&] { self.user_op_.combine(left, right, count, self.user_op_.arg); });
+}
+
+}  // namespace ucg

@@ -1,0 +1,51 @@
+// How a group's members find each other, over the caller's allgather.
+//
+// They first exchange badges, and then cards only if some have never met.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "builtin/component.hpp"
+#include "ucg/directory.hpp"
+#include "ucg/hints.hpp"
+
+namespace ucg {
+
+class Context;
+
+class Setup {
+ public:
+  // Starts nothing yet.
+  Setup(Context& context, const ucg_group_params_t& params, const Hints& hints);
+
+  // Never waits. After UCS_OK, `members` is set; an error has been explained to the user.
+  ucs_status_t advance(std::optional<Members>& members);
+
+ private:
+  enum class Phase : std::uint8_t { badges, cards, failing };
+
+  bool gather();
+  void take_badges();
+  bool introduce(std::size_t card_offset);
+  void fail(ucs_status_t status);
+
+  Context& context_;
+  Rank rank_, size_;
+  ucg_allgather_t allgather_;
+  bool single_allgather_;
+  Phase phase_ = Phase::badges;
+  bool gathering_ = false;
+  std::vector<std::byte> mine_, all_;
+  std::vector<Badge> badges_;
+  ucs_status_t failure_ = UCS_OK;
+  std::chrono::steady_clock::time_point fail_at_;
+};
+
+}  // namespace ucg
