@@ -1,7 +1,9 @@
 #include "algorithms/builder.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <memory_resource>
 #include <set>
 
 namespace ucg {
@@ -10,6 +12,8 @@ namespace {
 // Blocks, kept as disjoint intervals so that the cost does not grow with a range's length.
 class BlockSet {
  public:
+  explicit BlockSet(std::pmr::memory_resource* memory) : starts_by_end_(memory) {}
+
   bool overlaps(Range range) const {
     const auto next = starts_by_end_.upper_bound(start_of(range));
     return range.count > 0 && next != starts_by_end_.end() &&
@@ -33,13 +37,14 @@ class BlockSet {
     return static_cast<std::uint64_t>(range.buffer) << 32U | range.first;
   }
 
-  std::map<std::uint64_t, std::uint64_t> starts_by_end_;
+  std::pmr::map<std::uint64_t, std::uint64_t> starts_by_end_;
 };
 
 // Takes as many of the steps [first, limit) as one round can hold.
-Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint32_t limit) {
+Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint32_t limit,
+                 std::pmr::memory_resource* memory) {
   std::uint32_t next = first;
-  std::set<Rank> peers;
+  std::pmr::set<Rank> peers(memory);
   while (next < limit && steps[next].action == Action::send &&
          peers.insert(steps[next].peer).second)
     ++next;
@@ -51,9 +56,10 @@ Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint3
   return {first, first_other, next};
 }
 
-void mark_overwrites(std::vector<Step>& steps, const Round& round) {
-  BlockSet sent;
-  BlockSet used;
+void mark_overwrites(std::vector<Step>& steps, const Round& round,
+                     std::pmr::memory_resource* memory) {
+  BlockSet sent(memory);
+  BlockSet used(memory);
   for (std::uint32_t i = round.first; i < round.first_other; ++i) sent.insert(steps[i].left);
   for (std::uint32_t i = round.first_other; i < round.end; ++i) {
     Step& step = steps[i];
@@ -157,8 +163,12 @@ Schedule Builder::finish() && {
   std::uint32_t next = 0;
   for (const std::uint32_t limit : round_ends_) {
     while (next < limit) {
-      const Round& round = schedule.rounds.emplace_back(take_round(schedule.steps, next, limit));
-      mark_overwrites(schedule.steps, round);
+      // Most rounds are small, and their bookkeeping need not touch the heap.
+      std::array<std::byte, 4096> stack;
+      std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+      const Round round = take_round(schedule.steps, next, limit, &memory);
+      mark_overwrites(schedule.steps, round, &memory);
+      schedule.rounds.push_back(round);
       next = round.end;
     }
   }

@@ -12,6 +12,7 @@ algorithms_sources = files(
   'families/linear.cpp',
   'families/multileader.cpp',
   'families/multiplying.cpp',
+  'families/node_alltoall.cpp',
   'families/pairwise.cpp',
   'families/pipelines.cpp',
   'families/rabenseifner.cpp',
@@ -27,3 +28,19 @@ algorithms_dep = declare_dependency(
   link_with: static_library('algorithms', algorithms_sources, dependencies: topo_dep,
                             cpp_args: exact_arithmetic, pic: true),
   dependencies: topo_dep)
+
+# Apart from the rest, because ranks do not need it.
+verifier_sources = files(
+  'verifier/buffers.cpp',
+  'verifier/expressions.cpp',
+  'verifier/form.cpp',
+  'verifier/results.cpp',
+  'verifier/run.cpp',
+  'verifier/sweep.cpp',
+  'verifier/verifier.cpp',
+)
+
+verifier_dep = declare_dependency(
+  link_with: static_library('verifier', verifier_sources, dependencies: [algorithms_dep, fmt_dep],
+                            pic: true),
+  dependencies: algorithms_dep)

@@ -19,6 +19,7 @@ extern const Recipe knomial_allreduce, linear_allreduce, node_aware_allreduce,
 extern const Recipe direct_allreduce, direct_reduce, linear_allgather, linear_reduce_scatter;
 extern const Recipe multileader_doubling, multileader_rabenseifner, multileader_ring;
 extern const Recipe doubling_allreduce, multiplying_allreduce;
+extern const Recipe node_aware_alltoall;
 extern const Recipe linear_alltoall, pairwise_alltoall, pairwise_reduce_scatter;
 extern const Recipe binary_tree_bcast, binary_tree_reduce, chain_bcast, chain_reduce,
     node_binary_tree_bcast, node_chain_bcast;
@@ -112,9 +113,10 @@ constexpr auto table = std::to_array<Algorithm>({
     {allgatherv, "circulant",  0, &circulant_allgather,  any, whole, nothing},
     {allgatherv, "node_aware", 0, &node_aware_allgather, any, whole, consecutive_nodes},
 
-    {alltoall, "linear",   0, &linear_alltoall,   any, cut,   nothing},
-    {alltoall, "pairwise", 0, &pairwise_alltoall, any, cut,   nothing},
-    {alltoall, "bruck",    0, &bruck_alltoall,    any, whole, nothing},
+    {alltoall, "linear",     0, &linear_alltoall,     any, cut,   nothing},
+    {alltoall, "pairwise",   0, &pairwise_alltoall,   any, cut,   nothing},
+    {alltoall, "bruck",      0, &bruck_alltoall,      any, whole, nothing},
+    {alltoall, "node_aware", 0, &node_aware_alltoall, any, whole, regular},
 
     {alltoallv, "linear",   0, &linear_alltoall,   any, whole, nothing},
     {alltoallv, "pairwise", 0, &pairwise_alltoall, any, whole, nothing},
