@@ -1,0 +1,13 @@
+// The sections that ucg_info prints.
+#pragma once
+
+#include "ucg/settings.hpp"
+
+namespace ucg::info {
+
+void print_versions();
+void print_settings(const Settings& settings);
+void print_topology();
+void print_algorithms();
+
+}  // namespace ucg::info
