@@ -228,7 +228,7 @@ ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params
                                   ucg_request_h* request);
 
 /* Makes a persistent request without starting it. Members may start theirs in different orders.
- * After 8 million on one group, the result is UCG_ERR_HOST. */
+ * After 16 million on one group, the result is UCG_ERR_HOST. */
 ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,
                                  ucg_request_h* request);
 

@@ -39,13 +39,23 @@ struct alignas(line_bytes) Cell {
   std::array<std::byte, capacity> payload;
 };
 
-// What one process tells one neighbour.
+// To a piece that wants one: the receiver has begun on the message, or has copied it.
+struct Reply {
+  Tag tag;       // of the message
+  bool refused;  // a single copy failed
+};
+
+// What one process tells one neighbour. Replies travel apart, so that data is never in their way.
 struct Ring {
   static constexpr std::uint16_t depth = 16;
+  static constexpr std::uint16_t reply_depth = 4;
 
   std::array<Cell, depth> cells;
-  // How many cells of the neighbour's ring this process has finished with.
+  // How many of the neighbour's cells, and of its replies, this process has finished with.
   alignas(line_bytes) std::atomic<std::uint16_t> acknowledged;
+  std::atomic<std::uint16_t> replies_taken;
+  alignas(line_bytes) std::atomic<std::uint16_t> replies_posted;
+  std::array<Reply, reply_depth> replies;
 };
 
 struct ArenaMemory {

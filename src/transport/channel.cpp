@@ -1,5 +1,6 @@
 #include "transport/channel.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace ucg {
@@ -38,6 +39,10 @@ std::optional<Piece> Channel::search(Tag tag) {
   while (const Cell* cell = head()) {
     const Piece piece = piece_in(*cell);
     if (cell->tag == tag) return piece;
+    if (patience_ > 0) {
+      --patience_;
+      break;
+    }
     EarlyPiece copy{{piece.data.begin(), piece.data.end()}, piece.carrier, piece.wants_reply};
     early_[cell->tag].push_back(std::move(copy));
     pop_head();
@@ -51,6 +56,28 @@ bool Channel::pop_early(Tag tag) {
   found->second.pop_front();
   if (found->second.empty()) early_.erase(found);
   return true;
+}
+
+bool Channel::post_reply(const Reply& reply) {
+  const std::uint16_t posted = out_.replies_posted.load(std::memory_order_relaxed);
+  const std::uint16_t taken = in_.replies_taken.load(std::memory_order_acquire);
+  if (static_cast<std::uint16_t>(posted - taken) == Ring::reply_depth) return false;
+  out_.replies[posted % Ring::reply_depth] = reply;
+  out_.replies_posted.store(posted + 1, std::memory_order_release);
+  return true;
+}
+
+std::optional<Reply> Channel::take_reply(Tag tag) {
+  const std::uint16_t posted = in_.replies_posted.load(std::memory_order_acquire);
+  for (std::uint16_t taken = out_.replies_taken.load(std::memory_order_relaxed); taken != posted;) {
+    replies_.push_back(in_.replies[taken % Ring::reply_depth]);
+    out_.replies_taken.store(++taken, std::memory_order_release);
+  }
+  const auto found = std::ranges::find(replies_, tag, &Reply::tag);
+  if (found == replies_.end()) return std::nullopt;
+  const Reply reply = *found;
+  replies_.erase(found);
+  return reply;
 }
 
 }  // namespace ucg

@@ -60,10 +60,20 @@ class Channel {
   }
   // Discards the piece that peek has just returned.
   void pop(Tag tag) {
-    if (early_.empty() || !pop_early(tag)) pop_head();
+    if (!early_.empty() && pop_early(tag)) return;
+    pop_head();
+    patience_ = full_patience;
   }
 
+  // Returns false if there is no room yet.
+  bool post_reply(const Reply& reply);
+  std::optional<Reply> take_reply(Tag tag);
+
  private:
+  // A piece in the way usually belongs to a collective whose turn is about to come, so it is set
+  // aside only after this many peeks in vain.
+  static constexpr unsigned full_patience = 32;
+
   struct EarlyPiece {
     std::vector<std::byte> data;
     Carrier carrier;
@@ -117,9 +127,11 @@ class Channel {
   const Ring& in_;
   std::uint16_t pushed_ = 0, retired_ = 0, popped_ = 0;
   unsigned slots_held_ = 0;
+  unsigned patience_ = full_patience;
   unsigned outdated_cells_ = 0;  // incoming ones that may acknowledge less than is known
   std::array<std::optional<Arena::Slot>, Ring::depth> slot_of_cell_;
   std::unordered_map<Tag, std::deque<EarlyPiece>> early_;
+  std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
 };
 
 }  // namespace ucg

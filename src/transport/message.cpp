@@ -1,7 +1,6 @@
 #include "transport/message.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 #include "transport/error.hpp"
@@ -12,9 +11,6 @@ namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U;
 constexpr std::size_t smallest_piece = 4 << 10U;
-
-// A reply is empty, unless it refuses a single copy.
-constexpr std::array<std::byte, 1> refusal{};
 
 // Several pieces let the receiver copy one out while the sender copies the next in.
 std::size_t piece_bytes_for(std::size_t length, std::size_t grain) {
@@ -38,7 +34,7 @@ void Outgoing::start(const Route& route, std::span<const std::byte> data,
   sent_ = 0;
   piece_bytes_ = piece_bytes_for(data.size(), options.grain);
   begun_ = offered_ = false;
-  reply_ = confirmed ? Reply::to_ask : Reply::none;
+  reply_ = confirmed ? Answer::to_ask : Answer::none;
 }
 
 bool Outgoing::advance() {
@@ -46,20 +42,20 @@ bool Outgoing::advance() {
   if (channel == nullptr) return transfer_.finished();
 
   if (options_.single_copy && !offered_ && !offer_single_copy(*channel)) return false;
-  if (reply_ == Reply::awaited) take_reply(*channel);
-  if (options_.single_copy) return reply_ == Reply::none;
+  if (reply_ == Answer::awaited) take_reply(*channel);
+  if (options_.single_copy) return reply_ == Answer::none;
 
   while (!begun_ || sent_ < data_.size()) {
-    if (reply_ == Reply::awaited && sent_ + piece_bytes_ > early_bytes_limit) return false;
+    if (reply_ == Answer::awaited && sent_ + piece_bytes_ > early_bytes_limit) return false;
     if (!push_piece(*channel)) return false;
   }
-  return reply_ == Reply::none;
+  return reply_ == Answer::none;
 }
 
 bool Outgoing::push_piece(Channel& channel) {
   if (!channel.has_room()) return false;
   auto piece = data_.subspan(sent_, std::min(piece_bytes_, data_.size() - sent_));
-  const bool wants_reply = reply_ == Reply::to_ask;
+  const bool wants_reply = reply_ == Answer::to_ask;
   const Arena::Slot slot =
       piece.size() > Cell::capacity ? borrow_slot(channel, piece) : Arena::no_slot;
   if (slot != Arena::no_slot) {
@@ -72,7 +68,7 @@ bool Outgoing::push_piece(Channel& channel) {
     }
     channel.push(route_.out, piece, Carrier::cell, wants_reply);
   }
-  if (wants_reply) reply_ = Reply::awaited;
+  if (wants_reply) reply_ = Answer::awaited;
   sent_ += piece.size();
   begun_ = true;
   route_.link->network().note_activity();
@@ -98,16 +94,15 @@ bool Outgoing::offer_single_copy(Channel& channel) {
   const ProcessBuffer offer{reinterpret_cast<std::uintptr_t>(data_.data()), data_.size()};
   channel.push(route_.out, std::as_bytes(std::span(&offer, 1)), Carrier::process, true);
   offered_ = true;
-  reply_ = Reply::awaited;
+  reply_ = Answer::awaited;
   return true;
 }
 
 void Outgoing::take_reply(Channel& channel) {
-  const auto reply = channel.peek(route_.in | reply_bit);
+  const std::optional<Reply> reply = channel.take_reply(route_.out);
   if (!reply) return;
-  if (!reply->data.empty()) options_.single_copy = false;
-  channel.pop(route_.in | reply_bit);
-  reply_ = Reply::none;
+  if (reply->refused) options_.single_copy = false;
+  reply_ = Answer::none;
 }
 
 void Incoming::fetch(const Piece& offer, std::byte* whole) {
@@ -120,9 +115,7 @@ void Incoming::fetch(const Piece& offer, std::byte* whole) {
 }
 
 bool Incoming::reply(Channel& channel) {
-  if (!channel.has_room()) return false;
-  const auto answer = std::span(refusal).first(owed_ == Owed::refusal ? refusal.size() : 0);
-  channel.push(route_.out | reply_bit, answer, Carrier::cell, false);
+  if (!channel.post_reply({route_.in, owed_ == Owed::refusal})) return false;
   owed_ = Owed::nothing;
   return true;
 }

@@ -40,7 +40,7 @@ class Outgoing {
   bool advance();
 
  private:
-  enum class Reply : std::uint8_t { none, to_ask, awaited };
+  enum class Answer : std::uint8_t { none, to_ask, awaited };
 
   bool push_piece(Channel& channel);
   bool offer_single_copy(Channel& channel);
@@ -54,7 +54,7 @@ class Outgoing {
   std::size_t piece_bytes_ = 0;
   bool begun_ = false;
   bool offered_ = false;
-  Reply reply_ = Reply::none;
+  Answer reply_ = Answer::none;
   Transfer transfer_;
 };
 

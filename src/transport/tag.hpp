@@ -1,7 +1,7 @@
 // The 64 bits that keep one stream of messages apart from all others.
 //
-//   bit 63      bits 24-62   bit 23   bits 0-22
-//   greeting    sender id    reply    lane
+//   bit 63      bits 24-62   bits 0-23
+//   greeting    sender id    lane
 //
 // A process gives each member of each of its groups a sender id of its own, and never reuses one.
 // A lane is a sequence of collectives that run in order, so its messages match in order.
@@ -13,11 +13,10 @@ namespace ucg {
 
 using Tag = std::uint64_t;
 
-inline constexpr Tag lane_limit = Tag{1} << 23U;
-inline constexpr Tag reply_bit = lane_limit;
+inline constexpr Tag lane_limit = Tag{1} << 24U;
 inline constexpr Tag sender_id_limit = Tag{1} << 39U;
 inline constexpr Tag greeting_bit = Tag{1} << 63U;
 
-constexpr Tag sender_tag(std::uint64_t sender_id) { return sender_id << 24U; }
+constexpr Tag sender_tag(std::uint64_t sender_id) { return sender_id * lane_limit; }
 
 }  // namespace ucg
