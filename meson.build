@@ -19,7 +19,21 @@ hwy_dep = dependency('libhwy', version: '>=1.0')
 json_dep = dependency('nlohmann_json')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
-ucx_dep = dependency('ucx', version: '>=1.13', include_type: 'system')
+
+cc = meson.get_compiler('c')
+mpi_prefix = get_option('mpi')
+mpi_libdirs = [mpi_prefix / 'lib', mpi_prefix / 'lib64']
+if mpi_prefix != '' and fs.exists(mpi_prefix / 'include/ucp/api/ucp.h')
+  ucx_libraries = []
+  foreach library : ['ucp', 'uct', 'ucs']
+    ucx_libraries += cc.find_library(library, dirs: mpi_libdirs)
+  endforeach
+  ucx_dep = declare_dependency(dependencies: ucx_libraries,
+    compile_args: '-isystem' + mpi_prefix / 'include',
+    variables: {'libdir': mpi_libdirs[fs.exists(mpi_libdirs[0] / 'libucp.so') ? 0 : 1]})
+else
+  ucx_dep = dependency('ucx', version: '>=1.13', include_type: 'system')
+endif
 
 # An MPI and UCG must share one UCX, so everything installed names the one that it was built for.
 ucx_rpath = ucx_dep.get_variable('libdir')

@@ -1,0 +1,110 @@
+# ---- Find the MPIs ----
+
+hosts = []
+if mpi_prefix == ''
+  foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
+    found = dependency(package, required: false, include_type: 'system')
+    if found.found()
+      hosts += {'name': name, 'dep': found, 'bindir': found.get_variable('prefix') / 'bin',
+                'libdir': found.get_variable('libdir'),
+                'includedir': found.get_variable('includedir')}
+    endif
+  endforeach
+else
+  includedir = mpi_prefix / 'include'
+  assert(fs.is_absolute(mpi_prefix) and fs.exists(includedir / 'mpi.h'),
+         '-Dmpi needs the absolute path of a folder that holds include/mpi.h, not ' + mpi_prefix)
+  found = declare_dependency(dependencies: cc.find_library('mpi', dirs: mpi_libdirs),
+    compile_args: ['-isystem' + includedir, '-isystem' + includedir / 'openmpi'])
+  is_openmpi = cc.has_header_symbol('mpi.h', 'OPEN_MPI', dependencies: found)
+  assert(is_openmpi or cc.has_header_symbol('mpi.h', 'MPICH_NUMVERSION', dependencies: found),
+         'The MPI in @0@ is neither Open MPI nor MPICH'.format(mpi_prefix))
+  hosts += {'name': is_openmpi ? 'openmpi' : 'mpich', 'dep': found, 'bindir': mpi_prefix / 'bin',
+            'libdir': mpi_libdirs[fs.exists(mpi_libdirs[0] / 'libmpi.so') ? 0 : 1],
+            'includedir': includedir}
+endif
+
+# ---- Build a core and one route for each ----
+
+core_sources = files('direct.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
+  'core/hints.cpp', 'core/operation.cpp', 'core/route.cpp', 'core/runtime.cpp',
+  'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp')
+mca_sources = files('mca/attachment.cpp', 'mca/component.c', 'mca/entries.cpp', 'mca/module.c',
+  'mca/pml_allgather.cpp', 'mca/request.c')
+preload_sources = files('preload/collectives.cpp', 'preload/communicators.cpp',
+  'preload/constructors.cpp', 'preload/holds.cpp', 'preload/interpose.cpp', 'preload/lifetime.cpp',
+  'preload/requests.cpp', 'preload/spawn.cpp')
+here = meson.current_source_dir()
+version = meson.project_version().split('.')
+lib_to_bin = run_command('realpath', '-ms', get_option('prefix') / get_option('bindir'),
+  '--relative-to', get_option('prefix') / get_option('libdir'), check: true).stdout().strip()
+
+# For the tools and the tests: each MPI's name, dep, core_dep (see direct.hpp), rpath and launcher.
+mpis = []
+routes = []
+foreach host : hosts
+  name = host['name']
+  mpi_dep = declare_dependency(dependencies: host['dep'],
+    compile_args: ['-DOMPI_SKIP_MPICXX', '-DMPICH_SKIP_MPICXX'])
+  rpath = host['libdir'] == ucx_rpath ? ucx_rpath : host['libdir'] + ':' + ucx_rpath
+  core_needs = [mpi_dep, ucg_dep, dl_dep, threads_dep]
+  if name == 'openmpi'
+    major = cc.get_define('OMPI_MAJOR_VERSION', prefix: '#include <mpi.h>', dependencies: mpi_dep)
+    core_needs += cc.find_library('open-pal', dirs: host['libdir'])
+  else
+    major = cc.get_define('MPICH_VERSION', prefix: '#include <mpi.h>', dependencies: mpi_dep)
+    major = major.strip('"').split('.')[0]
+  endif
+  if major.to_int() < 4 or (name == 'openmpi' and major.to_int() > 5)
+    warning('Leaving out @0@ @1@: UCG knows Open MPI 4 and 5, and MPICH from 4.'.format(name, major))
+    continue
+  endif
+
+  core = static_library('core_' + name, core_sources, 'core/host_@0@.cpp'.format(name),
+    dependencies: core_needs, pic: true)
+  core_dep = declare_dependency(link_with: core, dependencies: core_needs)
+
+  if name == 'openmpi' and major == '4' and fs.exists(host['includedir'] / 'openmpi/ompi_config.h')
+    adapter = 'openmpi/mca_coll_ucg.so'
+    ompi_info = find_program('ompi_info', dirs: host['bindir'])
+    components = run_command(ompi_info, '--parsable', '--path', 'pkglibdir', check: true)
+    components = components.stdout().strip().split(':')[-1]
+    # Open MPI's inline free lists use a 16-byte compare-and-swap. Its progress engine keeps our
+    # hook, so the code must stay loaded.
+    shared_library('mca_coll_ucg', mca_sources, name_prefix: '', dependencies: core_dep,
+      c_args: ['-idirafter', here / 'mca/stand_in', '-DUCG_MAJOR=' + version[0],
+               '-DUCG_MINOR=' + version[1], '-DUCG_PATCH=' + version[2],
+               cc.get_supported_arguments('-mcx16')],
+      link_args: ['-Wl,--version-script=' + here / 'mca/exports.map', '-Wl,-z,nodelete'],
+      install: true, install_dir: get_option('libdir') / 'openmpi',
+      install_rpath: '$ORIGIN/..:' + rpath)
+  else
+    adapter = 'libucg_@0@.so'.format(name)
+    components = ''
+    shared_library('ucg_' + name, preload_sources, dependencies: core_dep,
+      cpp_args: ['-DUCG_MPI_NAME="@0@"'.format(name), '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin)],
+      link_args: '-Wl,--version-script=' + here / 'preload/exports.map',
+      install: true, install_rpath: '$ORIGIN:' + rpath)
+  endif
+
+  launcher = host['bindir'] / 'mpirun'
+  if fs.exists(launcher + '.' + name)
+    launcher += '.' + name
+  endif
+  library = host['libdir'] / 'libmpich.so'
+  if name == 'openmpi' or not fs.exists(library)
+    library = host['libdir'] / 'libmpi.so'
+  endif
+  mpis += {'name': name, 'dep': mpi_dep, 'core_dep': core_dep, 'rpath': rpath, 'launcher': launcher}
+  routes += 'Route{"@0@","@1@","@2@","@3@","@4@"}'.format(name, major, library, adapter, components)
+  summary(name + ' ' + major, get_option('libdir') / adapter, section: 'MPI adapters')
+endforeach
+
+if routes.length() == 0
+  warning('Found no MPI, so only the C API is built. -Dmpi=PREFIX names one.')
+else
+  executable('ucg_run', '../tools/ucg_run.cpp', include_directories: includes,
+    dependencies: [fmt_dep, dl_dep], install: true,
+    cpp_args: ['-DUCG_ROUTES=' + ','.join(routes),
+               '-DUCG_BIN_TO_LIB="@0@"'.format(bin_to_lib.replace('$ORIGIN/', ''))])
+endif

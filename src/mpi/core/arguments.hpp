@@ -1,0 +1,105 @@
+// Which of a call's arguments count on this rank, and what they mean to the engine.
+// It is all inline, so that an entry point keeps only the lines for its own collective.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <array>
+
+#include "mpi/core/call.hpp"
+#include "mpi/core/datatype.hpp"
+
+namespace ucg::mpi {
+
+// What a buffer holds.
+enum class Holds {
+  nothing,     // it is ignored
+  one_block,   // `count` elements
+  per_rank,    // `count` elements for each rank
+  displaced,   // `counts[i]` elements at `displacements[i]` for each rank
+  all_shares,  // `counts[i]` elements for each rank, with no gaps
+  own_share,   // `counts[rank]` elements
+};
+
+struct Shape {
+  Holds send;
+  Holds recv;
+  enum { unrooted, broadcasts, from_root, to_root } flow = unrooted;
+  bool reduces = false;
+
+  constexpr bool is_regular() const { return send <= Holds::per_rank && recv <= Holds::per_rank; }
+};
+
+constexpr Shape shape_of(ucg_collective_t collective) {
+  using enum Holds;
+  switch (collective) {
+    case UCG_BCAST: return {nothing, one_block, Shape::broadcasts};
+    case UCG_ALLREDUCE:
+    case UCG_SCAN:
+    case UCG_EXSCAN: return {one_block, one_block, Shape::unrooted, true};
+    case UCG_REDUCE: return {one_block, one_block, Shape::to_root, true};
+    case UCG_ALLGATHER: return {one_block, per_rank};
+    case UCG_ALLGATHERV: return {one_block, displaced};
+    case UCG_ALLTOALL: return {per_rank, per_rank};
+    case UCG_ALLTOALLV:
+    case UCG_ALLTOALLW: return {displaced, displaced};
+    case UCG_GATHER: return {one_block, per_rank, Shape::to_root};
+    case UCG_GATHERV: return {one_block, displaced, Shape::to_root};
+    case UCG_SCATTER: return {per_rank, one_block, Shape::from_root};
+    case UCG_SCATTERV: return {displaced, one_block, Shape::from_root};
+    case UCG_REDUCE_SCATTER: return {all_shares, own_share, Shape::unrooted, true};
+    case UCG_REDUCE_SCATTER_BLOCK: return {per_rank, one_block, Shape::unrooted, true};
+    default: return {nothing, nothing};
+  }
+}
+
+// The shape as one rank sees it.
+struct Role {
+  Holds send;
+  Holds recv;
+  bool in_place = false;
+};
+
+[[gnu::always_inline]] inline Role role_in(const Call& call, int rank) {
+  const Shape shape = shape_of(call.collective);
+  const bool is_leaf = shape.flow != Shape::unrooted && call.root != rank;
+  if (shape.flow == Shape::from_root) {
+    if (is_leaf) return {Holds::nothing, shape.recv};
+    if (call.recv.buffer == MPI_IN_PLACE) return {shape.send, Holds::nothing, true};
+  } else if (shape.flow == Shape::to_root && is_leaf) {
+    return {shape.send, Holds::nothing};
+  } else if (call.send.buffer == MPI_IN_PLACE) {
+    return {Holds::nothing, shape.reduces ? shape.send : shape.recv, true};
+  } else if (call.collective == UCG_EXSCAN && rank == 0) {
+    return {shape.send, Holds::nothing};
+  }
+  return {shape.send, shape.recv};
+}
+
+inline bool has_valid_root(const Call& call, int ranks) {
+  return call.root >= 0 && call.root < ranks;
+}
+
+// UCG_OP_USER for any other handle.
+inline ucg_op_t predefined_op(MPI_Op op) {
+  static const std::array<MPI_Op, UCG_OP_USER> handles = {
+      MPI_SUM,  MPI_PROD, MPI_MIN, MPI_MAX,  MPI_LAND,   MPI_LOR,
+      MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+  size_t index = 0;
+  while (index < handles.size() && handles[index] != op) ++index;
+  return static_cast<ucg_op_t>(index);
+}
+
+inline bool engine_reduces(const Datatype& type, ucg_op_t op) { return (type.ops >> op & 1) != 0; }
+
+// The parameters that need no look at the data, which counts as bytes unless it is reduced.
+[[gnu::always_inline]] inline ucg_collective_params_t outline(const Call& call, const Role& role) {
+  return {.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS | UCG_COLLECTIVE_PARAM_FIELD_ROOT |
+                        UCG_COLLECTIVE_PARAM_FIELD_DATA,
+          .collective = call.collective,
+          .root = static_cast<uint32_t>(call.root),
+          .flags = role.in_place ? uint64_t{UCG_COLLECTIVE_FLAG_IN_PLACE} : 0,
+          .type = UCG_TYPE_UINT8};
+}
+
+}  // namespace ucg::mpi

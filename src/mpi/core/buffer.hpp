@@ -1,0 +1,62 @@
+// One side of a call as the engine needs it: packed, in host memory. That is the user's own buffer
+// where it can be, and otherwise a staged copy.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <vector>
+
+#include "mpi/core/arguments.hpp"
+#include "mpi/core/communicator.hpp"
+#include "mpi/core/scratch.hpp"
+
+namespace ucg::mpi {
+
+class Buffer {
+ public:
+  // Reads the arguments, and returns false if the host would refuse them.
+  bool describe(const Side& side, Holds holds, const Communicator& comm);
+
+  // Decides where the engine finds the data.
+  void place(const Communicator& comm);
+
+  void pack() const;
+  // Copies out at most the first `bytes`.
+  void unpack(size_t bytes) const;
+
+  bool is_staged() const { return staged_; }
+  void* data() const { return data_; }
+  size_t bytes() const { return bytes_; }
+  // This rank's own block, or with equal blocks any one.
+  size_t block_bytes() const { return block_bytes_; }
+  // In bytes, for a side that holds displaced blocks.
+  ucg_blocks_t blocks() const { return {sizes_.data(), offsets_.data()}; }
+  size_t memory() const;
+
+  // A run of elements, which is not empty, as the user laid it out.
+  struct Piece {
+    void* address;
+    MPI_Count count;
+    const Datatype* type;
+
+    size_t bytes() const { return count * type->size; }
+    void* first_byte() const { return displaced(address, type->true_lb); }
+  };
+  const std::vector<Piece>& pieces() const { return pieces_; }
+
+ private:
+  bool add(const void* address, MPI_Count count, const Datatype* type);
+  bool describe_displaced(const Side& side, const Communicator& comm);
+  bool needs_staging(const Communicator& comm) const;
+
+  std::vector<Piece> pieces_;
+  std::vector<size_t> sizes_;
+  std::vector<ptrdiff_t> offsets_;
+  Scratch staging_;
+  void* data_ = nullptr;
+  size_t bytes_ = 0;
+  size_t block_bytes_ = 0;
+  bool staged_ = false;
+};
+
+}  // namespace ucg::mpi

@@ -1,0 +1,59 @@
+// One collective call in MPI's own terms, whatever its form and the width of its counts.
+#pragma once
+
+#include <mpi.h>
+#include <ucg/types.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace ucg::mpi {
+
+enum class Form { blocking, nonblocking, persistent };
+
+// In place of an MPI error code: nothing has happened, and the host MPI should run the call.
+constexpr int kToHost = -1;
+
+// The caller's array of int, MPI_Count or MPI_Aint.
+class Integers {
+ public:
+  Integers() = default;
+  template <std::signed_integral T>
+  Integers(const T* values) : values_(values), wide_(sizeof(T) == sizeof(int64_t)) {}
+
+  explicit operator bool() const { return values_ != nullptr; }
+
+  int64_t operator[](size_t index) const {
+    if (!wide_) return static_cast<const int*>(values_)[index];
+    int64_t value = 0;
+    std::memcpy(&value, static_cast<const int64_t*>(values_) + index, sizeof value);
+    return value;
+  }
+
+ private:
+  const void* values_ = nullptr;
+  bool wide_ = false;
+};
+
+// The sending or the receiving half of the arguments.
+struct Side {
+  const void* buffer = nullptr;
+  MPI_Count count = 0;
+  MPI_Datatype type = {};
+  Integers counts = {};
+  Integers displacements = {};
+  const MPI_Datatype* types = nullptr;
+};
+
+// Bcast has only `recv`. A reduction's count or counts, and its type, go in `recv` too.
+struct Call {
+  ucg_collective_t collective;
+  Side send = {};
+  Side recv = {};
+  MPI_Op op = {};
+  int root = 0;
+};
+
+}  // namespace ucg::mpi

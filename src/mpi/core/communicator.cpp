@@ -1,0 +1,87 @@
+#include "mpi/core/communicator.hpp"
+
+#include <array>
+#include <utility>
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/host.hpp"
+#include "mpi/core/runtime.hpp"
+
+namespace ucg::mpi {
+namespace {
+
+ucg_allgather_t allgather_by(Exchange& exchange) {
+  return {.start = [](const void* mine, void* all, size_t bytes,
+                      void* arg) { return static_cast<Exchange*>(arg)->start(mine, all, bytes); },
+          .test = [](void* arg) { return static_cast<Exchange*>(arg)->test(); },
+          .arg = &exchange};
+}
+
+}  // namespace
+
+Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
+  int inter = 0;
+  check(PMPI_Comm_rank(handle, &rank_));
+  check(PMPI_Comm_size(handle, &size_));
+  check(PMPI_Comm_test_inter(handle, &inter));
+  inter_ = inter != 0;
+}
+
+Communicator::~Communicator() {
+  if (group_ != nullptr && generation_ == runtime::generation()) ucg_group_destroy(group_);
+}
+
+void Communicator::join(Form form) {
+  if (form != Form::blocking) host::drive_engine();
+  if (group_ != nullptr) return;
+  create_group(form);
+  add_hints(std::exchange(early_hints_, {}));
+  // A failed set-up thus ends the job before any rank can wait for another inside the host.
+  if (form != Form::blocking) return;
+  for (unsigned round = 0; !ready_.load(std::memory_order_acquire); ++round)
+    runtime::wait_a_little(round);
+}
+
+void Communicator::add_hints(const Hints& hints) {
+  for (const auto& [collective, algorithm] : hints) {
+    if (group_ == nullptr)
+      early_hints_[collective] = algorithm;
+    else
+      ucg_group_set_algorithm(group_, collective, algorithm.c_str());
+  }
+}
+
+void Communicator::create_group(Form form) {
+  ucg_context_h context = runtime::context();
+  std::array<char, MPI_MAX_OBJECT_NAME> name = {};
+  int name_length = 0;
+  check(PMPI_Comm_get_name(handle_, name.data(), &name_length));
+  exchange_ = runtime::route().exchange(handle_);
+  // Once this call returns, a second allgather could mix with the user's next one.
+  const bool only_once = form != Form::blocking && !exchange_->is_private();
+  ucg_group_params_t params = {
+      .field_mask = UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY,
+      .rank = static_cast<uint32_t>(rank_),
+      .size = static_cast<uint32_t>(size_),
+      .allgather = allgather_by(*exchange_),
+      .flags = only_once ? uint64_t{UCG_GROUP_FLAG_SINGLE_ALLGATHER} : 0,
+      .name = name.data(),
+      .ready = [](ucs_status_t status,
+                  void* arg) { static_cast<Communicator*>(arg)->finish_set_up(status); },
+      .ready_arg = this};
+  if (name_length > 0) params.field_mask |= UCG_GROUP_PARAM_FIELD_NAME;
+
+  keep_alive_ = shared_from_this();
+  generation_ = runtime::generation();
+  if (ucg_group_create(context, &params, &group_) != UCS_OK) runtime::abort_job();
+  if (ucg_context_has_device_memory(context)) has_device_memory = true;
+}
+
+void Communicator::finish_set_up(ucs_status_t status) {
+  if (status != UCS_OK) runtime::abort_job();
+  const std::shared_ptr<Communicator> until_return = std::move(keep_alive_);
+  exchange_.reset();
+  ready_.store(true, std::memory_order_release);
+}
+
+}  // namespace ucg::mpi

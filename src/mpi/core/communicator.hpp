@@ -1,0 +1,62 @@
+// An MPI communicator and the group that is made for it inside its first collective.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <atomic>
+#include <memory>
+
+#include "mpi/core/call.hpp"
+#include "mpi/core/hints.hpp"
+#include "mpi/core/route.hpp"
+
+namespace ucg::mpi {
+
+class Communicator : public std::enable_shared_from_this<Communicator> {
+ public:
+  explicit Communicator(MPI_Comm handle);
+  Communicator(const Communicator&) = delete;
+  ~Communicator();
+
+  MPI_Comm handle() const { return handle_; }
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+  bool is_inter() const { return inter_; }
+
+  // Null until `join`.
+  ucg_group_h group() const { return group_; }
+
+  // Whether there is a group, and every buffer in the process is host memory.
+  bool takes_any_buffer() const {
+    return group_ != nullptr && !has_device_memory.load(std::memory_order_relaxed);
+  }
+
+  // Collective, like the call of this form in which it runs. Makes the group if there is none.
+  void join(Form form);
+
+  // Collective.
+  void add_hints(const Hints& hints);
+
+  // The user has freed the communicator. Its requests may live on.
+  void forget_handle() { handle_ = MPI_COMM_NULL; }
+
+ private:
+  void create_group(Form form);
+  void finish_set_up(ucs_status_t status);
+
+  static inline std::atomic<bool> has_device_memory = false;
+
+  ucg_group_h group_ = nullptr;
+  int rank_ = 0;
+  int size_ = 0;
+  bool inter_ = false;
+  std::atomic<bool> ready_ = false;
+  unsigned generation_ = 0;
+  std::atomic<MPI_Comm> handle_;
+  Hints early_hints_;
+  // These two are set while set-up runs, which may be after the communicator is freed.
+  std::unique_ptr<Exchange> exchange_;
+  std::shared_ptr<Communicator> keep_alive_;
+};
+
+}  // namespace ucg::mpi

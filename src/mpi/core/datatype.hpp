@@ -1,0 +1,57 @@
+// What the core knows about an MPI datatype.
+#pragma once
+
+#include <mpi.h>
+#include <ucg/types.h>
+
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace ucg::mpi {
+
+struct Datatype {
+  MPI_Datatype handle = {};
+  MPI_Count size = 0;
+  MPI_Count extent = 0;
+  MPI_Count true_lb = 0;
+  MPI_Count true_extent = 0;
+  ucg_type_t element = UCG_TYPE_OPAQUE;
+  uint16_t ops = 0;    // a bit for each ucg_op_t with which the engine reduces `element`
+  bool dense = false;  // one element's bytes lie side by side, in the order in which they travel
+  bool derived = false;
+
+  bool is_contiguous() const { return dense && extent == size; }
+  bool is_contiguous(MPI_Count count) const { return dense && (extent == size || count <= 1); }
+};
+
+// Pointer arithmetic that is also defined for MPI_BOTTOM, and outside the buffer.
+inline void* displaced(const void* base, int64_t bytes) {
+  return std::bit_cast<void*>(std::bit_cast<uintptr_t>(base) + static_cast<uintptr_t>(bytes));
+}
+
+// Spreads MPI's handles, which are integers or addresses, over 2^bits slots.
+template <class Handle>
+size_t slot_of(Handle handle, int bits) {
+  return (std::hash<Handle>{}(handle)*uint64_t{0x9e3779b97f4a7c15}) >> (64 - bits);
+}
+
+// A hash table that is filled when the engine starts and then only read.
+constexpr int kPredefinedBits = 8;
+extern std::array<Datatype, 1 << kPredefinedBits> predefined_types;
+void learn_datatypes();
+
+inline const Datatype* find_predefined(MPI_Datatype handle) {
+  for (size_t slot = slot_of(handle, kPredefinedBits);; ++slot) {
+    const Datatype& type = predefined_types[slot % predefined_types.size()];
+    if (type.handle == MPI_Datatype{}) return nullptr;
+    if (type.handle == handle) return &type;
+  }
+}
+
+// Null if the host would refuse the type. The answer lasts as long as the type.
+const Datatype* find_datatype(MPI_Datatype handle);
+
+}  // namespace ucg::mpi

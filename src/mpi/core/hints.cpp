@@ -1,0 +1,83 @@
+#include "mpi/core/hints.hpp"
+
+#include <ucg/ucg.h>
+
+#include <array>
+
+#include "mpi/core/error.hpp"
+
+#ifdef OPEN_MPI
+// Versions 4 and 5 export this alike, but most installations have no header for it.
+extern "C" int mca_base_var_register(const char* project, const char* framework,
+                                     const char* component, const char* name, const char* help,
+                                     int type, void* choices, int bind, int flags, int level,
+                                     int scope, void* storage);
+#endif
+
+namespace ucg::mpi {
+namespace {
+
+constexpr auto kCollectives = [] {
+  std::array<ucg_collective_t, UCG_COLLECTIVE_LAST> all = {};
+  for (size_t index = 0; index < all.size(); ++index)
+    all[index] = static_cast<ucg_collective_t>(index);
+  return all;
+}();
+
+// Open MPI owns the strings, and replaces them on a write through MPI_T.
+std::array<char*, UCG_COLLECTIVE_LAST> variables = {};
+
+std::string setting_name(ucg_collective_t collective) {
+  return std::string(ucg_collective_name(collective)) + "_algorithm";
+}
+
+std::string info_key(ucg_collective_t collective) { return "ucg_" + setting_name(collective); }
+
+}  // namespace
+
+std::optional<ucg_collective_t> collective_of_key(std::string_view key) {
+  for (const ucg_collective_t collective : kCollectives) {
+    if (key == info_key(collective)) return collective;
+  }
+  return std::nullopt;
+}
+
+Hints read_info(MPI_Info info, Hints hints) {
+  if (info == MPI_INFO_NULL) return hints;
+  std::array<char, MPI_MAX_INFO_VAL + 1> value = {};
+  for (const ucg_collective_t collective : kCollectives) {
+    int found = 0;
+    check(
+        PMPI_Info_get(info, info_key(collective).c_str(), MPI_MAX_INFO_VAL, value.data(), &found));
+    if (found) hints[collective] = value.data();
+  }
+  return hints;
+}
+
+#ifdef OPEN_MPI
+void register_variables() {
+  constexpr int kStringType = 5;
+  constexpr int kSettable = 0x04;
+  constexpr int kLeavesWithComponent = 0x40;
+  constexpr int kForAllUsers = 2;
+  constexpr int kEqualOnAllRanks = 6;
+  for (const ucg_collective_t collective : kCollectives) {
+    mca_base_var_register("ompi", "coll", "ucg", setting_name(collective).c_str(),
+                          "The algorithm on communicators made from now on: an id, a name (see "
+                          "ucg_info), auto or host",
+                          kStringType, nullptr, 0, kSettable | kLeavesWithComponent, kForAllUsers,
+                          kEqualOnAllRanks, static_cast<void*>(&variables[collective]));
+  }
+}
+#endif
+
+Hints read_variables() {
+  Hints hints;
+  for (const ucg_collective_t collective : kCollectives) {
+    const char* value = variables[collective];
+    if (value != nullptr && *value != '\0') hints[collective] = value;
+  }
+  return hints;
+}
+
+}  // namespace ucg::mpi

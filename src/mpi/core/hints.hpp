@@ -1,0 +1,30 @@
+// A communicator's own choice of algorithms.
+#pragma once
+
+#include <mpi.h>
+#include <ucg/types.h>
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ucg::mpi {
+
+using Hints = std::map<ucg_collective_t, std::string>;
+
+// The collective that an info key such as "ucg_allreduce_algorithm" is about.
+std::optional<ucg_collective_t> collective_of_key(std::string_view key);
+
+// The hints in `info`, over those in `hints`.
+Hints read_info(MPI_Info info, Hints hints = {});
+
+#ifdef OPEN_MPI
+// Makes the MCA variables coll_ucg_<collective>_algorithm known.
+void register_variables();
+#endif
+
+// What those variables hold now, for a new communicator.
+Hints read_variables();
+
+}  // namespace ucg::mpi

@@ -1,0 +1,94 @@
+#include <atomic>
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/host.hpp"
+#include "mpi/core/runtime.hpp"
+
+namespace ucg::mpi::host {
+
+#if UCG_HOST_HAS_HOOK
+
+namespace {
+
+std::atomic<bool> driving = false;
+
+int on_progress(MPIX_Async_thing /*thing*/) {
+  if (!driving.load(std::memory_order_relaxed)) return MPIX_ASYNC_DONE;
+  runtime::progress();
+  return MPIX_ASYNC_NOPROGRESS;
+}
+
+}  // namespace
+
+// The hook slows every poll of MPICH's, so it waits for the first request.
+void attach() {}
+
+void detach() {
+  if (driving.exchange(false)) poke();
+}
+
+void drive_engine() {
+  if (driving.load(std::memory_order_relaxed) || driving.exchange(true)) return;
+  check(PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL));
+}
+
+void poke() { PMPIX_Stream_progress(MPIX_STREAM_NULL); }
+
+// MPICH's progress must not be entered from its own hook.
+int test(MPI_Request* request, int* finished) {
+  *finished = PMPIX_Request_is_complete(*request);
+  return *finished ? PMPI_Wait(request, MPI_STATUS_IGNORE) : MPI_SUCCESS;
+}
+
+#else
+
+namespace {
+
+// Asking after a request that never finishes makes progress, and needs no communicator.
+MPI_Request endless = MPI_REQUEST_NULL;
+
+}  // namespace
+
+void attach() {
+  check(PMPI_Grequest_start([](void*, MPI_Status*) { return MPI_SUCCESS; },
+                            [](void*) { return MPI_SUCCESS; },
+                            [](void*, int) { return MPI_SUCCESS; }, nullptr, &endless));
+}
+
+void detach() {
+  PMPI_Grequest_complete(endless);
+  PMPI_Wait(&endless, MPI_STATUS_IGNORE);
+}
+
+void drive_engine() { throw Error(MPI_ERR_UNSUPPORTED_OPERATION); }
+
+void poke() {
+  int finished = 0;
+  PMPI_Request_get_status(endless, &finished, MPI_STATUS_IGNORE);
+}
+
+int test(MPI_Request* request, int* finished) {
+  return PMPI_Test(request, finished, MPI_STATUS_IGNORE);
+}
+
+#endif
+
+void pack(const void* from, MPI_Count count, const Datatype& type, void* packed) {
+  MPI_Count position = 0;
+  check(PMPI_Pack_c(from, count, type.handle, packed, count * type.size, &position,
+                    runtime::route().self()));
+}
+
+void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type) {
+  MPI_Count position = 0;
+  check(PMPI_Unpack_c(packed, count * type.size, &position, to, count, type.handle,
+                      runtime::route().self()));
+}
+
+int reduce_local(const void* left, void* right, int count, MPI_Datatype type, MPI_Op op) {
+  return PMPI_Reduce_local(left, right, count, type, op);
+}
+
+bool refuses_alias(ucg_collective_t /*collective*/, MPI_Count /*count*/) { return true; }
+
+}  // namespace ucg::mpi::host

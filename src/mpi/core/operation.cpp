@@ -1,0 +1,145 @@
+#include "mpi/core/operation.hpp"
+
+#include <utility>
+#include <vector>
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/lasting.hpp"
+#include "mpi/core/runtime.hpp"
+
+namespace ucg::mpi {
+namespace {
+
+struct Pool {
+  static constexpr size_t kMostBytes = 32 << 20;
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Operation>> idle;
+  size_t bytes = 0;
+};
+
+Lasting<Pool> pool;
+
+int hand_over_inter(const Communicator& comm, const Call& call) {
+  return runtime::hand_over(ucg_collective_name(call.collective), comm.size(), 0,
+                            "intercommunicator");
+}
+
+}  // namespace
+
+Operation::Ptr Operation::make() {
+  runtime::context();  // Reading a call needs the predefined types.
+  const auto guard = runtime::lock(pool->mutex);
+  if (pool->idle.empty()) return Ptr(std::make_unique<Operation>().release());
+  Ptr operation(pool->idle.back().release());
+  pool->idle.pop_back();
+  pool->bytes -= sizeof(Operation) + operation->translation_.memory();
+  return operation;
+}
+
+void Operation::Recycle::operator()(Operation* operation) const noexcept {
+  std::unique_ptr<Operation> owned(operation);
+  owned->clear();
+  const size_t bytes = sizeof(Operation) + owned->translation_.memory();
+  const auto guard = runtime::lock(pool->mutex);
+  if (pool->bytes + bytes > Pool::kMostBytes) return;
+  guarded([&] {
+    pool->idle.push_back(std::move(owned));
+    pool->bytes += bytes;
+  });
+}
+
+void Operation::clear() noexcept {
+  if (engine_request_ != nullptr && generation_ == runtime::generation()) {
+    // MPI forbids freeing a running collective, but the engine must not outlive our buffers.
+    for (unsigned round = 0; is_running(); ++round) runtime::wait_a_little(round);
+    ucg_request_free(engine_request_);
+  }
+  engine_request_ = nullptr;
+  running_.store(false, std::memory_order_relaxed);
+  translation_.release();
+  comm_.reset();
+}
+
+int Operation::run(Communicator& comm, const Call& call) noexcept {
+  Ptr operation;
+  int code = prepare(comm, call, Form::blocking, operation);
+  if (code != MPI_SUCCESS || operation->skipped_) return code;
+  code = to_mpi(ucg_collective_run(comm.group(), &operation->params_));
+  return code != MPI_SUCCESS ? code : guarded([&] { operation->translation_.after(); });
+}
+
+int Operation::hand_over(Communicator& comm, const Call& call, const char* why) noexcept {
+  if (comm.is_inter()) return hand_over_inter(comm, call);
+  guarded([&] {
+    const Ptr operation = make();
+    if (!operation->translation_.read(call, comm)) return;
+    runtime::hand_over(ucg_collective_name(call.collective), comm.size(),
+                       operation->translation_.bytes(), why);
+  });
+  return kToHost;
+}
+
+int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept {
+  if (comm.is_inter()) return hand_over_inter(comm, call);
+  bool ours = false;
+  const int code = guarded([&] {
+    operation = make();
+    ours = operation->translation_.read(call, comm);
+    if (ours) operation->set_up(comm, call, form);
+  });
+  return code != MPI_SUCCESS || ours ? code : kToHost;
+}
+
+void Operation::set_up(Communicator& comm, const Call& call, Form form) {
+  form_ = form;
+  result_ = MPI_SUCCESS;
+  if (form != Form::blocking) comm_ = comm.shared_from_this();
+  skipped_ = translation_.is_empty_everywhere() && runtime::route().skips_empty_calls();
+  if (skipped_) return;
+  comm.join(form);
+  params_ = translation_.bind(call, comm);
+  if (form != Form::blocking) translation_.hold();
+  if (form != Form::persistent) translation_.before();
+}
+
+int Operation::post(MPI_Request request, Done done) noexcept {
+  request_ = request;
+  done_ = done;
+  generation_ = runtime::generation();
+  if (skipped_) return form_ == Form::persistent ? MPI_SUCCESS : start();
+  params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_DONE;
+  params_.done = [](ucs_status_t status, void* arg) {
+    static_cast<Operation*>(arg)->finish(status);
+  };
+  params_.done_arg = this;
+  if (form_ == Form::persistent)
+    return to_mpi(ucg_collective_init(comm_->group(), &params_, &engine_request_));
+  running_.store(true, std::memory_order_relaxed);
+  return to_mpi(ucg_collective_start(comm_->group(), &params_, &engine_request_));
+}
+
+int Operation::start() noexcept {
+  if (is_running()) return MPI_ERR_REQUEST;
+  if (skipped_) {
+    done_(*this);
+    return MPI_SUCCESS;
+  }
+  int code = guarded([&] { translation_.before(); });
+  if (code != MPI_SUCCESS) return code;
+  running_.store(true, std::memory_order_relaxed);
+  code = to_mpi(ucg_request_start(engine_request_));
+  if (code != MPI_SUCCESS) running_.store(false, std::memory_order_relaxed);
+  return code;
+}
+
+void Operation::finish(ucs_status_t status) noexcept {
+  if (status == UCS_OK)
+    result_ = guarded([&] { translation_.after(); });
+  else
+    result_ = status == UCG_ERR_HOST ? MPI_ERR_UNSUPPORTED_OPERATION : to_mpi(status);
+  running_.store(false, std::memory_order_release);
+  done_(*this);
+}
+
+}  // namespace ucg::mpi

@@ -1,0 +1,64 @@
+// One call in any form, from its arguments to its end. Operations are recycled with their memory,
+// so a warm call allocates nothing.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <atomic>
+#include <memory>
+
+#include "mpi/core/communicator.hpp"
+#include "mpi/core/translation.hpp"
+
+namespace ucg::mpi {
+
+// Functions that return an int give an MPI error code or kToHost.
+class Operation {
+ public:
+  struct Recycle {
+    void operator()(Operation* operation) const noexcept;
+  };
+  using Ptr = std::unique_ptr<Operation, Recycle>;
+
+  // Called when a run ends, perhaps inside the call that starts it. It may recycle the operation.
+  using Done = void (*)(Operation& operation);
+
+  static int run(Communicator& comm, const Call& call) noexcept;
+
+  // Counts a call for a host that could not progress it.
+  static int hand_over(Communicator& comm, const Call& call, const char* why) noexcept;
+
+  // The first half of a non-blocking or persistent call. After it the caller makes its request.
+  static int prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept;
+
+  // The second half: starts a non-blocking call, or makes a persistent one ready to start.
+  int post(MPI_Request request, Done done) noexcept;
+
+  // Starts a persistent call.
+  int start() noexcept;
+
+  MPI_Request request() const { return request_; }
+  Communicator& comm() const { return *comm_; }
+  bool is_running() const { return running_.load(std::memory_order_acquire); }
+  int result() const { return result_; }
+
+ private:
+  static Ptr make();
+  void set_up(Communicator& comm, const Call& call, Form form);
+  void finish(ucs_status_t status) noexcept;
+  void clear() noexcept;
+
+  Translation translation_;
+  ucg_collective_params_t params_ = {};
+  Form form_ = Form::blocking;
+  bool skipped_ = false;
+  std::atomic<bool> running_ = false;
+  int result_ = MPI_SUCCESS;
+  unsigned generation_ = 0;
+  ucg_request_h engine_request_ = nullptr;
+  std::shared_ptr<Communicator> comm_;
+  MPI_Request request_ = {};
+  Done done_ = nullptr;
+};
+
+}  // namespace ucg::mpi

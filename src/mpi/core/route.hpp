@@ -1,0 +1,44 @@
+// What differs between the ways into the core. The defaults use only standard MPI.
+#pragma once
+
+#include <mpi.h>
+#include <ucs/type/status.h>
+
+#include <cstddef>
+#include <memory>
+
+namespace ucg::mpi {
+
+// The allgather with which a group's members find each other. See ucg_allgather_t.
+class Exchange {
+ public:
+  virtual ~Exchange() = default;
+  virtual ucs_status_t start(const void* mine, void* all, size_t bytes) noexcept = 0;
+  virtual ucs_status_t test() noexcept = 0;
+  // Whether it can start between the user's calls and still be kept apart from them.
+  virtual bool is_private() const = 0;
+};
+
+class Route {
+ public:
+  virtual std::unique_ptr<Exchange> exchange(MPI_Comm comm);
+
+  virtual bool has_threads() const { return false; }
+
+  // A communicator of this process alone.
+  virtual MPI_Comm self() const { return MPI_COMM_SELF; }
+
+  // Whether a derived type may be used to communicate.
+  virtual bool accepts(MPI_Datatype /*type*/) const { return true; }
+
+  // Whether some ranks may be spared a call that moves no data, so that all must skip it.
+  virtual bool skips_empty_calls() const { return false; }
+
+  // Keep an object usable for a request, even after the user frees it.
+  virtual void hold_type(MPI_Datatype /*type*/) {}
+  virtual void hold_op(MPI_Op /*op*/) {}
+  virtual void release_type(MPI_Datatype /*type*/) noexcept {}
+  virtual void release_op(MPI_Op /*op*/) noexcept {}
+};
+
+}  // namespace ucg::mpi

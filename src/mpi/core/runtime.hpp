@@ -1,0 +1,50 @@
+// The process's one engine context, from the first collective to the end of MPI.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <cstdint>
+#include <mutex>
+
+#include "mpi/core/route.hpp"
+
+namespace ucg::mpi::runtime {
+
+// Comes before everything else.
+void take_route(Route& route);
+Route& route();
+
+// Starts the engine if it is not running.
+ucg_context_h context();
+
+// Groups and requests die with their context. This number changes when they do.
+unsigned generation();
+
+// Whether the engine has started, and for one thread only.
+bool is_single_threaded();
+
+// Locks `mutex` only if the program may call from several threads.
+std::unique_lock<std::mutex> lock(std::mutex& mutex);
+
+// For the host's progress hook.
+void progress() noexcept;
+
+// One round of a wait, counting from 0. Returns whether the engine has work left.
+bool wait_a_little(unsigned round);
+
+// Finishes set-ups that still run in the background, while the host can carry them.
+void drain();
+
+// Drains, and never calls the host again.
+void leave_host();
+
+// Frees the engine, which writes the report.
+void stop();
+
+// Ends the job, once someone has said why.
+[[noreturn]] void abort_job();
+
+// Counts in the report a call that the engine is not asked about. Returns kToHost.
+int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept;
+
+}  // namespace ucg::mpi::runtime

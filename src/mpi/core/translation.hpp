@@ -1,0 +1,58 @@
+// Any call, turned into the engine's parameters, with the copies that it needs on the way.
+#pragma once
+
+#include <ucg/ucg.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "mpi/core/buffer.hpp"
+#include "mpi/core/user_op.hpp"
+
+namespace ucg::mpi {
+
+class Translation {
+ public:
+  // Checks the arguments without touching data or peers. Returns false if the call is the host's,
+  // which is then either invalid or the host's on every rank.
+  bool read(const Call& call, const Communicator& comm);
+
+  // What the report counts as the call's size.
+  size_t bytes() const { return std::max(send_.block_bytes(), recv_.block_bytes()); }
+
+  // Whether every rank can see that no rank has data.
+  bool is_empty_everywhere() const;
+
+  // Once the communicator has its group: where the engine finds everything.
+  const ucg_collective_params_t& bind(const Call& call, const Communicator& comm);
+
+  // Keep the types and the op that `before` and `after` use, whatever the user frees.
+  void hold();
+  void release() noexcept;
+
+  // Around each run.
+  void before() const;
+  void after();
+
+  size_t memory() const;
+
+ private:
+  bool read_reduction(const Call& call, const Communicator& comm, Role& role);
+  void bind_reduction(const Call& call, const Communicator& comm);
+
+  ucg_collective_params_t params_ = {};
+  Buffer send_;
+  Buffer recv_;
+  bool recv_is_input_ = false;
+  size_t output_bytes_ = 0;
+
+  const Datatype* reduced_type_ = nullptr;
+  MPI_Op op_ = {};
+  UserOp user_op_;
+  std::vector<size_t> shares_;
+
+  std::vector<MPI_Datatype> held_types_;
+  bool holds_op_ = false;
+};
+
+}  // namespace ucg::mpi

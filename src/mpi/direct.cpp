@@ -1,0 +1,22 @@
+#include "mpi/direct.hpp"
+
+#include "mpi/core/blocking.hpp"
+
+namespace ucg::mpi {
+
+Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
+  static Route standard;
+  runtime::take_route(standard);
+  comm_->join(Form::blocking);
+}
+
+int Direct::run(Call call) { return run_blocking(*comm_, call); }
+
+ucg_group_h Direct::group() const { return comm_->group(); }
+
+void shut_down() {
+  runtime::leave_host();
+  runtime::stop();
+}
+
+}  // namespace ucg::mpi

@@ -1,0 +1,132 @@
+/* The component's part of one communicator: its entry points, its fallbacks and its hints. */
+#include <ompi/communicator/communicator.h>
+#include <ompi/mca/coll/coll.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "mpi/mca/shim.h"
+
+typedef struct {
+  mca_coll_base_module_t super;
+  MPI_Comm comm;
+  ucg_mca_attachment_h attachment;
+  unsigned hint_changes_seen;
+  ucg_mca_fallback_t fallbacks[UCG_MCA_FORMS][UCG_ALL_COLLECTIVES_LAST];
+} ucg_mca_module_t;
+
+#define HINT_KEY(Name, name, signature, collective) "ucg_" #name "_algorithm",
+static const char* const hint_keys[] = {UCG_COLLECTIVES(HINT_KEY)};
+
+/* Of any communicator. It starts at 1, so that a new module reads its hints. */
+static atomic_uint hint_changes = 1;
+static opal_list_t* hint_subscribers;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's signature */
+static char* on_hint(opal_infosubscriber_t* comm, char* key, char* value) {
+  (void)comm;
+  (void)key;
+  ++hint_changes;
+  return value;
+}
+
+static opal_list_t* make_subscribers(void) {
+  static opal_infosubscriber_t owner;
+  char key[] = "ucg";
+  void* subscribers = NULL;
+  OBJ_CONSTRUCT(&owner, opal_infosubscriber_t);
+  opal_infosubscribe_subscribe(&owner, key, key, on_hint);
+  opal_hash_table_get_value_ptr(&owner.s_subscriber_table, key, strlen(key), &subscribers);
+  return subscribers;
+}
+
+/* MPI_Comm_set_info drops a key that has no subscriber. opal_infosubscribe_subscribe refuses our
+ * longer keys and would slow every MPI_Comm_dup, so all keys of all communicators share one list.
+ */
+static void subscribe(MPI_Comm comm) {
+  if (hint_subscribers == NULL) hint_subscribers = make_subscribers(); /* inside MPI_Init */
+  for (size_t i = 0; i < sizeof hint_keys / sizeof *hint_keys; ++i) {
+    OBJ_RETAIN(hint_subscribers);
+    opal_hash_table_set_value_ptr(&comm->super.s_subscriber_table, hint_keys[i],
+                                  strlen(hint_keys[i]), hint_subscribers);
+  }
+}
+
+static __attribute__((noinline)) void read_hints(ucg_mca_module_t* module) {
+  module->hint_changes_seen = hint_changes;
+  opal_info_t* info = module->comm->super.s_info;
+  if (info == NULL) return;
+  opal_info_entry_t* entry = NULL;
+  OPAL_LIST_FOREACH(entry, &info->super, opal_info_entry_t) {
+    if (strncmp(entry->ie_key, "ucg_", strlen("ucg_")) == 0)
+      ucg_mca_take_hint(module->attachment, entry->ie_key, entry->ie_value);
+  }
+}
+
+ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h base) {
+  ucg_mca_module_t* module = (ucg_mca_module_t*)base;
+  if (atomic_load_explicit(&hint_changes, memory_order_relaxed) != module->hint_changes_seen)
+    read_hints(module);
+  return module->attachment;
+}
+
+ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int collective) {
+  return ((ucg_mca_module_t*)module)->fallbacks[form][collective];
+}
+
+bool ucg_mca_is_on_top(ucg_mca_module_h module) {
+  return ((ucg_mca_module_t*)module)->comm->c_coll->coll_allreduce_module == module;
+}
+
+/* Components are enabled from the lowest priority up. Where none is below us, we stay out. */
+static bool take_fallback(ucg_mca_fallback_t* fallback, ucg_mca_fallback_t below) {
+  if (below.function == NULL || below.module == NULL) return false;
+  OBJ_RETAIN(below.module);
+  *fallback = below;
+  return true;
+}
+
+#define TAKE_OVER(form, name, collective)                                           \
+  if (take_fallback(&module->fallbacks[form][collective],                           \
+                    (ucg_mca_fallback_t){(void (*)(void))comm->c_coll->coll_##name, \
+                                         comm->c_coll->coll_##name##_module}))      \
+    base->coll_##name = ucg_mca_##name;
+#define TAKE_OVER_FORMS(Name, name, signature, collective) \
+  TAKE_OVER(UCG_MCA_BLOCKING, name, collective)            \
+  TAKE_OVER(UCG_MCA_NONBLOCKING, i##name, collective)      \
+  TAKE_OVER(UCG_MCA_PERSISTENT, name##_init, collective)
+
+static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
+  ucg_mca_module_t* module = (ucg_mca_module_t*)base;
+  module->comm = comm;
+  module->attachment = ucg_mca_attach(comm);
+  if (module->attachment == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
+  UCG_COLLECTIVES(TAKE_OVER_FORMS)
+  UCG_NEIGHBOR_COLLECTIVES(TAKE_OVER_FORMS)
+  subscribe(comm);
+  return OMPI_SUCCESS;
+}
+
+static void construct(ucg_mca_module_t* module) {
+  *module = (ucg_mca_module_t){.super = module->super};
+  module->super.coll_module_enable = enable;
+}
+
+static void destruct(ucg_mca_module_t* module) {
+  ucg_mca_detach(module->attachment);
+  for (int form = 0; form < UCG_MCA_FORMS; ++form) {
+    for (int collective = 0; collective < UCG_ALL_COLLECTIVES_LAST; ++collective) {
+      ucg_mca_module_h below = module->fallbacks[form][collective].module;
+      if (below != NULL) ucg_mca_release(below);
+    }
+  }
+  /* This comes after MPI_Finalize's fence, and while the PML still works. */
+  if (module->comm == MPI_COMM_WORLD) ucg_mca_shut_down();
+}
+
+static OBJ_CLASS_INSTANCE(ucg_mca_module_t, mca_coll_base_module_t, construct, destruct);
+
+ucg_mca_module_h ucg_mca_new_module(void) { return (ucg_mca_module_h)OBJ_NEW(ucg_mca_module_t); }
+
+void ucg_mca_retain(void* object) { OBJ_RETAIN(object); }
+
+void ucg_mca_release(void* object) { OBJ_RELEASE(object); }

@@ -1,0 +1,52 @@
+#include "mpi/mca/pml_allgather.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "mpi/core/error.hpp"
+#include "mpi/mca/shim.h"
+
+namespace ucg::mpi {
+
+PmlAllgather::PmlAllgather(MPI_Comm comm) : comm_(comm) {
+  check(PMPI_Comm_rank(comm, &rank_));
+  check(PMPI_Comm_size(comm, &size_));
+  ucg_mca_retain(comm_);
+}
+
+PmlAllgather::~PmlAllgather() { ucg_mca_release(comm_); }
+
+ucs_status_t PmlAllgather::start(const void* mine, void* all, size_t bytes) noexcept {
+  --tag_;
+  held_ = 1;
+  block_ = bytes;
+  all_ = {static_cast<std::byte*>(all), bytes * size_};
+  std::memmove(all, mine, bytes);
+  return start_step();
+}
+
+ucs_status_t PmlAllgather::start_step() {
+  if (held_ >= size_) {
+    std::ranges::rotate(all_, all_.end() - static_cast<ptrdiff_t>(rank_ * block_));
+    return UCS_OK;
+  }
+  const size_t bytes = std::min(held_, size_ - held_) * block_;
+  const int from = (rank_ + held_) % size_;
+  const int to = (rank_ + size_ - held_) % size_;
+  auto& [receive, send] = requests_;
+  if (ucg_mca_irecv(&all_[held_ * block_], bytes, from, tag_, comm_, &receive) != MPI_SUCCESS ||
+      ucg_mca_isend(all_.data(), bytes, to, tag_, comm_, &send) != MPI_SUCCESS)
+    return UCS_ERR_IO_ERROR;
+  return UCS_INPROGRESS;
+}
+
+ucs_status_t PmlAllgather::test() noexcept {
+  if (!std::ranges::all_of(requests_, ucg_mca_is_complete)) return UCS_INPROGRESS;
+  for (MPI_Request& request : requests_) {
+    if (ucg_mca_reap(&request) != MPI_SUCCESS) return UCS_ERR_IO_ERROR;
+  }
+  held_ *= 2;
+  return start_step();
+}
+
+}  // namespace ucg::mpi

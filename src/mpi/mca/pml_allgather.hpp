@@ -1,0 +1,37 @@
+// Set-up's allgather on the PML, under tags that nothing else uses. Unlike MPI_Iallgather it takes
+// no place in the order of the communicator's collectives, so it cannot cross the ones that
+// MPI_Comm_idup starts from inside the progress engine.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "mpi/core/route.hpp"
+
+namespace ucg::mpi {
+
+// Bruck's algorithm: each step doubles the run of blocks that a rank holds, starting at its own.
+class PmlAllgather final : public Exchange {
+ public:
+  explicit PmlAllgather(MPI_Comm comm);
+  PmlAllgather(const PmlAllgather&) = delete;
+  ~PmlAllgather() override;
+
+  ucs_status_t start(const void* mine, void* all, size_t bytes) noexcept override;
+  ucs_status_t test() noexcept override;
+  bool is_private() const override { return true; }
+
+ private:
+  ucs_status_t start_step();
+
+  MPI_Comm comm_;
+  int rank_ = 0;
+  int size_ = 0;
+  int tag_ = -7;  // Open MPI's own collectives start at -10, which leaves room for two rounds.
+  int held_ = 0;
+  size_t block_ = 0;
+  std::span<std::byte> all_;
+  std::array<MPI_Request, 2> requests_ = {};
+};
+
+}  // namespace ucg::mpi

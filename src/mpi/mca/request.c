@@ -1,0 +1,97 @@
+/* Open MPI's requests: ours, which the user waits for, and the PML's, which carry set-up. */
+#include <ompi/mca/coll/base/coll_base_util.h>
+#include <ompi/mca/pml/pml.h>
+
+#include "mpi/mca/shim.h"
+
+/* MPI_Iallreduce and its kin take every request for this base class, and still write to it just
+ * after it is freed. Hence the free list. */
+typedef struct {
+  ompi_coll_base_nbc_request_t super;
+  void* operation;
+} ucg_mca_request_t;
+
+static opal_free_list_t requests;
+
+static int start(size_t count, MPI_Request* all) {
+  for (size_t i = 0; i < count; ++i) {
+    MPI_Request request = all[i];
+    if (request->req_state != OMPI_REQUEST_INACTIVE) return MPI_ERR_REQUEST;
+    request->req_state = OMPI_REQUEST_ACTIVE;
+    request->req_complete = REQUEST_PENDING;
+    const int error = ucg_mca_start_operation(((ucg_mca_request_t*)request)->operation);
+    if (error != MPI_SUCCESS) {
+      ucg_mca_complete(request, error);
+      return error;
+    }
+  }
+  return MPI_SUCCESS;
+}
+
+static int refuse_to_cancel(MPI_Request request, int flag) {
+  (void)request;
+  (void)flag;
+  return MPI_ERR_REQUEST;
+}
+
+static OBJ_CLASS_INSTANCE(ucg_mca_request_t, ompi_coll_base_nbc_request_t, NULL, NULL);
+
+int ucg_mca_open_requests(void) {
+  enum { GROWTH = 8, UNLIMITED = -1 };
+  OBJ_CONSTRUCT(&requests, opal_free_list_t);
+  return opal_free_list_init(&requests, sizeof(ucg_mca_request_t), opal_cache_line_size,
+                             OBJ_CLASS(ucg_mca_request_t), 0, 0, 0, UNLIMITED, GROWTH, NULL, 0,
+                             NULL, NULL, NULL);
+}
+
+void ucg_mca_close_requests(void) { OBJ_DESTRUCT(&requests); }
+
+MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation) {
+  ucg_mca_request_t* ours = (ucg_mca_request_t*)opal_free_list_get(&requests);
+  if (ours == NULL) return NULL;
+  ours->operation = operation;
+  ours->super.cb.req_complete_cb = NULL;
+  ours->super.data.objs.objs[0] = ours->super.data.objs.objs[1] = NULL;
+
+  MPI_Request request = &ours->super.super;
+  OMPI_REQUEST_INIT(request, persistent);
+  if (!persistent) request->req_state = OMPI_REQUEST_ACTIVE;
+  request->req_type = OMPI_REQUEST_COLL;
+  request->req_status = ompi_status_empty;
+  request->req_start = start;
+  request->req_free = ucg_mca_free_request;
+  request->req_cancel = refuse_to_cancel;
+  request->req_mpi_object.comm = comm;
+  ucg_mca_retain(comm);
+  return request;
+}
+
+void ucg_mca_complete(MPI_Request request, int error) {
+  request->req_status.MPI_ERROR = error;
+  ompi_request_complete(request, true);
+}
+
+int ucg_mca_free_request(MPI_Request* handle) {
+  MPI_Request request = *handle;
+  ucg_mca_free_operation(((ucg_mca_request_t*)request)->operation);
+  ucg_mca_release(request->req_mpi_object.comm);
+  OMPI_REQUEST_FINI(request);
+  opal_free_list_return(&requests, &request->super);
+  *handle = MPI_REQUEST_NULL;
+  return MPI_SUCCESS;
+}
+
+int ucg_mca_isend(const void* data, size_t bytes, int to, int tag, MPI_Comm comm,
+                  MPI_Request* request) {
+  return MCA_PML_CALL(
+      isend(data, bytes, MPI_BYTE, to, tag, MCA_PML_BASE_SEND_STANDARD, comm, request));
+}
+
+int ucg_mca_irecv(void* data, size_t bytes, int from, int tag, MPI_Comm comm,
+                  MPI_Request* request) {
+  return MCA_PML_CALL(irecv(data, bytes, MPI_BYTE, from, tag, comm, request));
+}
+
+bool ucg_mca_is_complete(MPI_Request request) { return REQUEST_COMPLETE(request); }
+
+int ucg_mca_reap(MPI_Request* request) { return ompi_request_wait(request, MPI_STATUS_IGNORE); }

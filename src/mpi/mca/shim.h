@@ -1,0 +1,87 @@
+/* Where the component's two halves meet. Open MPI's internal headers compile only as C, so the C
+ * half touches Open MPI's structures and the C++ half talks to the core. */
+#ifndef UCG_MPI_MCA_SHIM_H
+#define UCG_MPI_MCA_SHIM_H
+
+#include <mpi.h>
+#include <stdbool.h>
+#include <ucg/types.h>
+
+#include "mpi/core/signatures.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct mca_coll_base_module_2_3_0_t;
+typedef struct mca_coll_base_module_2_3_0_t* ucg_mca_module_h;
+typedef struct ucg_mca_attachment* ucg_mca_attachment_h;
+
+enum { UCG_MCA_BLOCKING, UCG_MCA_NONBLOCKING, UCG_MCA_PERSISTENT, UCG_MCA_FORMS };
+
+/* The component that would have run a collective without us. */
+typedef struct {
+  void (*function)(void);
+  ucg_mca_module_h module;
+} ucg_mca_fallback_t;
+
+/* ---- The C half ---- */
+
+int ucg_mca_open_requests(void);
+void ucg_mca_close_requests(void);
+ucg_mca_module_h ucg_mca_new_module(void);
+
+/* Also passes on any hint that has been set since the last call. */
+ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h module);
+ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int collective);
+bool ucg_mca_is_on_top(ucg_mca_module_h module);
+
+/* Null if there is no memory. */
+MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation);
+void ucg_mca_complete(MPI_Request request, int error);
+int ucg_mca_free_request(MPI_Request* request);
+
+/* Communicators, datatypes and ops. */
+void ucg_mca_retain(void* object);
+void ucg_mca_release(void* object);
+
+/* Point-to-point calls that take negative tags and may run inside the progress hook. */
+int ucg_mca_isend(const void* data, size_t bytes, int to, int tag, MPI_Comm comm,
+                  MPI_Request* request);
+int ucg_mca_irecv(void* data, size_t bytes, int from, int tag, MPI_Comm comm, MPI_Request* request);
+bool ucg_mca_is_complete(MPI_Request request);
+int ucg_mca_reap(MPI_Request* request);
+
+/* ---- The C++ half ---- */
+
+void ucg_mca_register(void);
+void ucg_mca_shut_down(void);
+
+/* Null if there is no memory. */
+ucg_mca_attachment_h ucg_mca_attach(MPI_Comm comm);
+void ucg_mca_detach(ucg_mca_attachment_h attachment);
+void ucg_mca_take_hint(ucg_mca_attachment_h attachment, const char* key, const char* value);
+
+int ucg_mca_start_operation(void* operation);
+void ucg_mca_free_operation(void* operation);
+
+#define UCG_MCA_BLOCKING_ENTRY(name, signature) \
+  int ucg_mca_##name(signature(UCG_DECLARE, int, int) MPI_Comm comm, ucg_mca_module_h module)
+#define UCG_MCA_NONBLOCKING_ENTRY(name, signature)                                          \
+  int ucg_mca_i##name(signature(UCG_DECLARE, int, int) MPI_Comm comm, MPI_Request* request, \
+                      ucg_mca_module_h module)
+#define UCG_MCA_PERSISTENT_ENTRY(name, signature)                                          \
+  int ucg_mca_##name##_init(signature(UCG_DECLARE, int, int) MPI_Comm comm, MPI_Info info, \
+                            MPI_Request* request, ucg_mca_module_h module)
+#define UCG_MCA_DECLARE(Name, name, signature, collective) \
+  UCG_MCA_BLOCKING_ENTRY(name, signature);                 \
+  UCG_MCA_NONBLOCKING_ENTRY(name, signature);              \
+  UCG_MCA_PERSISTENT_ENTRY(name, signature);
+UCG_COLLECTIVES(UCG_MCA_DECLARE)
+UCG_NEIGHBOR_COLLECTIVES(UCG_MCA_DECLARE)
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

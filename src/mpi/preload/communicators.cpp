@@ -1,0 +1,50 @@
+#include "mpi/preload/communicators.hpp"
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/runtime.hpp"
+
+namespace ucg::mpi::communicators {
+namespace {
+
+using Attribute = std::shared_ptr<Communicator>;
+
+int keyval = MPI_KEYVAL_INVALID;
+
+int forget(MPI_Comm /*handle*/, int /*keyval*/, void* attribute, void* /*unused*/) {
+  ++frees;
+  const std::unique_ptr<Attribute> owned(static_cast<Attribute*>(attribute));
+  (*owned)->forget_handle();
+  return MPI_SUCCESS;
+}
+
+Communicator* attached_to(MPI_Comm handle) {
+  Attribute* attribute = nullptr;
+  int found = 0;
+  check(PMPI_Comm_get_attr(handle, keyval, static_cast<void*>(&attribute), &found));
+  if (found) return attribute->get();
+  auto fresh = std::make_unique<Attribute>(std::make_shared<Communicator>(handle));
+  check(PMPI_Comm_set_attr(handle, keyval, fresh.get()));
+  return fresh.release()->get();
+}
+
+}  // namespace
+
+void open() { check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, nullptr)); }
+
+void close() {
+  ++frees;
+  PMPI_Comm_free_keyval(&keyval);
+}
+
+Communicator* look_up(MPI_Comm handle) noexcept {
+  if (keyval == MPI_KEYVAL_INVALID || handle == MPI_COMM_NULL || handle == MPI_Comm{})
+    return nullptr;
+  Memo memo = {handle, frees.load(std::memory_order_relaxed), nullptr};
+  const int code = guarded([&] { memo.comm = attached_to(handle); });
+  // Going to the host alone would hang the others.
+  if (code == MPI_ERR_NO_MEM) runtime::abort_job();
+  if (code == MPI_SUCCESS) memos[slot_of(handle, kMemoBits)] = memo;
+  return memo.comm;
+}
+
+}  // namespace ucg::mpi::communicators

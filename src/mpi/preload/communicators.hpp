@@ -1,0 +1,36 @@
+// From a communicator's handle to the core's object, which the host keeps as an attribute.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "mpi/core/communicator.hpp"
+#include "mpi/core/datatype.hpp"
+
+namespace ucg::mpi::communicators {
+
+// Outside these two, nothing is found.
+void open();
+void close();
+
+// Each thread remembers a few answers. Handles are used again, so any free voids them all.
+struct Memo {
+  MPI_Comm handle;
+  uint64_t frees;
+  Communicator* comm;
+};
+constexpr int kMemoBits = 4;
+[[gnu::tls_model("initial-exec")]] inline thread_local std::array<Memo, 1 << kMemoBits> memos;
+inline std::atomic<uint64_t> frees = 1;
+
+Communicator* look_up(MPI_Comm handle) noexcept;
+
+// Null if the host would refuse the handle.
+inline Communicator* find(MPI_Comm handle) noexcept {
+  const Memo& memo = memos[slot_of(handle, kMemoBits)];
+  if (memo.handle == handle && memo.frees == frees.load(std::memory_order_relaxed)) [[likely]]
+    return memo.comm;
+  return look_up(handle);
+}
+
+}  // namespace ucg::mpi::communicators

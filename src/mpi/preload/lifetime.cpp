@@ -1,0 +1,169 @@
+// The start and the end of MPI, in the world model and with Sessions.
+#include <ucg/ucg.h>
+
+#include <array>
+#include <cstdio>
+#include <string_view>
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/runtime.hpp"
+#include "mpi/preload/communicators.hpp"
+#include "mpi/preload/holds.hpp"
+#include "mpi/preload/interpose.hpp"
+
+using namespace ucg::mpi;
+
+namespace {
+
+class PreloadRoute final : public Route {
+ public:
+  bool has_threads() const override { return threads; }
+  MPI_Comm self() const override { return own_comm; }
+
+  // Packing nothing fails for a type that is invalid or not committed.
+  bool accepts(MPI_Datatype type) const override {
+    char nothing = 0;
+    int position = 0;
+    return PMPI_Pack(&nothing, 0, type, &nothing, 1, &position, own_comm) == MPI_SUCCESS;
+  }
+
+  void hold_type(MPI_Datatype type) override { holds::hold_type(type); }
+  void hold_op(MPI_Op op) override { holds::hold_op(op); }
+  void release_type(MPI_Datatype type) noexcept override { holds::release_type(type); }
+  void release_op(MPI_Op op) noexcept override { holds::release_op(op); }
+
+  bool threads = false;
+  // Made at the start, since later the host might make us wait for another rank's MPI_Comm_idup.
+  MPI_Comm own_comm = {};
+};
+
+constinit PreloadRoute route;
+std::recursive_mutex changing;
+int users = 0;  // the world and the sessions
+
+// Adds a user of MPI. The first one provides a communicator of this process alone.
+template <class MakeSelf>
+void enter(bool threads, const MakeSelf& make_self) {
+  if (threads && runtime::is_single_threaded())
+    std::fputs("UCG: started without MPI_THREAD_MULTIPLE; call collectives one at a time\n",
+               stderr);
+  route.threads |= threads;
+  if (users++ > 0) return;
+  runtime::take_route(route);
+  make_self(&route.own_comm);
+  check(PMPI_Comm_set_errhandler(route.own_comm, MPI_ERRORS_RETURN));
+  communicators::open();
+#ifdef OPEN_MPI
+  register_variables();
+#endif
+}
+
+// Removes a user, while the host still works.
+void leave() {
+  if (--users > 0) return;
+  runtime::leave_host();
+  communicators::close();
+  check(PMPI_Comm_free(&route.own_comm));
+  route.threads = false;
+}
+
+void enter_world() {
+  const std::lock_guard guard(changing);
+  int level = MPI_THREAD_SINGLE;
+  check(PMPI_Query_thread(&level));
+  enter(level == MPI_THREAD_MULTIPLE,
+        [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
+  if (const Hints hints = read_variables(); !hints.empty()) {
+    for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF})
+      communicators::find(comm)->add_hints(hints);
+  }
+  // The first attribute is deleted last, so the user's callbacks still find UCG running.
+  const auto on_delete = [](MPI_Comm, int, void*, void*) { return guarded(leave); };
+  int keyval = MPI_KEYVAL_INVALID;
+  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, nullptr));
+  check(PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
+  check(PMPI_Comm_free_keyval(&keyval));
+}
+
+#if UCG_HOST_HAS_MPI_4
+
+// The user's sessions may end in any order, so our communicator belongs to one of our own.
+MPI_Session own_session = {};
+
+void make_self_in_session(MPI_Info info, MPI_Comm* self) {
+  MPI_Group group = MPI_GROUP_NULL;
+  check(UCG_HOST(PMPI_Session_init)(info, MPI_ERRORS_RETURN, &own_session));
+  check(PMPI_Group_from_session_pset(own_session, "mpi://SELF", &group));
+  check(UCG_HOST(PMPI_Comm_create_from_group)(group, "ucg.self", MPI_INFO_NULL, MPI_ERRORS_RETURN,
+                                              self));
+  check(PMPI_Group_free(&group));
+}
+
+bool allows_threads(MPI_Session session) {
+  MPI_Info info = MPI_INFO_NULL;
+  check(PMPI_Session_get_info(session, &info));
+  std::array<char, MPI_MAX_INFO_VAL + 1> level = {};
+  int found = 0;
+  for (const char* key : {"thread_level", "mpi_thread_support_level"}) {
+    if (!found) check(PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, level.data(), &found));
+  }
+  check(PMPI_Info_free(&info));
+  return !found || std::string_view(level.data()) == "MPI_THREAD_MULTIPLE";
+}
+
+#endif
+
+// After the host's closing barrier, when no peer needs this process any more.
+void stop_if_last() {
+  if (users > 0) return;
+#if UCG_HOST_HAS_MPI_4
+  if (own_session != MPI_Session{}) UCG_HOST(PMPI_Session_finalize)(&own_session);
+  own_session = {};
+#endif
+  runtime::stop();
+}
+
+}  // namespace
+
+UCG_INTERPOSE(Init, (int* argc, char*** argv), (argc, argv)) {
+  ucg_claim_settings();
+  const int code = UCG_HOST(PMPI_Init)(argc, argv);
+  return code == MPI_SUCCESS ? guarded(enter_world) : code;
+}
+
+UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided),
+              (argc, argv, required, provided)) {
+  ucg_claim_settings();
+  const int code = UCG_HOST(PMPI_Init_thread)(argc, argv, required, provided);
+  return code == MPI_SUCCESS ? guarded(enter_world) : code;
+}
+
+UCG_INTERPOSE(Finalize, (), ()) {
+  const std::lock_guard guard(changing);
+  const int code = UCG_HOST(PMPI_Finalize)();
+  stop_if_last();
+  return code;
+}
+
+#if UCG_HOST_HAS_MPI_4
+
+UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session* session),
+              (info, handler, session)) {
+  const std::lock_guard guard(changing);
+  ucg_claim_settings();
+  if (const int code = UCG_HOST(PMPI_Session_init)(info, handler, session)) return code;
+  return guarded([&] {
+    enter(allows_threads(*session), [&](MPI_Comm* self) { make_self_in_session(info, self); });
+  });
+}
+
+UCG_INTERPOSE(Session_finalize, (MPI_Session * session), (session)) {
+  const std::lock_guard guard(changing);
+  const bool is_valid = users > 0 && session != nullptr && *session != MPI_SESSION_NULL;
+  if (const int code = is_valid ? guarded(leave) : MPI_SUCCESS) return code;
+  const int code = UCG_HOST(PMPI_Session_finalize)(session);
+  stop_if_last();
+  return code;
+}
+
+#endif

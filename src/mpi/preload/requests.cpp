@@ -1,0 +1,176 @@
+#include "mpi/preload/requests.hpp"
+
+#include <atomic>
+#include <unordered_map>
+#include <vector>
+
+#include "mpi/core/error.hpp"
+#include "mpi/core/lasting.hpp"
+#include "mpi/core/operation.hpp"
+#include "mpi/core/runtime.hpp"
+#include "mpi/preload/interpose.hpp"
+
+namespace ucg::mpi {
+namespace {
+
+// A non-blocking call is a generalized request, which owns the operation.
+
+int report_status(void* operation, MPI_Status* status) {
+  PMPI_Status_set_cancelled(status, 0);
+  PMPI_Status_set_elements(status, MPI_BYTE, 0);
+  status->MPI_SOURCE = MPI_ANY_SOURCE;
+  status->MPI_TAG = MPI_ANY_TAG;
+  return static_cast<Operation*>(operation)->result();
+}
+
+int recycle(void* operation) {
+  const Operation::Ptr owned(static_cast<Operation*>(operation));
+  return MPI_SUCCESS;
+}
+
+int refuse_to_cancel(void* /*operation*/, int /*complete*/) { return MPI_ERR_REQUEST; }
+
+// The host knows of no communicator for these requests, so we call its error handler ourselves.
+void complete(Operation& operation) {
+  raise(operation.comm().handle(), operation.result());
+  PMPI_Grequest_complete(operation.request());
+}
+
+int post_nonblocking(Operation::Ptr operation, MPI_Request* handle) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(PMPI_Grequest_start(report_status, recycle, refuse_to_cancel, operation.get(), &request));
+  const int code = operation.release()->post(request, complete);
+  if (code == MPI_SUCCESS) {
+    *handle = request;
+  } else {
+    PMPI_Grequest_complete(request);
+    PMPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  return code;
+}
+
+// A generalized request cannot restart. So a persistent call is a persistent receive of no bytes,
+// and to complete it this process sends itself a message.
+class Proxies {
+ public:
+  int post(Operation::Ptr operation, MPI_Request* handle) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    const int tag = take_tag();
+    check(PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, tag, runtime::route().self(), &request));
+    const int code = operation->post(request, [](Operation& done) {
+      instance().signal(done.request(), raise(done.comm().handle(), done.result()));
+    });
+    {
+      const auto guard = runtime::lock(mutex_);
+      proxies_.emplace(request, Proxy{std::move(operation), tag});
+      in_use_ = true;
+    }
+    if (code == MPI_SUCCESS)
+      *handle = request;
+    else
+      PMPI_Request_free(&request);
+    return code;
+  }
+
+  // After the host has started `request`, which need not be one of ours.
+  int start(MPI_Request request) {
+    Operation* operation = find(request).first;
+    const int code = operation != nullptr ? operation->start() : MPI_SUCCESS;
+    if (code != MPI_SUCCESS) signal(request, raise(operation->comm().handle(), code));
+    return code;
+  }
+
+  // Gives up the operation of `request`, if it is one of ours.
+  Operation::Ptr remove(MPI_Request request) {
+    if (!in_use_.load(std::memory_order_relaxed)) return nullptr;
+    const auto guard = runtime::lock(mutex_);
+    auto node = proxies_.extract(request);
+    if (!node) return nullptr;
+    guarded([&] { free_tags_.push_back(node.mapped().tag); });
+    return std::move(node.mapped().operation);
+  }
+
+  static Proxies& instance() {
+    static Lasting<Proxies> proxies;
+    return *proxies;
+  }
+
+ private:
+  struct Proxy {
+    Operation::Ptr operation;
+    int tag;
+  };
+
+  std::pair<Operation*, int> find(MPI_Request request) {
+    if (!in_use_.load(std::memory_order_relaxed)) return {};
+    const auto guard = runtime::lock(mutex_);
+    const auto found = proxies_.find(request);
+    if (found == proxies_.end()) return {};
+    return {found->second.operation.get(), found->second.tag};
+  }
+
+  // A byte too many is the only way to make the user's wait fail.
+  void signal(MPI_Request request, int result) {
+    static const char excess = 0;
+    const auto [operation, tag] = find(request);
+    if (operation == nullptr) return;
+    MPI_Request send = MPI_REQUEST_NULL;
+    PMPI_Isend(&excess, result == MPI_SUCCESS ? 0 : 1, MPI_BYTE, 0, tag, runtime::route().self(),
+               &send);
+    UCG_HOST(PMPI_Request_free)(&send);
+  }
+
+  int take_tag() {
+    const auto guard = runtime::lock(mutex_);
+    if (free_tags_.empty()) return next_tag_++;
+    const int tag = free_tags_.back();
+    free_tags_.pop_back();
+    return tag;
+  }
+
+  std::mutex mutex_;
+  std::atomic<bool> in_use_ = false;
+  std::unordered_map<MPI_Request, Proxy> proxies_;
+  std::vector<int> free_tags_;
+  int next_tag_ = 0;
+};
+
+}  // namespace
+
+int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept {
+  if (request == nullptr) return kToHost;
+  if (!UCG_HOST_HAS_HOOK) return Operation::hand_over(comm, call, "this MPI has no progress hook");
+  Operation::Ptr operation;
+  int code = Operation::prepare(comm, call, form, operation);
+  if (code != MPI_SUCCESS) return code;
+  const int failure = guarded([&] {
+    code = form == Form::persistent ? Proxies::instance().post(std::move(operation), request)
+                                    : post_nonblocking(std::move(operation), request);
+  });
+  return failure != MPI_SUCCESS ? failure : code;
+}
+
+}  // namespace ucg::mpi
+
+#if UCG_HOST_HAS_HOOK
+
+using ucg::mpi::Proxies;
+
+UCG_INTERPOSE(Start, (MPI_Request * request), (request)) {
+  const int code = UCG_HOST(PMPI_Start)(request);
+  return code == MPI_SUCCESS ? Proxies::instance().start(*request) : code;
+}
+
+UCG_INTERPOSE(Startall, (int count, MPI_Request* requests), (count, requests)) {
+  int code = UCG_HOST(PMPI_Startall)(count, requests);
+  for (int index = 0; index < count && code == MPI_SUCCESS; ++index)
+    code = Proxies::instance().start(requests[index]);
+  return code;
+}
+
+UCG_INTERPOSE(Request_free, (MPI_Request * request), (request)) {
+  if (request != nullptr) Proxies::instance().remove(*request);
+  return UCG_HOST(PMPI_Request_free)(request);
+}
+
+#endif

@@ -1,0 +1,12 @@
+// Non-blocking and persistent collectives as the host's own requests, which mix with any other in
+// MPI_Wait and MPI_Test.
+#pragma once
+
+#include "mpi/core/communicator.hpp"
+
+namespace ucg::mpi {
+
+// Returns an MPI error code or kToHost.
+int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept;
+
+}  // namespace ucg::mpi

@@ -1,0 +1,237 @@
+// ucg_run: starts an unmodified MPI program with its collectives on UCG.
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "mpi/launcher.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+// An MPI that this build has an adapter for.
+struct Route {
+  std::string_view name;
+  std::string_view major_version;
+  std::string_view library;
+  std::string_view adapter;     // from UCG's library folder
+  std::string_view components;  // the host's own; empty if the adapter is preloaded
+};
+
+constexpr std::array routes = {UCG_ROUTES};
+
+// As in env(1), so that they differ from what most programs return.
+enum Status { own_failure = 125, cannot_run = 126, not_found = 127 };
+
+struct Failure : std::runtime_error {
+  explicit Failure(const std::string& why, Status exit_status = own_failure)
+      : std::runtime_error(why), status(exit_status) {}
+  Status status;
+};
+
+std::string list_routes() {
+  std::string text;
+  for (const Route& route : routes)
+    text += fmt::format("\n  {} {} ({})", route.name, route.major_version, route.library);
+  return text;
+}
+
+void print_help() {
+  fmt::print(R"(Usage: ucg_run [--mpi NAME] PROGRAM [ARGUMENT...]
+
+Runs an unmodified MPI program with its collectives on UCG. Put it between the launcher and the
+program. It serves the MPI that the program is linked with or, for a script, the launcher's.
+
+Options:
+  --mpi NAME   Serve this MPI: openmpi or mpich. For a script with no launcher, or under srun,
+               where the default is the first MPI below
+  --version    Print the version and the MPIs of this build
+  -h, --help   Print this help
+
+Examples:
+  mpirun -n 4 ucg_run ./app
+  mpirun -n 4 ucg_run python3 script.py
+  UCX_BUILTIN_REPORT=stderr mpirun -n 4 ucg_run ./app           show what ran
+  UCX_BUILTIN_ALLREDUCE_ALGORITHM=ring mpirun -n 4 ucg_run ./app
+
+This build serves:{}
+)",
+             list_routes());
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+void set_path(const char* name, const std::string& first, const std::string& second) {
+  const char* separator = first.empty() || second.empty() ? "" : ":";
+  setenv(name, (first + separator + second).c_str(), 1);
+}
+
+// Like Open MPI's launcher, this also looks in the current folder.
+fs::path find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return name;
+  std::istringstream folders(variable("PATH") + ":.");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    fs::path path = fs::path(folder.empty() ? "." : folder) / name;
+    if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
+  }
+  throw Failure(fmt::format("{}: no such program", name), not_found);
+}
+
+std::string shell_word(const std::string& text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
+}
+
+// The MPI library that the program would load, as ldd finds it. A script has none.
+std::optional<fs::path> linked_mpi(const fs::path& program) {
+  Dl_info loader = {};
+  if (dladdr(std::bit_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return std::nullopt;
+  const std::string command = fmt::format("exec {} --list {} 2>/dev/null", loader.dli_fname,
+                                          shell_word(fs::absolute(program)));
+  const std::unique_ptr<FILE, int (*)(FILE*)> listing(popen(command.c_str(), "r"), pclose);
+  std::array<char, 2 * size_t{PATH_MAX}> text = {};
+  while (listing && std::fgets(text.data(), text.size(), listing.get()) != nullptr) {
+    // "\tlibmpi.so.40 => /usr/lib/libmpi.so.40 (0x00007f0000000000)"
+    const std::string_view line = text.data();
+    const auto is_named = [&](std::string_view name) { return line.substr(1).starts_with(name); };
+    if (!is_named("libmpi.so") && !is_named("libmpich.so") && !is_named("libmpi_abi.so")) continue;
+    const size_t start = line.find('/');
+    const size_t end = line.rfind(" (");
+    if (start < end) return line.substr(start, end - start);
+  }
+  return std::nullopt;
+}
+
+template <class Fits>
+const Route& route_for(const std::string& mpi, const Fits& fits) {
+  const auto route = std::ranges::find_if(routes, fits);
+  if (route != routes.end()) return *route;
+  throw Failure(
+      fmt::format("no route for {}. This UCG was built for:{}\nBuild one for another MPI "
+                  "with 'meson setup build -Dmpi=PREFIX'.",
+                  mpi, list_routes()));
+}
+
+const Route& choose_route(const fs::path& program, std::string_view asked) {
+  if (!asked.empty()) {
+    return route_for(fmt::format("--mpi {}", asked),
+                     [&](const Route& route) { return route.name == asked; });
+  }
+  if (const std::optional<fs::path> library = linked_mpi(program)) {
+    return route_for(fmt::format("{}, which {} uses", library->string(), program.string()),
+                     [&](const Route& route) {
+                       std::error_code absent;
+                       return fs::equivalent(route.library, *library, absent);
+                     });
+  }
+  const std::string_view launcher = ucg::mpi::launching_mpi();
+  if (launcher.empty()) return routes.front();
+  // Open MPI's launcher tells its version from 5 on. MPICH's serves other versions too.
+  const std::string told = variable("OMPI_VERSION");
+  const std::string version = launcher != "openmpi" ? "" : told.empty() ? "4" : told.substr(0, 1);
+  return route_for(
+      fmt::format("this launcher's MPI, {}{}{}", launcher, version.empty() ? "" : " ", version),
+      [&](const Route& route) {
+        return route.name == launcher && (version.empty() || route.major_version == version);
+      });
+}
+
+void add_component(const Route& route, const fs::path& adapter) {
+  // The variable replaces the default, without which Open MPI finds none of its own components.
+  std::string others = variable("OMPI_MCA_mca_base_component_path");
+  if (others.empty()) others = variable("OMPI_MCA_mca_component_path");
+  if (others.empty())
+    others = fmt::format("{}:{}/.openmpi/components", route.components, variable("HOME"));
+  unsetenv("OMPI_MCA_mca_component_path");
+  set_path("OMPI_MCA_mca_base_component_path", adapter.parent_path(), others);
+
+  const std::string allowed = variable("OMPI_MCA_coll");
+  if (!allowed.empty() && !allowed.starts_with('^') && allowed.find("ucg") == std::string::npos)
+    setenv("OMPI_MCA_coll", (allowed + ",ucg").c_str(), 1);
+}
+
+// Last, so that the user's profilers see each call first.
+void add_preload(fs::path adapter) {
+  if (adapter.native().find(' ') != std::string::npos) {  // which LD_PRELOAD takes for a separator
+    set_path("LD_LIBRARY_PATH", adapter.parent_path(), variable("LD_LIBRARY_PATH"));
+    adapter = adapter.filename();
+  }
+  set_path("LD_PRELOAD", variable("LD_PRELOAD"), adapter);
+}
+
+[[noreturn]] void run(char** command, std::string_view asked) {
+  const fs::path program = find_program(command[0]);
+  const Route& route = choose_route(program, asked);
+  const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
+  const fs::path adapter = (bin / UCG_BIN_TO_LIB / route.adapter).lexically_normal();
+  if (!fs::exists(adapter))
+    throw Failure(fmt::format("{} is missing; run the installed ucg_run", adapter.string()));
+  if (adapter.native().find(':') != std::string::npos)
+    throw Failure(fmt::format("cannot load {}: the path holds a colon", adapter.string()));
+  if (route.components.empty())
+    add_preload(adapter);
+  else
+    add_component(route, adapter);
+
+  execvp(program.c_str(), command);
+  const int error = errno;
+  throw Failure(fmt::format("{}: {}", command[0], std::strerror(error)),
+                error == ENOENT ? not_found : cannot_run);
+}
+
+// Everything from the program's name on belongs to the program.
+void obey(char** words) {
+  std::string_view asked;
+  for (; *words != nullptr && **words == '-'; ++words) {
+    const std::string_view word = *words;
+    if (word == "-h" || word == "--help") return print_help();
+    if (word == "--version") return fmt::print("ucg_run {}, for:{}\n", UCG_VERSION, list_routes());
+    if (word == "--") {
+      ++words;
+      break;
+    }
+    if (word.starts_with("--mpi="))
+      asked = word.substr(word.find('=') + 1);
+    else if (word == "--mpi" && words[1] != nullptr)
+      asked = *++words;
+    else
+      throw Failure(fmt::format("cannot make sense of '{}'\nTry 'ucg_run --help'.", word));
+  }
+  if (*words == nullptr) throw Failure("no program to run\nTry 'ucg_run --help'.");
+  run(words, asked);
+}
+
+}  // namespace
+
+int main(int /*argc*/, char** argv) {
+  try {
+    obey(argv + 1);
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ucg_run: %s\n", error.what());
+    const auto* failure = dynamic_cast<const Failure*>(&error);
+    return failure != nullptr ? failure->status : own_failure;
+  }
+}
