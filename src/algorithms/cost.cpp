@@ -29,6 +29,7 @@ Effort effort_of(const Level& level, const Hop& hop, double remote) {
 
 double remote_in_ring(const Level& level, const Hop& hop) {
   if (level.run >= level.size) return 0;
+  if (hop.peers + 1 == level.size) return static_cast<double>(level.size - level.run) / hop.peers;
   return std::min(1.0, static_cast<double>(hop.distance) * hop.peers / level.run);
 }
 
@@ -40,9 +41,14 @@ double remote_in_groups(const Level& level, const Hop& hop) {
 Cost both_ways(const Level& level, const Hop& hop, double remote) {
   if (hop.peers == 0) return {};
   const Effort effort = effort_of(level, hop, remote);
-  const double busy = effort.all_sends + effort.all_receives;
-  return {effort.latency + std::max(busy, level.per_node * effort.node_per_member),
-          level.density * busy, 1};
+  const double busiest = effort.all_sends + effort.all_receives;
+  double mean = busiest;
+  if (remote > 0 && remote < 1) {
+    const Effort local = effort_of(level, hop, 0);
+    mean = remote * busiest + (1 - remote) * (local.all_sends + local.all_receives);
+  }
+  return {effort.latency + std::max(busiest, level.per_node * effort.node_per_member),
+          level.density * mean, 1};
 }
 
 // The two ends of a long message work at the same time.
@@ -103,6 +109,11 @@ std::uint64_t Scene::long_segment() const { return machine::segments_per_pass * 
 std::uint64_t Scene::segment_among(std::uint32_t blocks) const {
   constexpr std::uint64_t cache_line = 64;
   return std::clamp(long_segment() / blocks / cache_line * cache_line, cache_line, segment);
+}
+
+Cost Scene::scratch(double blocks) const {
+  const double fresh = std::max(0.0, blocks * bytes - static_cast<double>(long_segment()));
+  return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
 }
 
 Level Scene::lanes(std::uint32_t count) const {

@@ -74,6 +74,8 @@ struct Scene {
   std::uint64_t segment_among(std::uint32_t blocks) const;
   // A segment that only bounds memory, and so may be long.
   std::uint64_t long_segment() const;
+  // What it costs an algorithm without segments to need scratch for so many blocks.
+  Cost scratch(double blocks) const;
   // Teams across the nodes, when each node has `count` leaders.
   Level lanes(std::uint32_t count) const;
 

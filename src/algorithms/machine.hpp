@@ -39,6 +39,8 @@ inline constexpr Link network{
 
 inline constexpr double per_copy = 10;
 inline constexpr double copy_per_byte = 1 / 15.0;
+// Scratch that outgrows a pass comes from fresh pages.
+inline constexpr double scratch_per_byte = 1 / 4.0;
 // On top of receiving the bytes.
 inline constexpr double reduce_per_byte = 1 / 20.0;
 // Where ranks take turns on a CPU, each wait costs one of these for each of them.

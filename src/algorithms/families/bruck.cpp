@@ -109,7 +109,8 @@ Tuned best_allgather(const Scene& scene, const Level& level, double block) {
 }
 
 Cost unrotate_cost(const Scene& scene) {
-  return scene.everyone.copy((scene.everyone.size + 1) * scene.bytes, 3);
+  const Level& all = scene.everyone;
+  return all.copy((all.size + 1) * scene.bytes, 3) + scene.scratch(all.size);
 }
 
 }  // namespace
@@ -150,7 +151,7 @@ extern const Recipe bruck_alltoall{
         Cost cost = all.copy(all.size * scene.bytes, all.size);
         for (const auto [stride, values] : Digits(all.size, radix)) {
           const double parcel = static_cast<double>(all.size) / values;
-          cost += (values - 1) * all.copy(parcel * scene.bytes, parcel);
+          cost += (values - 1) * all.copy(parcel * scene.bytes, parcel) + scene.scratch(all.size);
           cost +=
               all.shift({.bytes = parcel * scene.bytes, .peers = values - 1, .distance = stride});
         }

@@ -77,7 +77,10 @@ extern const Recipe circulant_reduce_scatter{
     [](Builder& plan) {
       reduce_scatter(plan, plan.scratch(plan.size(), plan.rank()), plan.output());
     },
-    [](const Scene& scene) { return Forecast{reduce_scatter_cost(scene.everyone, scene.bytes)}; }};
+    [](const Scene& scene) {
+      const Level& all = scene.everyone;
+      return Forecast{reduce_scatter_cost(all, scene.bytes) + scene.scratch(all.size)};
+    }};
 
 extern const Recipe circulant_allgather{
     [](Builder& plan) {
@@ -85,7 +88,10 @@ extern const Recipe circulant_allgather{
       plan.copy(rotated.block(0), plan.input());
       allgather(plan, rotated);
     },
-    [](const Scene& scene) { return Forecast{allgather_cost(scene.everyone, scene.bytes)}; }};
+    [](const Scene& scene) {
+      const Level& all = scene.everyone;
+      return Forecast{allgather_cost(all, scene.bytes) + scene.scratch(all.size)};
+    }};
 
 extern const Recipe circulant_allreduce{
     [](Builder& plan) {

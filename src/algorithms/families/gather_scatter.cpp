@@ -70,8 +70,14 @@ Tree node_tree(const Builder& plan) {
                         [&](Position at) { return nodes.ranks_before(at); }));
 }
 
+// The ranks between the root and the leaves hold up to half of the blocks.
+Cost relay_cost(const Scene& scene) {
+  return scene.everyone.copy(scene.bytes) + scene.scratch(scene.everyone.size / 2.0);
+}
+
 Forecast flat_forecast(const Scene& scene, std::uint32_t radix) {
-  return {subtree_blocks_cost(scene.everyone, radix, scene.bytes)};
+  const Cost cost = subtree_blocks_cost(scene.everyone, radix, scene.bytes);
+  return {radix < scene.everyone.size ? cost + relay_cost(scene) : cost};
 }
 
 Forecast linear_forecast(const Scene& scene) { return flat_forecast(scene, scene.everyone.size); }
@@ -85,7 +91,9 @@ Forecast node_forecast(const Scene& scene) {
   };
   const Tuned inside = best_for(scene.node, scene.bytes);
   const Tuned across = best_for(scene.node_leaders, scene.node.size * scene.bytes);
-  return {.cost = inside.cost + across.cost, .radix = across.radix, .node_radix = inside.radix};
+  return {.cost = inside.cost + across.cost + relay_cost(scene),
+          .radix = across.radix,
+          .node_radix = inside.radix};
 }
 
 }  // namespace

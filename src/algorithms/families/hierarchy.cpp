@@ -31,10 +31,12 @@ void up_and_down(Builder& plan, std::initializer_list<Storey> storeys, const Tea
     up = graft(up, knomial_tree(team, fan.in));
     down = graft(down, knomial_tree(team, fan.out));
   }
-  Partial sum = plan.partial();
+  // What the top sends must not be where it writes.
+  const bool exchanges = top.includes_me() && top.size > 1;
+  Partial sum{plan.input(), exchanges ? plan.scratch_like(plan.output()) : plan.output()};
   fan_in(plan, up, sum);
-  if (top.includes_me()) multiplying_allreduce_on(plan, top, radix, sum);
-  fan_out(plan, down, sum.home);
+  if (top.includes_me()) multiplying_allreduce_on(plan, top, radix, {sum.value, plan.output()});
+  fan_out(plan, down, plan.output());
 }
 
 void up_and_down(Builder& plan, std::initializer_list<Storey> storeys) {

@@ -37,7 +37,7 @@ Forecast forecast(const Scene& scene) {
   const double blocks = scene.everyone.size;
   return {lane.exchange({node.size * scene.bytes, lane.size - 1}) +
           node.exchange({lane.size * scene.bytes, node.size - 1}) +
-          2 * node.copy(blocks * scene.bytes, blocks)};
+          2 * node.copy(blocks * scene.bytes, blocks) + scene.scratch(2 * blocks)};
 }
 
 }  // namespace

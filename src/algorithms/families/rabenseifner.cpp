@@ -139,7 +139,8 @@ extern const Recipe halving_reduce_scatter{
       const Cost delivery = all.size > 2
                                 ? all.shift({.bytes = scene.bytes, .distance = all.size / 2})
                                 : all.copy(scene.bytes);
-      return Forecast{halving_cost(all, all.size * scene.bytes) + delivery};
+      return Forecast{halving_cost(all, all.size * scene.bytes) + delivery +
+                      scene.scratch(all.size)};
     }};
 
 }  // namespace ucg

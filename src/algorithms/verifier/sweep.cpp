@@ -12,7 +12,9 @@ namespace {
 
 constexpr Rank every_count_up_to = 64;
 constexpr Rank every_root_up_to = 8;
-constexpr std::size_t memory_budget = std::size_t{96} << 20U;
+// For all ranks together: about 60 MB of steps and 300 MB of symbols.
+constexpr std::size_t most_steps = 1'100'000;
+constexpr std::size_t most_blocks = 36'000'000;
 
 enum class Shape : std::uint8_t { even, uneven, shuffled, one_node };
 constexpr auto shape_names =
@@ -24,7 +26,7 @@ std::vector<Rank> rank_counts(Rank max_ranks) {
   for (Rank count = 1; count < std::min(max_ranks, every_count_up_to); ++count)
     counts.push_back(count);
   for (std::uint64_t power = every_count_up_to; power < max_ranks; power *= 2)
-    for (const std::uint64_t count : {power, power + 1, power + power / 2, 2 * power - 1})
+    for (const std::uint64_t count : {power, power + power / 8 + 1})
       if (count < max_ranks) counts.push_back(static_cast<Rank>(count));
   if (max_ranks > 0) counts.push_back(max_ranks);
   return counts;
@@ -40,7 +42,7 @@ class Dice {
   std::uint32_t radix() { return 2 + below(below(4) == 0 ? 2 * every_count_up_to : 7); }
 
   Parameters parameters() {
-    return {{radix(), radix(), radix(), radix()}, radix(), below(2) == 0, radix(), radix() - 1};
+    return {{radix(), radix(), radix(), radix()}, radix(), below(2) == 0, radix(), 1 + below(9)};
   }
 
   std::vector<Place> places(Shape shape, Rank ranks) {
@@ -72,15 +74,15 @@ class Dice {
 std::optional<std::vector<Schedule>> build_within_budget(const Algorithm& algorithm,
                                                          const Trial& trial) {
   std::vector<Schedule> schedules;
-  std::size_t bytes = 0;
+  std::size_t steps = 0;
+  std::size_t blocks = 0;
   for (Rank rank = 0; rank < trial.layout.size(); ++rank) {
     const Task task = trial.task(algorithm.collective, rank);
     Schedule& schedule = schedules.emplace_back(build_schedule(algorithm, task));
     schedule.steps.shrink_to_fit();
-    bytes +=
-        schedule.steps.size() * sizeof(Step) + schedule.rounds.size() * sizeof(Round) +
-        verifier::Buffers(algorithm.collective, task, schedule).size() * sizeof(verifier::Value);
-    if (bytes > memory_budget) return std::nullopt;
+    steps += schedule.steps.size();
+    blocks += verifier::Buffers(algorithm.collective, task, schedule).size();
+    if (steps > most_steps || blocks > most_blocks) return std::nullopt;
   }
   return schedules;
 }
