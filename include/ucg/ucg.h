@@ -71,7 +71,7 @@ ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_
 void ucg_context_destroy(ucg_context_h context);
 
 /* Advances every set-up and request without waiting, and returns how many are still unfinished.
- * With none it costs one load. */
+ * With none it costs a few nanoseconds, and helps UCP to finish its own business with peers. */
 unsigned ucg_context_progress(ucg_context_h context);
 
 /* Collectives take host memory only. The first call says whether UCX knows any other kind in this

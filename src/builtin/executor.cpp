@@ -20,8 +20,8 @@ bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t s
   operands_ = &operands;
   lane_ = lane;
   signals_ = operands.collective == Collective::barrier;
-  round_ = segments_done_ = links_settled_ = 0;
-  phase_ = Phase::opening;
+  round_ = segments_done_ = 0;
+  begun_ = false;
   if (sends_.size() < plan_->widest_round) [[unlikely]] {
     effects_.resize(plan_->widest_round);
     sends_.resize(plan_->widest_round);
@@ -31,18 +31,14 @@ bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t s
 }
 
 bool Executor::advance() {
-  if (phase_ == Phase::opening) {
+  if (!begun_) {
     if (!plan_->open()) return false;
-    phase_ = plan_->rounds.empty() ? Phase::settling : Phase::running;
-    if (phase_ == Phase::running) begin_round(plan_->rounds.front());
-  } else if (!plan_->network_links.empty()) {
+    begun_ = true;
+    if (!plan_->rounds.empty()) begin_round(plan_->rounds.front());
+  } else if (plan_->uses_worker) {
     plan_->members.network->poll_worker();
   }
-  if (phase_ == Phase::running) {
-    if (!run_rounds()) return false;
-    phase_ = Phase::settling;
-  }
-  if (!plan_->network_links.empty() && !settle()) return false;
+  if (!plan_->rounds.empty() && !run_rounds()) return false;
 
   const CollectiveTraits& traits = traits_of(operands_->collective);
   if (operands_->in_place && traits.reduces && traits.input_per_rank)
@@ -193,21 +189,13 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
   operands_->user_op.combine(left, target.data(), count, operands_->user_op.arg);
 }
 
-bool Executor::settle() {
-  while (settling_.finished()) {
-    if (links_settled_ == plan_->network_links.size()) return true;
-    settling_ = plan_->network_links[links_settled_++]->endpoint().settle();
-  }
-  return false;
-}
-
 void Executor::release_plan() {
   if (plan_ != nullptr) --plan_->users;
   plan_ = nullptr;
 }
 
 std::vector<Rank> Executor::awaited() const {
-  if (phase_ == Phase::opening) return plan_->unopened;
+  if (!begun_) return plan_->unopened;
   std::vector<Rank> ranks;
   if (accepted_ < effect_count_) ranks.push_back(effects_[accepted_].step->peer);
   for (const Send& send : std::span(sends_).first(send_count_))

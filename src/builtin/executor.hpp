@@ -24,8 +24,6 @@ class Executor final : public Execution {
   std::vector<Rank> awaited() const override;
 
  private:
-  enum class Phase : std::uint8_t { opening, running, settling };
-
   struct Send {
     Outgoing message;
     Rank peer = 0;
@@ -53,7 +51,6 @@ class Executor final : public Execution {
   bool may_land(const Effect& effect) const;
   void land(Effect& effect);
   void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
-  bool settle();
   void release_plan();
 
   Route route_of(const PlanStep& step) const {
@@ -63,7 +60,7 @@ class Executor final : public Execution {
   Plan* plan_ = nullptr;
   const Operands* operands_ = nullptr;
   Tag lane_ = 0;
-  Phase phase_ = Phase::opening;
+  bool begun_ = false;    // the links are open
   bool signals_ = false;  // empty messages are sent
   std::size_t round_ = 0, segments_done_ = 0;
   Blocks blocks_;
@@ -75,8 +72,6 @@ class Executor final : public Execution {
   Incoming incoming_;  // the message being accepted from a channel
   bool accepting_ = false;
 
-  std::size_t links_settled_ = 0;
-  Transfer settling_;
   Storage spare_;  // for a user's op, which has only two operands
   std::unique_ptr<Plan> uncached_plan_;
 };

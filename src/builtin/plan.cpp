@@ -47,7 +47,7 @@ bool Plan::open_links() {
   std::erase_if(unopened, [this](Rank peer) {
     Link& link = *members.peers[peer].link;
     if (!link.open()) return false;
-    if (link.channel() == nullptr) network_links.push_back(&link);
+    uses_worker |= link.channel() == nullptr;
     return true;
   });
   return unopened.empty();

@@ -19,7 +19,7 @@ struct PlanStep : Step {
 struct Plan {
   Plan(const Members& members, const Algorithm& algorithm, const Task& task);
 
-  // Never waits. Returns true once every link is open, and `network_links` is known.
+  // Never waits. Returns true once every link is open, and `uses_worker` is known.
   bool open() { return unopened.empty() || open_links(); }
   bool open_links();
 
@@ -30,8 +30,8 @@ struct Plan {
   std::uint32_t blocks, scratch_blocks;
   std::size_t widest_round = 0;
   std::vector<Rank> unopened;
-  std::vector<Link*> network_links;  // those without a channel
-  unsigned users = 0;                // executions under way
+  bool uses_worker = false;  // some link has no channel
+  unsigned users = 0;        // executions under way
   const Members& members;
 };
 

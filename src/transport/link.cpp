@@ -26,7 +26,6 @@ struct Link::Connection {
   std::optional<Channel> channel;
   Greeting ours, theirs;
   Transfer sending, receiving;
-  std::optional<Transfer> settling;
 };
 
 Link::Link(Network& network, std::span<const std::byte> packed_contact, bool same_node)
@@ -46,8 +45,6 @@ bool Link::open() {
     Connection& it = *connection_;
     network_.poll_worker();
     if (!it.sending.finished() || !it.receiving.finished()) return false;
-    if (!it.settling) it.settling = it.endpoint.settle();
-    if (!it.settling->finished()) return false;
     agree();
   }
   open_ = true;

@@ -3,8 +3,10 @@
 #include <ucp/api/ucp.h>
 #include <ucs/memory/memtype_cache.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -16,21 +18,24 @@ namespace {
 
 constexpr ucp_request_param_t plain_request{};
 
-// What one of UCX's print functions writes: the only way to learn some things from UCX 1.13.
-template <typename Print>
-std::string printed(Print print) {
+// The value of UCX_TLS. UCP tells it only by printing.
+std::string chosen_transports(const ucp_config_t* config) {
   char* text = nullptr;
   std::size_t length = 0;
   std::FILE* stream = open_memstream(&text, &length);
   if (stream == nullptr) throw std::bad_alloc();
-  print(stream);
+  ucp_config_print(config, stream, nullptr, UCS_CONFIG_PRINT_CONFIG);
   std::fclose(stream);
   const std::unique_ptr<char, void (*)(void*)> owned(text, std::free);
-  return {owned.get(), length};
+  const std::string_view from = std::strstr(text, "UCX_TLS=");
+  return std::string(from.substr(0, from.find('\n')));
 }
 
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+bool allows(std::string_view transports, std::initializer_list<std::string_view> names) {
+  const auto mentions = [transports](std::string_view part) {
+    return transports.find(part) != std::string_view::npos;
+  };
+  return mentions("^") != (mentions("all") || std::ranges::any_of(names, mentions));
 }
 
 bool user_has_set(const std::string& name) {
@@ -43,23 +48,23 @@ bool has_rdma_device() {
   return !std::filesystem::is_empty("/sys/class/infiniband", absent) && !absent;
 }
 
-// UCX's defaults suit RDMA. Over TCP its small segments and early rendezvous cost 2x or more.
 void tune_for_tcp(ucp_config_t* config) {
-  const std::string settings = printed(
-      [&](std::FILE* out) { ucp_config_print(config, out, nullptr, UCS_CONFIG_PRINT_CONFIG); });
-  const std::size_t line = settings.find("UCX_TLS=");
-  const std::string transports = settings.substr(line, settings.find('\n', line) - line);
-  // UCX warns of a setting for a transport that is switched off.
-  if (mentions(transports, "^") == (mentions(transports, "tcp") || mentions(transports, "all")))
-    return;
-
+  const std::string transports = chosen_transports(config);
+  if (!allows(transports, {"tcp"})) return;  // or UCX would warn of the unused settings
+  const auto set = [config](const std::string& name, const char* value) {
+    check(ucp_config_modify(config, name.c_str(), value), "configure UCP");
+  };
+  // UCX's small segments and early rendezvous each cost 2x over TCP.
   if (!user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE")) {
     const std::string prefix = UCP_API_MINOR >= 17 ? "TCP_" : "";
-    for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
-      check(ucp_config_modify(config, (prefix + name).c_str(), "128K"), "configure UCP");
+    set(prefix + "TX_SEG_SIZE", "128K");
+    set(prefix + "RX_SEG_SIZE", "128K");
   }
-  if (!user_has_set("RNDV_THRESH") && !has_rdma_device())
-    check(ucp_config_modify(config, "RNDV_THRESH", "256K"), "configure UCP");
+  if (has_rdma_device() && allows(transports, {"ib", "rc", "dc", "ud"})) return;
+  if (!user_has_set("RNDV_THRESH")) set("RNDV_THRESH", "256K");
+  // A copied send can end with its tail still in UCX's buffer, and a rank that leaves a collective
+  // need not come back to push it on. A zero-copy send ends only when the kernel has it all.
+  if (!user_has_set("ZCOPY_THRESH")) set("ZCOPY_THRESH", "1");
 }
 
 ucp_context_h make_context() {
@@ -160,21 +165,11 @@ Endpoint::Endpoint(Worker& worker, std::span<const std::byte> address) : worker_
   const ucp_ep_params_t params{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
                                .address = reinterpret_cast<const ucp_address_t*>(address.data())};
   check(ucp_ep_create(worker_, &params, &endpoint_), "connect to a peer");
-  const std::string lanes = printed([this](std::FILE* out) { ucp_ep_print_info(endpoint_, out); });
-  hardware_delivers_ = (mentions(lanes, ":rc_") || mentions(lanes, ":dc_")) &&
-                       !mentions(lanes, ":tcp/") && !mentions(lanes, ":ud_");
 }
 
 Transfer Endpoint::send(Tag tag, std::span<const std::byte> data, bool confirmed) {
   const auto start = confirmed ? ucp_tag_send_sync_nbx : ucp_tag_send_nbx;
   return {worker_, start(endpoint_, data.data(), data.size(), tag, &plain_request)};
-}
-
-// Over TCP a finished send may still sit in UCX's buffer, and a rank that leaves the collective
-// need not come back to push it on. On reliable hardware a flush would only cost a round trip.
-Transfer Endpoint::settle() {
-  if (hardware_delivers_) return {};
-  return {worker_, ucp_ep_flush_nbx(endpoint_, &plain_request)};
 }
 
 }  // namespace ucg

@@ -72,13 +72,10 @@ class Endpoint {
 
   // A confirmed send ends only when the peer has asked for the message.
   Transfer send(Tag tag, std::span<const std::byte> data, bool confirmed);
-  // Ends when nothing that was sent needs this process any more in order to arrive.
-  Transfer settle();
 
  private:
   ucp_worker_h worker_;
   ucp_ep_h endpoint_ = nullptr;
-  bool hardware_delivers_;
 };
 
 }  // namespace ucg

@@ -89,7 +89,7 @@ void ucg_context_destroy(ucg_context_h context) {
 
 unsigned ucg_context_progress(ucg_context_h context) {
   Context& self = object(context);
-  if (self.unfinished() == 0) return 0;
+  if (!self.is_due_for_progress()) return 0;
   // Whoever holds the lock will make progress, and the caller may hold a lock of the host's.
   if (const std::unique_lock lock(self, std::try_to_lock); lock) guarded([&] { self.progress(); });
   return self.unfinished();

@@ -158,6 +158,7 @@ void Context::recycle(Request& request) {
 
 void Context::progress() {
   if (std::exchange(progressing_, true)) return;
+  if (unfinished() == 0 && directory_.network() != nullptr) directory_.network()->poll_worker();
   advance_each(setting_up_, [this](Group& group) {
     if (!group.advance_setup()) return false;
     release(group);
@@ -183,7 +184,7 @@ void Context::wait_until(Done done) {
   const Network* network = directory_.network();
   std::uint64_t activity = network != nullptr ? network->activity() : 0;
   for (unsigned idle_polls = 1;; ++idle_polls) {
-    if (unfinished() > 0) progress();
+    if (is_due_for_progress()) progress();
     if (done()) break;
     if (network != nullptr && network->activity() != activity && !directory_.crowded()) {
       activity = network->activity();

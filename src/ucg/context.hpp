@@ -64,6 +64,13 @@ class Context {
   // Needs no lock.
   unsigned unfinished() const { return unfinished_.load(std::memory_order_relaxed); }
   void progress();
+  // Needs no lock. UCP may owe a peer an acknowledgement after our part has ended, so a context
+  // with nothing unfinished still makes progress now and then.
+  bool is_due_for_progress() {
+    const unsigned polls = idle_polls_.load(std::memory_order_relaxed) + 1;
+    idle_polls_.store(polls, std::memory_order_relaxed);
+    return unfinished() > 0 || polls % idle_polls_between_progress == 0;
+  }
 
   const Settings& settings() const { return settings_; }
   Directory& directory() { return directory_; }
@@ -86,6 +93,8 @@ class Context {
   }
 
  private:
+  static constexpr unsigned idle_polls_between_progress = 1024;
+
   static std::unique_ptr<Execution> new_execution();
   Request& make_request(Group& group, const ucg_collective_params_t& params);
   void complete(Request& request, ucs_status_t status);
@@ -99,7 +108,7 @@ class Context {
   bool keeps_time_ = false;
   bool progressing_ = false;
   unsigned waiters_ = 0;
-  std::atomic<unsigned> unfinished_{0};
+  std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::mutex mutex_;
   void (*idle_)(void*) = nullptr;
   void* idle_arg_ = nullptr;

@@ -1,0 +1,83 @@
+// Both ends of a channel use the same addresses here, so that ThreadSanitizer can follow them.
+#include "transport/channel.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <thread>
+
+namespace ucg {
+namespace {
+
+class Channels : public testing::Test {
+ protected:
+  Worker worker;
+  Arena our_arena{worker}, their_arena{worker};
+  Ring& our_ring = *our_arena.take_ring();
+  Ring& their_ring = *their_arena.take_ring();
+  Channel ours{our_arena, our_ring, their_arena.memory(), their_ring};
+  Channel theirs{their_arena, their_ring, our_arena.memory(), our_ring};
+};
+
+std::vector<std::byte> content(std::uint32_t number) {
+  return {number % 7 == 0 ? 1000 + (number % 999) : number % 400, static_cast<std::byte>(number)};
+}
+
+void send(Channel& channel, Arena& arena, Tag tag, std::uint32_t number) {
+  const std::vector<std::byte> data = content(number);
+  while (!channel.has_room()) std::this_thread::yield();
+  if (data.size() <= Cell::capacity)
+    channel.push(tag, data, Carrier::cell, false);
+  else
+    channel.push_slot(tag, arena.fill_slot(data, 0), data.size(), false);
+}
+
+bool receives(Channel& channel, Tag tag, std::uint32_t number) {
+  while (true) {
+    if (const std::optional<Piece> piece = channel.peek(tag)) {
+      const bool right = std::ranges::equal(piece->data, content(number));
+      channel.pop(tag);
+      return right;
+    }
+    std::this_thread::yield();
+  }
+}
+
+TEST_F(Channels, KeepEachTagInOrderWhileTheirCountersWrap) {
+  constexpr std::uint32_t pairs = 70000;
+  const std::jthread sender([this] {
+    for (std::uint32_t number = 0; number < pairs; ++number)
+      for (const Tag tag : {1, 2}) send(ours, our_arena, tag, number + tag);
+  });
+  std::uint32_t right = 0;
+  for (std::uint32_t number = 0; number < pairs; ++number)
+    for (const Tag tag : {2, 1}) right += receives(theirs, tag, number + tag) ? 1 : 0;
+  EXPECT_EQ(right, 2 * pairs);
+}
+
+TEST_F(Channels, IgnoreTheOldAcknowledgementInACellThatHasWaited) {
+  send(theirs, their_arena, 9, 1);
+  for (std::uint32_t number = 0; number < 65536 - 3; ++number) {
+    send(ours, our_arena, 1, number);
+    ASSERT_TRUE(receives(theirs, 1, number));
+  }
+  ours.collect();
+  while (ours.has_room()) send(ours, our_arena, 1, 7);
+  EXPECT_TRUE(receives(ours, 9, 1));  // it acknowledges 0 cells, which now looks like 3 more
+  EXPECT_EQ(ours.slots_held(), Ring::depth);
+}
+
+TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
+  const std::vector<std::byte> data = content(7);
+  const Arena::Slot slot = our_arena.fill_slot(data, 5);
+  EXPECT_EQ(our_arena.share_slot(data, 5), slot);
+  EXPECT_EQ(our_arena.share_slot(data, 6), Arena::no_slot);
+  EXPECT_EQ(our_arena.share_slot(std::span(data).first(600), 5), Arena::no_slot);
+  our_arena.give_back(slot);
+  while (our_arena.has_free_slot()) EXPECT_NE(our_arena.fill_slot(data, 0), slot);
+  our_arena.give_back(slot);
+  EXPECT_EQ(our_arena.fill_slot(data, 0), slot);
+}
+
+}  // namespace
+}  // namespace ucg

@@ -1,0 +1,195 @@
+// Set-up, settings, and what users are told when something is wrong.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <array>
+
+#include "trial.hpp"
+#include "world.hpp"
+
+namespace ucg::test {
+namespace {
+
+using testing::Each;
+using testing::HasSubstr;
+using Data = std::vector<std::int64_t>;
+
+struct Outcome {
+  std::vector<ucs_status_t> statuses;
+  std::string messages;
+};
+
+Outcome outcome_of(const World& world, const std::function<ucs_status_t(std::uint32_t)>& call) {
+  Outcome outcome{std::vector<ucs_status_t>(world.size())};
+  testing::internal::CaptureStderr();
+  world.run([&](std::uint32_t rank) { outcome.statuses[rank] = call(rank); });
+  outcome.messages = testing::internal::GetCapturedStderr();
+  return outcome;
+}
+
+Outcome barrier_in(const World& world) {
+  return outcome_of(
+      world, [&](std::uint32_t rank) { return ucg_collective_run(world.group(rank), &barrier); });
+}
+
+void expect_one_message(const Outcome& outcome, ucs_status_t status, const std::string& text) {
+  EXPECT_THAT(outcome.statuses, Each(status));
+  EXPECT_THAT(outcome.messages, HasSubstr(text));
+  EXPECT_EQ(occurrences(outcome.messages, "\n"), 1) << outcome.messages;
+}
+
+TEST(Setup, LaterGroupsExchangeOnlyIds) {
+  World world(3);
+  world.finish();
+  EXPECT_EQ(world.latest_board().exchanges().size(), 2);
+  world.new_groups();
+  world.finish();
+  EXPECT_THAT(world.latest_board().exchanges(), testing::ElementsAre(testing::Le(80)));
+}
+
+TEST(Setup, ASingleAllgatherIsEnoughForStrangers) {
+  World world(2);  // its first group has not got past the badges
+  const World::Groups groups = world.new_groups([](ucg_group_params_t& params) {
+    params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS;
+    params.flags = UCG_GROUP_FLAG_SINGLE_ALLGATHER;
+  });
+  std::array data = {Data{1}, Data{2}};
+  for (const int rank : {0, 1}) start(groups[rank], sum_in_place(data[rank]));
+  world.finish();
+  EXPECT_THAT(data, Each(Data{3}));
+  EXPECT_EQ(world.latest_board().exchanges().size(), 1);
+}
+
+TEST(Settings, ABadAlgorithmOnAnyRankGetsOneWarningWithTheChoices) {
+  const Outcome outcome = barrier_in(World(3, {}, {{2, {{"ALLREDUCE_ALGORITHM", "rign"}}}}));
+  expect_one_message(outcome, UCS_OK, "UCX_BUILTIN_ALLREDUCE_ALGORITHM=rign is not valid");
+  EXPECT_THAT(outcome.messages, HasSubstr("ring"));
+}
+
+TEST(Settings, ABadDegreeGivesWayToTheDefault) {
+  expect_one_message(barrier_in(World(2, {{"DEGREE_INTER_FANIN", "1"}})), UCS_OK,
+                     "FANIN=1 is not valid: use a whole number from 2 to 4294967295. Using 8");
+}
+
+TEST(Settings, OtherBadValuesStopAllRanks) {
+  expect_one_message(barrier_in(World(3, {{"FALLBACK", "maybe"}})), UCS_ERR_INVALID_PARAM,
+                     "UCX_BUILTIN_FALLBACK=maybe is not valid: use warn, quiet or error");
+  expect_one_message(barrier_in(World(3, {{"LAYOUT", "2x2x2"}})), UCS_ERR_INVALID_PARAM,
+                     "UCX_BUILTIN_LAYOUT=2x2x2 places 8 ranks, but the job has 3");
+}
+
+TEST(Settings, SpellingsOfOneValueAgree) {
+  const World world(2, {{"BARRIER_ALGORITHM", "1"}, {"CHECK", "no"}},
+                    {{1, {{"BARRIER_ALGORITHM", " Recursive_Doubling\r"}, {"CHECK", "N"}}}});
+  const Outcome outcome = barrier_in(world);
+  EXPECT_THAT(outcome.statuses, Each(UCS_OK));
+  EXPECT_EQ(outcome.messages, "");
+  EXPECT_STREQ(ucg_group_last_algorithm(world.group(1)), "recursive_doubling");
+}
+
+TEST(Settings, RanksThatDifferStopEvenIfOneChoosesTheHost) {
+  const Outcome outcome = barrier_in(World(3, {}, {{1, {{"BARRIER_ALGORITHM", "host"}}}}));
+  expect_one_message(outcome, UCS_ERR_INVALID_PARAM,
+                     "UCX_BUILTIN_BARRIER_ALGORITHM is auto on rank 0 but host on rank 1");
+  EXPECT_THAT(outcome.messages, HasSubstr("-x UCX_BUILTIN_BARRIER_ALGORITHM"));
+}
+
+TEST(Settings, FallbackErrorRefusesTheCallAndKeepsTheGroup) {
+  const World world(2, {{"BARRIER_ALGORITHM", "3"}, {"FALLBACK", "error"}, {"LAYOUT", "0.0,0.*"}});
+  expect_one_message(barrier_in(world), UCS_ERR_REJECTED, "bind-to none");
+  world.run([&](std::uint32_t rank) {
+    Data data{1};
+    const ucg_collective_params_t params = sum_in_place(data);
+    EXPECT_EQ(ucg_collective_run(world.group(rank), &params), UCS_OK);
+    EXPECT_EQ(data, Data{2});
+  });
+}
+
+TEST(Hints, OutrankTheVariableUntilWithdrawn) {
+  const World world(2, {{"BARRIER_ALGORITHM", "host"}});
+  EXPECT_THAT(barrier_in(world).statuses, Each(UCG_ERR_HOST));
+  for (const int rank : {0, 1}) ucg_group_set_algorithm(world.group(rank), UCG_BARRIER, "1");
+  EXPECT_THAT(barrier_in(world).statuses, Each(UCS_OK));
+  for (const int rank : {0, 1}) ucg_group_set_algorithm(world.group(rank), UCG_BARRIER, nullptr);
+  ucg_request_h request = nullptr;
+  for (const int rank : {0, 1})
+    EXPECT_EQ(ucg_collective_start(world.group(rank), &barrier, &request), UCG_ERR_HOST);
+}
+
+TEST(Hints, ThatDifferAreFoundAtTheNextCall) {
+  const World world(2);
+  ucg_group_set_algorithm(world.group(0), UCG_ALLREDUCE, "ring");
+  ucg_group_set_algorithm(world.group(1), UCG_ALLREDUCE, nullptr);
+  expect_one_message(barrier_in(world), UCS_ERR_INVALID_PARAM,
+                     "ucg_allreduce_algorithm is ring on rank 0 but unset on rank 1");
+}
+
+TEST(Hints, ThatDifferFromTheStartFailSetUp) {
+  World world(2);
+  const std::array<const char*, 1> algorithms = {"host"};
+  const World::Groups groups = world.new_groups([&](ucg_group_params_t& params) {
+    params.field_mask |= UCG_GROUP_PARAM_FIELD_ALGORITHMS;
+    params.algorithms = algorithms.data();
+    params.algorithm_count = params.rank;
+  });
+  expect_one_message(
+      outcome_of(world,
+                 [&](std::uint32_t rank) { return ucg_collective_run(groups[rank], &barrier); }),
+      UCS_ERR_INVALID_PARAM, "ucg_barrier_algorithm is unset on rank 0 but host on rank 1");
+}
+
+TEST(Check, NamesWhatDiffers) {
+  const World world(3, {{"CHECK", "y"}});
+  const auto with_mistake = [&world](ucg_collective_t collective, auto mistake) {
+    return outcome_of(world, [&](std::uint32_t rank) {
+      const Trial trial({.collective = collective, .size = 3, .count = 4}, rank);
+      ucg_collective_params_t params = trial.params();
+      if (rank == 2) mistake(params);
+      return ucg_collective_run(world.group(rank), &params);
+    });
+  };
+  expect_one_message(with_mistake(UCG_BCAST, [](auto& params) { params.root = 1; }),
+                     UCS_ERR_INVALID_PARAM, "the root: 0 on rank 0 but 1 on rank 2");
+  expect_one_message(with_mistake(UCG_ALLREDUCE, [](auto& params) { params.op = UCG_OP_MAX; }),
+                     UCS_ERR_INVALID_PARAM, "the op: sum on rank 0 but max on rank 2");
+  expect_one_message(with_mistake(UCG_ALLGATHER, [](auto& params) { params.count = 0; }),
+                     UCS_ERR_INVALID_PARAM, "the size in bytes: 32 on rank 0 but 0 on rank 2");
+  expect_one_message(with_mistake(UCG_GATHERV, [](auto& params) { --params.count; }),
+                     UCS_ERR_INVALID_PARAM, "one sends more or fewer bytes than its peer expects");
+  EXPECT_THAT(barrier_in(world).statuses, Each(UCS_OK));
+}
+
+TEST(Timeout, NamesTheRankThatNeverArrives) {
+  const World world(2, {}, {{0, {{"TIMEOUT", "20ms"}}}});
+  world.finish();
+  const Outcome outcome = outcome_of(world, [&](std::uint32_t rank) {
+    return rank == 0 ? ucg_collective_run(world.group(rank), &barrier) : UCS_ERR_TIMED_OUT;
+  });
+  expect_one_message(outcome, UCS_ERR_TIMED_OUT,
+                     "barrier on a group of 2 ranks: after UCX_BUILTIN_TIMEOUT=0.02s, rank 0 still "
+                     "waits for rank 1");
+}
+
+TEST(Arguments, WrongOnesAreNamed) {
+  const World world(1);
+  const auto expect_refusal = [&world](auto mistake, const std::string& text) {
+    Data data{1};
+    ucg_collective_params_t params = sum_in_place(data);
+    mistake(params);
+    expect_one_message(
+        outcome_of(world,
+                   [&](std::uint32_t) { return ucg_collective_run(world.group(0), &params); }),
+        UCS_ERR_INVALID_PARAM, text);
+  };
+  expect_refusal([](auto& it) { it.collective = UCG_COLLECTIVE_LAST; }, "no such collective");
+  expect_refusal([](auto& it) { it.field_mask = 0; }, "count and type are missing");
+  expect_refusal([](auto& it) { it.recv_buffer = nullptr; }, "a buffer is null");
+  expect_refusal([](auto& it) { it.op = UCG_OP_MAXLOC; }, "does not apply to the type");
+  expect_refusal([](auto& it) { it.op = UCG_OP_USER; }, "needs user_op");
+  expect_refusal([](auto& it) { it.type = UCG_TYPE_OPAQUE; }, "needs type_size");
+  expect_refusal([](auto& it) { it.count = SIZE_MAX; }, "the count is too large");
+  expect_refusal([](auto& it) { it.collective = UCG_ALLGATHERV; }, "blocks are missing");
+}
+
+}  // namespace
+}  // namespace ucg::test
