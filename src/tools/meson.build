@@ -6,3 +6,6 @@ command_line_dep = declare_dependency(
 quick_to_compile = ['optimization=0']
 
 subdir('info')
+if mpis.length() > 0
+  subdir('perf')
+endif

@@ -12,6 +12,7 @@ class Parser : public CLI::App {
   Parser(const std::string& name, const std::string& summary, const std::string& examples)
       : App(summary, name) {
     footer(examples);
+    option_defaults()->take_last();
     formatter(std::make_shared<BriefHelp>());
     set_version_flag("--version", name + " " UCG_VERSION);
   }

@@ -63,7 +63,9 @@ CLI::Option* add_verify(CLI::App& app, Options& options) {
       app.add_option("--max-ranks", options.max_ranks, "Every count up to 64, then samples")
           ->check(CLI::Range(Rank{1}, max_pretend_ranks))
           ->capture_default_str(),
-      app.add_option("--collectives", options.collectives, "Only these")->delimiter(',')};
+      app.add_option("--collectives", options.collectives, "Only these")
+          ->delimiter(',')
+          ->take_all()};
   for (CLI::Option* detail : details) detail->needs(verify)->group("Verifying");
   return verify->group("Verifying");
 }

@@ -1,0 +1,63 @@
+// The ranks of the job. These calls go to the host MPI, which ends the job on an error.
+#pragma once
+
+#include <mpi.h>
+
+#include <chrono>
+#include <thread>
+
+namespace ucg::perf {
+
+class Job {
+ public:
+  Job() {
+    MPI_Init(nullptr, nullptr);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  }
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  ~Job() {
+#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
+    // Over TCP, MPICH 4.0 often hangs in MPI_Finalize unless the ranks arrive there quiet.
+    MPI_Barrier(MPI_COMM_WORLD);
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+#endif
+    MPI_Finalize();
+  }
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+ private:
+  int rank_ = 0;
+  int size_ = 0;
+};
+
+inline double over_ranks(MPI_Op op, double mine) {
+  double all = 0;
+  MPI_Allreduce(&mine, &all, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
+  return all;
+}
+
+inline bool on_all_ranks(bool holds) { return over_ranks(MPI_MIN, holds ? 1 : 0) > 0; }
+
+// Owns a communicator, which a call such as MPI_Comm_dup stores through `put`.
+class Communicator {
+ public:
+  Communicator() = default;
+  Communicator(const Communicator&) = delete;
+  Communicator& operator=(const Communicator&) = delete;
+  ~Communicator() {
+    if (handle_ != MPI_COMM_NULL) MPI_Comm_free(&handle_);
+  }
+
+  MPI_Comm* put() { return &handle_; }
+  MPI_Comm get() const { return handle_; }
+
+ private:
+  MPI_Comm handle_ = MPI_COMM_NULL;
+};
+
+}  // namespace ucg::perf

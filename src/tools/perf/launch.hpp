@@ -1,0 +1,34 @@
+// The MPIs of this build, and how to start a job with each.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "tools/perf/options.hpp"
+#include "tools/perf/process.hpp"
+
+namespace ucg::perf {
+
+struct Host {
+  std::string_view name;
+  std::string_view launcher;
+};
+
+// This process's rank as text, if a launcher started it.
+std::optional<std::string_view> launcher_rank();
+
+// The one that the options name, else the launcher's, else the first.
+const Host& choose_host(const Options& options);
+
+// Takes UCG out of the MPI's own calls, where ucg_run or the site has put it.
+void leave_host_alone();
+
+// `mpirun ... -n N PROGRAM`. It also sets the variables that this launcher needs.
+Command launch_command(const Host& host, const Options& options, const Command& program);
+
+std::filesystem::path ucg_run_path();
+// That of the program built for this host, such as "worker".
+std::filesystem::path libexec_path(std::string_view program, const Host& host);
+
+}  // namespace ucg::perf

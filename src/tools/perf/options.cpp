@@ -1,0 +1,167 @@
+#include "tools/perf/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "select/select.hpp"
+#include "tools/parser.hpp"
+
+namespace ucg::perf {
+namespace {
+
+using tools::UsageError;
+using Words = std::vector<std::string>;
+
+constexpr const char* summary =
+    "Times UCG's collectives beside those of the host MPI, and checks every result.";
+
+constexpr const char* examples = R"(Options after -- go to mpirun.
+
+Examples:
+  ucg_perf                                   two ranks on this machine
+  ucg_perf -n 4 -c allreduce -a all -s 8,1M  every Allreduce algorithm at two sizes
+  mpirun -n 64 ucg_perf -c all --csv         every collective, under your own launcher
+  ucg_perf -n 8 --overheads -- --host a,b    start-up and memory costs on two hosts
+
+Exit status: 0, 1 after a failure or a wrong result from UCG, 2 for a bad command line.)";
+
+const std::map<std::string, ucg_type_t> types = {
+    {"int8", UCG_TYPE_INT8},     {"int16", UCG_TYPE_INT16},   {"int32", UCG_TYPE_INT32},
+    {"int64", UCG_TYPE_INT64},   {"uint8", UCG_TYPE_UINT8},   {"uint16", UCG_TYPE_UINT16},
+    {"uint32", UCG_TYPE_UINT32}, {"uint64", UCG_TYPE_UINT64}, {"float", UCG_TYPE_FLOAT},
+    {"double", UCG_TYPE_DOUBLE}};
+
+const std::map<std::string, ucg_op_t> ops = {
+    {"sum", UCG_OP_SUM},   {"prod", UCG_OP_PROD}, {"min", UCG_OP_MIN},   {"max", UCG_OP_MAX},
+    {"land", UCG_OP_LAND}, {"lor", UCG_OP_LOR},   {"lxor", UCG_OP_LXOR}, {"band", UCG_OP_BAND},
+    {"bor", UCG_OP_BOR},   {"bxor", UCG_OP_BXOR}};
+
+// Adds SIZE, or the sizes of FIRST:LAST[:FACTOR].
+void add_sizes(const std::string& text, std::vector<std::uint64_t>& sizes) {
+  std::istringstream parts(text + ':');
+  std::vector<std::uint64_t> numbers;
+  for (std::string part; getline(parts, part, ':');)
+    numbers.push_back(tools::parse_bytes("--sizes", part));
+  if (numbers.size() == 1) return sizes.push_back(numbers[0]);
+
+  const std::uint64_t last = numbers[1];
+  const std::uint64_t factor = numbers.size() > 2 ? numbers[2] : 2;
+  if (numbers.size() > 3 || numbers[0] == 0 || numbers[0] > last || factor < 2)
+    throw UsageError(fmt::format(
+        "--sizes: '{}' is not FIRST:LAST[:FACTOR] with 0 < FIRST <= LAST and FACTOR > 1", text));
+  for (sizes.push_back(numbers[0]); sizes.back() <= last / factor;)
+    sizes.push_back(sizes.back() * factor);
+}
+
+std::vector<Collective> parse_collectives(const Words& names) {
+  std::vector<Collective> collectives;
+  for (const std::string& name : names) {
+    if (tools::lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
+    collectives.push_back(tools::parse_collective("--collectives", name));
+  }
+  return collectives;
+}
+
+// Nothing if the collective has no such algorithm.
+Words algorithms_meant(Collective collective, const std::string& word) {
+  Words names;
+  if (tools::lower_case(word) == "all") {
+    names.emplace_back("auto");
+    for (const Algorithm& algorithm : algorithms_of(collective)) names.emplace_back(algorithm.name);
+  } else if (const auto preference = parse_preference(collective, word)) {
+    names.emplace_back(name_of(*preference));
+  }
+  return names;
+}
+
+// Each algorithm runs for the collectives that have it, and at least one must.
+std::vector<Sweep> plan_sweeps(const std::vector<Collective>& collectives, const Words& words) {
+  std::vector<Sweep> sweeps;
+  sweeps.reserve(collectives.size());
+  for (const Collective collective : collectives)
+    sweeps.push_back({collective, words.empty() ? Words{""} : Words{}});
+  for (const std::string& word : words) {
+    std::string choices;
+    bool known = false;
+    for (auto& [collective, algorithms] : sweeps) {
+      const Words meant = algorithms_meant(collective, word);
+      algorithms.insert(algorithms.end(), meant.begin(), meant.end());
+      known |= !meant.empty();
+      choices +=
+          fmt::format("\n  {}: {}", traits_of(collective).name, preference_choices(collective));
+    }
+    if (!known)
+      throw UsageError(fmt::format("--algorithms: '{}' is not 'all' or one of:{}", word, choices));
+  }
+  std::erase_if(sweeps, [](const Sweep& s) { return s.algorithms.empty(); });
+  return sweeps;
+}
+
+void resolve_type_and_op(Options& options) {
+  options.type = types.at(options.type_name);
+  options.op = ops.at(options.op_name);
+  const bool real = options.type == UCG_TYPE_FLOAT || options.type == UCG_TYPE_DOUBLE;
+  if (real && options.op > UCG_OP_MAX)
+    throw UsageError(
+        fmt::format("--op {} needs an integer --type, not {}", options.op_name, options.type_name));
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(const Words& arguments, bool quiet) {
+  Options options;
+  Words collectives = {"barrier", "bcast", "allreduce"};
+  Words sizes = {"8:16M:8"};
+  Words algorithms;
+
+  tools::Parser app("ucg_perf", summary, examples);
+  const auto list = [&](const char* names, Words& words, const char* help) {
+    return app.add_option(names, words, help)->delimiter(',')->take_all()->type_name("LIST");
+  };
+  const auto choice = [&](const char* names, std::string& word, const auto& choices,
+                          const char* help) {
+    const auto member = CLI::IsMember(&choices, CLI::ignore_case);
+    return app.add_option(names, word, help)->transform(member)->capture_default_str();
+  };
+
+  app.add_option("-n,--ranks", options.ranks, "Start this many ranks (default: 2)")
+      ->check(CLI::Range(1, 1 << 22));
+  app.add_option("--mpi", options.mpi, "Use this MPI: openmpi or mpich")->type_name("NAME");
+  const auto benchmark_only = {
+      list("-c,--collectives", collectives, "Names, or all")
+          ->default_str("barrier,bcast,allreduce"),
+      list("-s,--sizes", sizes, "Bytes, as 4K or FIRST:LAST[:FACTOR]")->default_str(sizes.front()),
+      list("-a,--algorithms", algorithms, "Names, ids, auto, host or all (default: the settings')"),
+      choice("-t,--type", options.type_name, types,
+             "[u]int8, [u]int16, [u]int32, [u]int64, float, double"),
+      choice("-o,--op", options.op_name, ops,
+             "sum, prod, min, max, land, lor, lxor, band, bor, bxor"),
+      app.add_flag("--floor", options.floor, "Show each result against the hardware's floor")};
+  app.add_option("--seconds", options.seconds, "Time spent on each figure")->capture_default_str();
+  app.add_option("--batches", options.batches, "Each figure is the median of this many")
+      ->check(CLI::Range(1, 10000))
+      ->capture_default_str();
+  auto* overheads =
+      app.add_flag("--overheads", options.overheads, "Measure start-up, communicators and memory");
+  for (CLI::Option* option : benchmark_only) overheads->excludes(option);
+  auto* csv = app.add_flag_callback("--csv", [&] { options.format = Format::csv; }, "Print CSV");
+  app.add_flag_callback(
+         "--json", [&] { options.format = Format::json; }, "Print JSON")
+      ->excludes(csv);
+
+  const auto dashes = std::ranges::find(arguments, "--");
+  if (dashes != arguments.end()) options.launcher_options.assign(dashes + 1, arguments.end());
+  if (!app.read({arguments.begin(), dashes}, quiet)) return std::nullopt;
+
+  if (const bool sane = options.seconds >= 0 && options.seconds <= 3600; !sane)
+    throw UsageError(fmt::format("--seconds: {} is not from 0 to 3600", options.seconds));
+  resolve_type_and_op(options);
+  for (const std::string& size : sizes) add_sizes(size, options.sizes);
+  options.sweeps = plan_sweeps(parse_collectives(collectives), algorithms);
+  return options;
+}
+
+}  // namespace ucg::perf

@@ -1,0 +1,185 @@
+// One rank of ucg_perf. It is built for each MPI, and started by the front.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "reduce/kernels.hpp"
+#include "tools/command_line.hpp"
+#include "tools/perf/benchmark.hpp"
+#include "tools/perf/calls.hpp"
+#include "tools/perf/floor.hpp"
+#include "tools/perf/job.hpp"
+#include "tools/perf/statistics.hpp"
+
+namespace ucg::perf {
+namespace {
+
+// Such as "Open MPI v4.1.4" or "MPICH Version: 4.0.2".
+std::string host_library() {
+  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  text.resize(text.find_first_of(std::string_view(",\n\0", 3)));
+  std::ranges::replace(text, '\t', ' ');
+  const auto repeats = std::ranges::unique(text, [](char a, char b) { return a == ' ' && b == a; });
+  text.erase(repeats.begin(), repeats.end());
+  return text;
+}
+
+// The calls' counts and displacements are ints.
+void check_sizes(const Options& options, int ranks) {
+  for (const Sweep& sweep : options.sweeps) {
+    const CollectiveTraits& traits = traits_of(sweep.collective);
+    const std::uint64_t most =
+        INT_MAX / (traits.input_per_rank || traits.output_per_rank ? ranks : 1);
+    const std::uint64_t largest = std::ranges::max(options.sizes);
+    if (traits.geometry != Geometry::none && largest > most)
+      throw tools::UsageError(fmt::format("--sizes: {} on {} ranks takes at most {} bytes, not {}",
+                                          traits.name, ranks, most, largest));
+  }
+}
+
+Fields floor_fields(const Floor& floor, double ucg_microseconds) {
+  const auto cell = [](double value) { return value > 0 ? Cell(value) : Cell(); };
+  return {{"line_us", cell(floor.cache_line), 0, 3},
+          {"memcpy_us", cell(floor.memcpy), 0, 3},
+          {"ucp_us", cell(floor.ucp), 10, 3},
+          {"floor_us", cell(floor.total), 10, 3},
+          {"over_floor", floor.total > 0 ? Cell(ucg_microseconds / floor.total) : Cell()}};
+}
+
+class Worker {
+ public:
+  Worker(const Job& job, const Options& options) : job_(job), options_(options) {
+    if (options.floor) floor_.emplace(job);
+    if (job.rank() != 0) return;
+    sheet_.emplace(options.format, Fields{{"version", UCG_VERSION},
+                                          {"mpi", host_library()},
+                                          {"ranks", static_cast<std::uint64_t>(job.size())},
+                                          {"type", options.type_name},
+                                          {"op", options.op_name}});
+    for (const Sweep& sweep : options.sweeps)
+      name_width_ = std::max(name_width_, traits_of(sweep.collective).name.size());
+  }
+
+  // Returns whether all of UCG's results were right.
+  bool run() {
+    const std::size_t element = type_sizes[options_.type];
+    for (const Sweep& sweep : options_.sweeps) {
+      if (sweep.collective == Collective::barrier) {
+        measure(sweep, 0);
+        continue;
+      }
+      for (const std::uint64_t bytes : options_.sizes)
+        measure(sweep, (bytes + element - 1) / element);
+    }
+    if (sheet_) sheet_->finish();
+    return all_right_;
+  }
+
+ private:
+  void measure(const Sweep& sweep, std::size_t count) {
+    Workload workload({sweep.collective, options_.type, options_.op, count,
+                       static_cast<unsigned>(job_.rank()), static_cast<unsigned>(job_.size())});
+    Calls calls(workload);
+    const auto ask_for = [&](const std::string& algorithm) {
+      ucg_group_set_algorithm(ucg_.group(), static_cast<ucg_collective_t>(sweep.collective),
+                              algorithm.empty() ? nullptr : algorithm.c_str());
+    };
+
+    std::vector<Contender> contenders;
+    std::vector<std::string> ran;
+    for (const std::string& algorithm : sweep.algorithms) {
+      contenders.push_back({[&] { ask_for(algorithm); }, [&] { calls.on_ucg(ucg_); }});
+      ask_for(algorithm);
+      calls.on_ucg(ucg_);
+      ran.emplace_back(ucg_group_last_algorithm(ucg_.group()));
+    }
+    contenders.push_back({[] {}, [&] { calls.on_host(); }});
+
+    const std::vector<Outcome> outcomes = race(workload, contenders, options_);
+    const Floor floor = floor_ ? floor_->measure(workload) : Floor();
+    for (std::size_t i = 0; i < ran.size(); ++i) {
+      // What UCG hands over is the host's to get right.
+      all_right_ &= outcomes[i].right || ran[i] == "host";
+      Fields row = describe(workload, sweep.algorithms[i], ran[i]);
+      append(row, compare(outcomes[i], outcomes.back()));
+      if (floor_) append(row, floor_fields(floor, median(outcomes[i].microseconds)));
+      if (sheet_) sheet_->add(row);
+    }
+  }
+
+  Fields describe(const Workload& workload, const std::string& asked,
+                  const std::string& ran) const {
+    Fields row = {
+        {"collective", std::string(traits_of(workload.shape().collective).name), name_width_},
+        {"bytes", workload.block_bytes(), 9}};
+    if (!asked.empty()) row.push_back({"asked", asked, 24});
+    row.push_back({"algorithm", ran, 24});
+    return row;
+  }
+
+  static Fields compare(const Outcome& ucg, const Outcome& host) {
+    const char* verdict = ucg.right ? "ok" : "ucg_wrong";
+    if (!host.right) verdict = ucg.right ? "host_wrong" : "both_wrong";
+    return {{"ucg_us", median(ucg.microseconds), 10, 3},
+            {"ucg_iqr", spread(ucg.microseconds), 0, 0},
+            {"host_us", median(host.microseconds), 10, 3},
+            {"host_iqr", spread(host.microseconds), 0, 0},
+            {"ratio", median(host.microseconds) / median(ucg.microseconds), 6},
+            {"check", verdict}};
+  }
+
+  static void append(Fields& row, const Fields& more) {
+    row.insert(row.end(), more.begin(), more.end());
+  }
+
+  const Job& job_;
+  const Options& options_;
+  mpi::Direct ucg_{MPI_COMM_WORLD};
+  std::optional<FloorProbe> floor_;
+  std::optional<Sheet> sheet_;  // on rank 0
+  std::size_t name_width_ = 0;
+  bool all_right_ = true;
+};
+
+// A failure may be this rank's alone, so it ends the job. Rank 0 gets the first word.
+bool run_or_abort(const Job& job, const Options& options) {
+  std::optional<Worker> worker;  // outlives a failure, since its end needs the other ranks
+  try {
+    return worker.emplace(job, options).run();
+  } catch (const std::exception& error) {
+    if (job.rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
+    fmt::print(stderr, "ucg_perf: {}\n", error.what());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    return false;
+  }
+}
+
+int run(const Options& options) {
+  ucg_claim_settings();
+  const Job job;
+  try {
+    check_sizes(options, job.size());
+  } catch (const tools::UsageError&) {
+    if (job.rank() == 0) throw;
+    return EXIT_SUCCESS;
+  }
+  const bool right = run_or_abort(job, options);
+  MPI_Barrier(MPI_COMM_WORLD);
+  mpi::shut_down();
+  if (!right && job.rank() == 0) throw std::runtime_error("UCG gave a wrong result");
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace ucg::perf
+
+int main(int argc, char** argv) {
+  return ucg::tools::run_tool("ucg_perf", [&] {
+    const auto options = ucg::perf::parse_options({argv + 1, argv + argc});
+    return options ? ucg::perf::run(*options) : EXIT_SUCCESS;
+  });
+}

@@ -1,0 +1,60 @@
+// One rank's buffers for one collective of one size: what goes in, and what must come out.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+
+#include "algorithms/collective.hpp"
+#include "tools/perf/pattern.hpp"
+
+namespace ucg::perf {
+
+// Page-aligned, and touched.
+class Pages {
+ public:
+  explicit Pages(std::size_t bytes);
+
+  std::span<std::byte> bytes() const { return {memory_.get(), size_}; }
+
+ private:
+  std::unique_ptr<std::byte, decltype(&std::free)> memory_;
+  std::size_t size_;
+};
+
+struct Shape {
+  Collective collective;
+  ucg_type_t type;
+  ucg_op_t op;
+  std::size_t count;  // of the vector, or of one rank's block; the v-collectives' blocks are equal
+  unsigned rank;
+  unsigned ranks;
+};
+
+class Workload {
+ public:
+  explicit Workload(const Shape& shape);
+
+  const Shape& shape() const { return shape_; }
+  std::size_t block_bytes() const;
+  // What the busiest rank must at least write.
+  std::size_t output_bytes() const { return output_.bytes().size(); }
+  void* input() const { return input_.bytes().data(); }  // also Bcast's one buffer
+  void* output() const { return output_.bytes().data(); }
+  unsigned root() const { return root_; }
+
+  // Rewrites the input and passes the root on, as a program would between two calls.
+  void next_turn();
+  void spoil_output();
+  bool result_is_right() const;
+
+ private:
+  Pattern folded(unsigned first, unsigned end) const;
+
+  Shape shape_;
+  Pages input_, output_;
+  Pattern own_;
+  std::uint64_t turn_ = 0;
+  unsigned root_ = 0;
+};
+
+}  // namespace ucg::perf
