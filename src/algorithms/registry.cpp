@@ -46,6 +46,7 @@ constexpr bool whole = false;
 // Rows are grouped by collective. Of two with the same forecast, `auto` takes the first.
 constexpr auto table = std::to_array<Algorithm>({
     // clang-format off
+    // collective, name, id, recipe, order, segments, needs
     {barrier, "recursive_doubling",       1, &doubling_allreduce,       any, whole, nothing},
     {barrier, "node_doubling_binomial",   2, &node_doubling_binomial,   any, whole, nothing},
     {barrier, "socket_doubling_binomial", 3, &socket_doubling_binomial, any, whole, sockets},

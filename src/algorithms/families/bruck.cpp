@@ -60,6 +60,15 @@ void node_allgather(Builder& plan) {
   unrotate(plan, plan.output(), node[0], rotated);
 }
 
+// The distances, below `size`, in which a digit has this value.
+std::vector<std::uint32_t> distances_with(Digit digit, std::uint32_t value, std::uint32_t size) {
+  std::vector<std::uint32_t> distances;
+  for (std::uint32_t run = value * digit.stride; run < size; run += digit.values * digit.stride)
+    for (std::uint32_t distance = run; distance < std::min(run + digit.stride, size); ++distance)
+      distances.push_back(distance);
+  return distances;
+}
+
 // The block that has `distance` ranks to go takes one hop for each digit of that distance.
 void alltoall(Builder& plan) {
   const Team all = plan.everyone();
@@ -67,27 +76,28 @@ void alltoall(Builder& plan) {
   for (std::uint32_t distance = 0; distance < all.size; ++distance)
     place[distance] = plan.input().block(all.ahead(distance));
 
-  const Range outgoing = plan.scratch(all.size);
-  for (const auto [stride, values] : Digits(all.size, plan.parameters().radix)) {
-    std::vector<Range> parcels(values);
-    Range incoming = plan.scratch(0);
+  struct Parcel {
+    std::uint32_t hop;
+    Range outgoing, incoming;
+  };
+  const Range packing_room = plan.scratch(all.size);
+  for (const Digit digit : Digits(all.size, plan.parameters().radix)) {
+    std::vector<Parcel> parcels;
     std::uint32_t packed = 0;
-    for (std::uint32_t digit = 1; digit < values; ++digit) {
-      const std::uint32_t first = packed;
-      for (std::uint32_t run = digit * stride; run < all.size; run += values * stride) {
-        for (std::uint32_t distance = run; distance < std::min(run + stride, all.size);
-             ++distance) {
-          plan.copy(outgoing.block(packed++), place[distance]);
-          place[distance] = plan.scratch(1);
-        }
+    for (std::uint32_t value = 1; value < digit.values; ++value) {
+      const std::vector<std::uint32_t> distances = distances_with(digit, value, all.size);
+      const auto count = static_cast<std::uint32_t>(distances.size());
+      const Parcel parcel{value * digit.stride, packing_room.slice(packed, count),
+                          plan.scratch(count)};
+      for (std::uint32_t index = 0; index < count; ++index) {
+        plan.copy(parcel.outgoing.block(index), place[distances[index]]);
+        place[distances[index]] = parcel.incoming.block(index);
       }
-      parcels[digit] = outgoing.slice(first, packed - first);
+      parcels.push_back(parcel);
+      packed += count;
     }
-    for (std::uint32_t digit = 1; digit < values; ++digit)
-      plan.send(all.ahead(digit * stride), parcels[digit]);
-    for (std::uint32_t digit = 1; digit < values; ++digit)
-      plan.receive(all.behind(digit * stride),
-                   incoming.slice(parcels[digit].first - outgoing.first, parcels[digit].count));
+    for (const Parcel& parcel : parcels) plan.send(all.ahead(parcel.hop), parcel.outgoing);
+    for (const Parcel& parcel : parcels) plan.receive(all.behind(parcel.hop), parcel.incoming);
     plan.end_round();
   }
   for (std::uint32_t distance = 0; distance < all.size; ++distance)

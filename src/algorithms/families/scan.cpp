@@ -31,13 +31,25 @@ void by_multiplying(Builder& plan, const Team& team, Partial sum) {
   multiply(plan, team, plan.parameters().radix, sum);
 }
 
-void exscan(Builder& plan, void (&scan)(Builder&, const Team&, Partial)) {
+using Method = void(Builder& plan, const Team& team, Partial sum);
+
+template <Method& method, std::uint32_t blocks = 1>
+void scan(Builder& plan) {
+  plan.cut_into(blocks);
+  method(plan, plan.everyone(), plan.partial());
+}
+
+template <Method& method, std::uint32_t blocks = 1>
+void exscan(Builder& plan) {
+  plan.cut_into(blocks);
   const Team all = plan.everyone();
   if (all.me + 1 < all.size) plan.send(all.me + 1, plan.input());
   if (all.me == 0) return;
-  plan.receive(all.me - 1, plan.output());
+  // Rank 1 has nothing to fold into it, and the others must not write where they send from.
+  const Range shifted = all.me == 1 ? plan.output() : plan.scratch_like(plan.output());
+  plan.receive(all.me - 1, shifted);
   plan.end_round();
-  scan(plan, all.subteam(1, all.size - 1), {plan.output(), plan.output()});
+  method(plan, all.subteam(1, all.size - 1), {shifted, plan.output()});
 }
 
 Cost scan_cost(const Scene& scene, std::uint32_t radix) {
@@ -75,29 +87,11 @@ Forecast after_shift(const Scene& scene) {
 
 }  // namespace
 
-extern const Recipe doubling_scan{
-    [](Builder& plan) { by_doubling(plan, plan.everyone(), plan.partial()); }, doubling_forecast};
-
-extern const Recipe multiplying_scan{
-    [](Builder& plan) { by_multiplying(plan, plan.everyone(), plan.partial()); },
-    multiplying_forecast};
-
-extern const Recipe chain_scan{[](Builder& plan) {
-                                 plan.cut_into(pipeline_blocks);
-                                 by_chain(plan, plan.everyone(), plan.partial());
-                               },
-                               chain_forecast};
-
-extern const Recipe doubling_exscan{[](Builder& plan) { exscan(plan, by_doubling); },
-                                    after_shift<doubling_forecast>};
-
-extern const Recipe multiplying_exscan{[](Builder& plan) { exscan(plan, by_multiplying); },
-                                       after_shift<multiplying_forecast>};
-
-extern const Recipe chain_exscan{[](Builder& plan) {
-                                   plan.cut_into(pipeline_blocks);
-                                   exscan(plan, by_chain);
-                                 },
-                                 after_shift<chain_forecast>};
+extern const Recipe doubling_scan{scan<by_doubling>, doubling_forecast};
+extern const Recipe multiplying_scan{scan<by_multiplying>, multiplying_forecast};
+extern const Recipe chain_scan{scan<by_chain, pipeline_blocks>, chain_forecast};
+extern const Recipe doubling_exscan{exscan<by_doubling>, after_shift<doubling_forecast>};
+extern const Recipe multiplying_exscan{exscan<by_multiplying>, after_shift<multiplying_forecast>};
+extern const Recipe chain_exscan{exscan<by_chain, pipeline_blocks>, after_shift<chain_forecast>};
 
 }  // namespace ucg
