@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "mpi/core/error.hpp"
-#include "mpi/core/host.hpp"
 #include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {
@@ -32,7 +31,6 @@ Communicator::~Communicator() {
 }
 
 void Communicator::join(Form form) {
-  if (form != Form::blocking) host::drive_engine();
   if (group_ != nullptr) return;
   create_group(form);
   add_hints(std::exchange(early_hints_, {}));

@@ -34,7 +34,7 @@ namespace ucg::mpi::host {
 void attach();
 void detach();
 
-// From now on the host calls runtime::progress whenever it makes progress itself.
+// After posting work: until it ends, the host calls runtime::progress whenever it makes progress.
 void drive_engine();
 
 // Lets the host's own traffic advance once.

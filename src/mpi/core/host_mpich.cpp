@@ -12,24 +12,25 @@ namespace {
 
 std::atomic<bool> driving = false;
 
+// The hook leaves when the engine is idle: it slows every poll, and MPI_Finalize waits for it.
 int on_progress(MPIX_Async_thing /*thing*/) {
-  if (!driving.load(std::memory_order_relaxed)) return MPIX_ASYNC_DONE;
-  runtime::progress();
-  return MPIX_ASYNC_NOPROGRESS;
+  if (runtime::progress()) return MPIX_ASYNC_NOPROGRESS;
+  driving.exchange(false);
+  const bool posted_meanwhile = runtime::progress() && !driving.exchange(true);
+  return posted_meanwhile ? MPIX_ASYNC_NOPROGRESS : MPIX_ASYNC_DONE;
 }
 
 }  // namespace
 
-// The hook slows every poll of MPICH's, so it waits for the first request.
 void attach() {}
 
-void detach() {
-  if (driving.exchange(false)) poke();
-}
+void detach() {}
 
 void drive_engine() {
-  if (driving.load(std::memory_order_relaxed) || driving.exchange(true)) return;
-  check(PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL));
+  if (!runtime::progress()) return;
+  // MPICH has taken its hooks down by the time that MPI_COMM_SELF's delete callbacks run.
+  if (runtime::route().is_finalizing()) return runtime::drain();
+  if (!driving.exchange(true)) PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL);
 }
 
 void poke() { PMPIX_Stream_progress(MPIX_STREAM_NULL); }
@@ -60,7 +61,8 @@ void detach() {
   PMPI_Wait(&endless, MPI_STATUS_IGNORE);
 }
 
-void drive_engine() { throw Error(MPI_ERR_UNSUPPORTED_OPERATION); }
+// Without a hook, no request is ever posted.
+void drive_engine() {}
 
 void poke() {
   int finished = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mpi/core/error.hpp"
+#include "mpi/core/host.hpp"
 #include "mpi/core/lasting.hpp"
 #include "mpi/core/runtime.hpp"
 
@@ -113,10 +114,12 @@ int Operation::post(MPI_Request request, Done done) noexcept {
     static_cast<Operation*>(arg)->finish(status);
   };
   params_.done_arg = this;
-  if (form_ == Form::persistent)
-    return to_mpi(ucg_collective_init(comm_->group(), &params_, &engine_request_));
-  running_.store(true, std::memory_order_relaxed);
-  return to_mpi(ucg_collective_start(comm_->group(), &params_, &engine_request_));
+  const bool starts = form_ == Form::nonblocking;
+  running_.store(starts, std::memory_order_relaxed);
+  const auto make_request = starts ? ucg_collective_start : ucg_collective_init;
+  const ucs_status_t status = make_request(comm_->group(), &params_, &engine_request_);
+  host::drive_engine();  // Even after a refusal, the group's set-up may be running.
+  return to_mpi(status);
 }
 
 int Operation::start() noexcept {
@@ -130,6 +133,7 @@ int Operation::start() noexcept {
   running_.store(true, std::memory_order_relaxed);
   code = to_mpi(ucg_request_start(engine_request_));
   if (code != MPI_SUCCESS) running_.store(false, std::memory_order_relaxed);
+  host::drive_engine();
   return code;
 }
 

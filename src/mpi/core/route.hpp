@@ -25,6 +25,9 @@ class Route {
 
   virtual bool has_threads() const { return false; }
 
+  // Whether the host is shutting down, as far as the route can see.
+  virtual bool is_finalizing() const { return false; }
+
   // A communicator of this process alone.
   virtual MPI_Comm self() const { return MPI_COMM_SELF; }
 

@@ -100,9 +100,11 @@ std::unique_lock<std::mutex> lock(std::mutex& mutex) {
   return is_single_threaded() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);
 }
 
-void progress() noexcept {
-  if (ucg_context_h running = engine.load(std::memory_order_acquire))
-    once_on_the_stack([&] { ucg_context_progress(running); });
+bool progress() noexcept {
+  ucg_context_h running = engine.load(std::memory_order_acquire);
+  bool busy = running != nullptr;
+  if (busy) once_on_the_stack([&] { busy = ucg_context_progress(running) > 0; });
+  return busy;
 }
 
 bool wait_a_little(unsigned round) {

@@ -26,8 +26,8 @@ bool is_single_threaded();
 // Locks `mutex` only if the program may call from several threads.
 std::unique_lock<std::mutex> lock(std::mutex& mutex);
 
-// For the host's progress hook.
-void progress() noexcept;
+// For the host's progress hook. Returns whether the engine may have work left.
+bool progress() noexcept;
 
 // One round of a wait, counting from 0. Returns whether the engine has work left.
 bool wait_a_little(unsigned round);

@@ -18,6 +18,7 @@ namespace {
 class PreloadRoute final : public Route {
  public:
   bool has_threads() const override { return threads; }
+  bool is_finalizing() const override { return finalizing; }
   MPI_Comm self() const override { return own_comm; }
 
   // Packing nothing fails for a type that is invalid or not committed.
@@ -33,6 +34,7 @@ class PreloadRoute final : public Route {
   void release_op(MPI_Op op) noexcept override { holds::release_op(op); }
 
   bool threads = false;
+  bool finalizing = false;
   // Made at the start, since later the host might make us wait for another rank's MPI_Comm_idup.
   MPI_Comm own_comm = {};
 };
@@ -140,7 +142,9 @@ UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided
 
 UCG_INTERPOSE(Finalize, (), ()) {
   const std::lock_guard guard(changing);
+  route.finalizing = users == 1;
   const int code = UCG_HOST(PMPI_Finalize)();
+  route.finalizing = false;
   stop_if_last();
   return code;
 }
