@@ -44,7 +44,7 @@ void Communicator::add_hints(const Hints& hints) {
   for (const auto& [collective, algorithm] : hints) {
     if (group_ == nullptr)
       early_hints_[collective] = algorithm;
-    else
+    else if (!runtime::has_exited())
       ucg_group_set_algorithm(group_, collective, algorithm.c_str());
   }
 }
@@ -72,7 +72,7 @@ void Communicator::create_group(Form form) {
   keep_alive_ = shared_from_this();
   generation_ = runtime::generation();
   if (ucg_group_create(context, &params, &group_) != UCS_OK) runtime::abort_job();
-  if (ucg_context_has_device_memory(context)) has_device_memory = true;
+  if (ucg_context_has_device_memory(context)) runtime::needs_care = true;
 }
 
 void Communicator::finish_set_up(ucs_status_t status) {

@@ -8,7 +8,7 @@
 
 #include "mpi/core/call.hpp"
 #include "mpi/core/hints.hpp"
-#include "mpi/core/route.hpp"
+#include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {
 
@@ -28,7 +28,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
 
   // Whether there is a group, and every buffer in the process is host memory.
   bool takes_any_buffer() const {
-    return group_ != nullptr && !has_device_memory.load(std::memory_order_relaxed);
+    return group_ != nullptr && !runtime::needs_care.load(std::memory_order_relaxed);
   }
 
   // Collective, like the call of this form in which it runs. Makes the group if there is none.
@@ -43,8 +43,6 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
  private:
   void create_group(Form form);
   void finish_set_up(ucs_status_t status);
-
-  static inline std::atomic<bool> has_device_memory = false;
 
   ucg_group_h group_ = nullptr;
   int rank_ = 0;

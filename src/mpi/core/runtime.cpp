@@ -21,6 +21,7 @@ std::atomic<ucg_context_h> engine = nullptr;
 unsigned stops = 0;
 bool threads = false;
 bool attached = false;
+bool exited = false;
 pid_t owner = 0;
 
 // The engine pokes the host, whose hook would call the engine again.
@@ -73,10 +74,10 @@ ucg_context_h start() {
 // For a program that never finalizes. One that leaves in mid-call must not wait for its peers, and
 // a forked child must leave its parent's engine alone.
 [[gnu::destructor]] void stop_at_exit() {
-  ucg_context_h context = engine.load();
-  if (context == nullptr || getpid() != owner || nested) return;
-  attached = false;
-  if (ucg_context_progress(context) == 0) stop();
+  if (engine.load() == nullptr || getpid() != owner || progress()) return;
+  exited = true;
+  needs_care = true;
+  stop();
 }
 
 }  // namespace
@@ -135,6 +136,8 @@ void stop() {
   }
 }
 
+bool has_exited() { return exited; }
+
 void abort_job() {
   using namespace std::chrono_literals;
   std::fflush(nullptr);
@@ -145,6 +148,7 @@ void abort_job() {
 }
 
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept {
+  if (exited) return kToHost;
   guarded([&] { ucg_context_record_host_call(context(), collective, ranks, bytes, why); });
   return kToHost;
 }

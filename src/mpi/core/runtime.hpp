@@ -3,12 +3,16 @@
 
 #include <ucg/ucg.h>
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
 #include "mpi/core/route.hpp"
 
 namespace ucg::mpi::runtime {
+
+// Set once a buffer might be device memory or the engine has exited. The warm path reads only this.
+inline std::atomic<bool> needs_care = false;
 
 // Comes before everything else.
 void take_route(Route& route);
@@ -40,6 +44,9 @@ void leave_host();
 
 // Frees the engine, which writes the report.
 void stop();
+
+// Whether the process's exit has stopped the engine. Destructors may still call collectives.
+bool has_exited();
 
 // Ends the job, once someone has said why.
 [[noreturn]] void abort_job();

@@ -1,6 +1,7 @@
 // The start and the end of MPI, in the world model and with Sessions.
 #include <ucg/ucg.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <string_view>
@@ -136,6 +137,7 @@ UCG_INTERPOSE(Init, (int* argc, char*** argv), (argc, argv)) {
 UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided),
               (argc, argv, required, provided)) {
   ucg_claim_settings();
+  if (runtime::is_single_threaded()) required = std::min<int>(required, MPI_THREAD_SERIALIZED);
   const int code = UCG_HOST(PMPI_Init_thread)(argc, argv, required, provided);
   return code == MPI_SUCCESS ? guarded(enter_world) : code;
 }
