@@ -11,6 +11,7 @@ from launching import Build, Mpi  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path(__file__).parent.parent / "build",
                      help="the Meson build folder")
+    parser.addoption("--mpi", choices=["openmpi", "mpich"], help="use only this one")
     parser.addoption("--seed", type=int, default=1, help="of the differential test")
     parser.addoption("--cases", type=int, default=600, help="for each differential launch")
     parser.addoption("--first-case", type=int, default=0, help="to replay a differential case")
@@ -19,10 +20,17 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     """A test that takes `mpi` runs once for each MPI of the build."""
     if "mpi" in metafunc.fixturenames:
-        only = metafunc.definition.get_closest_marker("only")
-        names = Build(metafunc.config.getoption("build")).launchers
-        metafunc.parametrize("mpi", [name for name in names if not only or name in only.args],
-                             indirect=True)
+        names = [name for name in Build(metafunc.config.getoption("build")).launchers
+                 if metafunc.config.getoption("mpi") in (None, name)]
+        metafunc.parametrize("mpi", names, indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        only = item.get_closest_marker("only")
+        return not only or item.callspec.params["mpi"] in only.args
+
+    items[:] = filter(applies, items)
 
 
 @pytest.fixture(scope="session")

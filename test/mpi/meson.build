@@ -1,0 +1,42 @@
+executable('list_algorithms', 'programs/list_algorithms.cpp', dependencies: ucg_dep)
+shared_module('keep_loaded', 'preloads/keep_loaded.cpp')
+shared_module('polite_host', 'preloads/polite_host.cpp', dependencies: dl_dep)
+
+scenario_sources = files(
+  'harness/buffer.cpp',
+  'harness/call.cpp',
+  'harness/communicator.cpp',
+  'harness/datatype.cpp',
+  'harness/elements.cpp',
+  'harness/scenario.cpp',
+  'harness/trial.cpp',
+  'scenarios/arguments.cpp',
+  'scenarios/choices.cpp',
+  'scenarios/device.cpp',
+  'scenarios/differential.cpp',
+  'scenarios/huge.cpp',
+  'scenarios/lifetimes.cpp',
+  'scenarios/mistakes.cpp',
+  'scenarios/placement.cpp',
+  'scenarios/progress.cpp',
+  'scenarios/reductions.cpp',
+  'scenarios/resources.cpp',
+  'scenarios/rounding.cpp',
+)
+
+# The programs know nothing of UCG: they link only their MPI.
+foreach mpi : mpis
+  name = mpi['name']
+  executable('scenarios_' + name, scenario_sources, dependencies: [mpi['dep'], fmt_dep, dl_dep, threads_dep],
+             build_rpath: mpi['rpath'])
+  shared_module('profiler_' + name, 'preloads/profiler.cpp', dependencies: mpi['dep'],
+                build_rpath: mpi['rpath'])
+  shared_module('fake_device_' + name, 'preloads/fake_device.cpp',
+                dependencies: [mpi['dep'], ucx_dep, dl_dep], build_rpath: mpi['rpath'])
+
+  foreach title, marks : {'mpi': 'not slow and not threads', 'threads': 'threads', 'slow': 'slow'}
+    test('@0@ under @1@'.format(title, name), python,
+         args: [pytest_args, meson.current_source_dir(), '--mpi=' + name, '-m', marks],
+         suite: title == 'threads' ? ['mpi', title] : title, is_parallel: false, timeout: 1800)
+  endforeach
+endforeach

@@ -1,0 +1,172 @@
+#include "trial.hpp"
+
+#include <chrono>
+#include <thread>
+
+#include "communicator.hpp"
+#include "scenario.hpp"
+
+namespace {
+
+// One clock for all ranks, since they share a kernel.
+std::int64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+bool is_per_rank(Traits::Blocks blocks) {
+  return blocks == Traits::each_rank || blocks == Traits::each_rank_at_root;
+}
+
+}  // namespace
+
+Trial::Trial(MPI_Comm comm, Call call, const std::function<void(const Trial&)>& prepare)
+    : comm_(comm),
+      call_(std::move(call)),
+      traits_(traits_of(call_.collective)),
+      element_(element_of(call_.element)),
+      rank_(rank_in(comm)),
+      size_(size_of(comm)),
+      in_place_(call_.in_place && traits_.send != Traits::none &&
+                (!traits_.rooted || rank_ == call_.root)),
+      op_(call_.op, call_.user_op),
+      send_(make_buffer(Side::send)),
+      receive_(make_buffer(Side::receive)) {
+  if (prepare) prepare(*this);
+  if (call_.form == Form::persistent)
+    ::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_);
+}
+
+Trial::~Trial() {
+  if (call_.form == Form::persistent) MPI_Request_free(&request_);
+}
+
+int Trial::count(int from, int to) const {
+  if (!traits_.counts_vary || !call_.counts) return call_.count;
+  if (traits_.reduces) return call_.counts(to, to);
+  if (!is_per_rank(traits_.send)) return call_.counts(from, from);
+  // In place, a block is replaced by one of the same length.
+  if (call_.in_place && !traits_.rooted && from > to) std::swap(from, to);
+  return call_.counts(from, to);
+}
+
+std::vector<int> Trial::counts(Side side) const {
+  const bool scatters = traits_.send == Traits::each_rank_at_root;
+  if (in_place_ && side == (scatters ? Side::receive : Side::send)) return {};
+  if (in_place_ && traits_.reduces) side = Side::send;
+
+  const Traits::Blocks blocks = side == Side::send ? traits_.send : traits_.receive;
+  const bool root_only = blocks == Traits::one_at_root || blocks == Traits::each_rank_at_root;
+  if (blocks == Traits::none || (root_only && rank_ != call_.root)) return {};
+  if (!is_per_rank(blocks))
+    return {side == Side::send ? count(rank_, call_.root) : count(call_.root, rank_)};
+
+  std::vector<int> all(size_);
+  for (int peer = 0; peer < size_; ++peer)
+    all[peer] = side == Side::send ? count(rank_, peer) : count(peer, rank_);
+  return all;
+}
+
+Buffer Trial::make_buffer(Side side) const {
+  const bool sends = side == Side::send;
+  Storage storage = sends && !traits_.reduces ? call_.send : call_.receive;
+  const bool takes_displacements = traits_.counts_vary && !traits_.reduces &&
+                                   is_per_rank(sends ? traits_.send : traits_.receive);
+  if (!takes_displacements) storage.arrangement = Arrangement::packed;
+  return {element_, storage, counts(side), call_.collective == Collective::alltoallw,
+          static_cast<std::byte>(0x90 + 2 * rank_ + static_cast<int>(sends))};
+}
+
+// What `from` has for `to`.
+Values Trial::input(int from, int to) const {
+  const Random random(call_.seed, round_, from, is_per_rank(traits_.send) ? to : 0);
+  return element_.draw(random, call_.op, count(from, to));
+}
+
+Values Trial::reduction() const {
+  int last = size_ - 1;
+  if (call_.collective == Collective::scan) last = rank_;
+  if (call_.collective == Collective::exscan) last = rank_ - 1;
+  Values result = input(last, rank_);
+  for (int rank = last - 1; rank >= 0; --rank) element_.fold(call_.op, input(rank, rank_), result);
+  return result;
+}
+
+void Trial::fill() {
+  ++round_;
+  for (int to = 0; to < send_.blocks(); ++to) send_.write(to, input(rank_, to));
+  if (call_.collective == Collective::bcast && rank_ == call_.root)
+    receive_.write(0, input(rank_, rank_));
+  if (!in_place_) return;
+  if (!is_per_rank(traits_.send) && is_per_rank(traits_.receive))
+    return receive_.write(rank_, input(rank_, rank_));
+  for (int to = 0; to < receive_.blocks(); ++to) receive_.write(to, input(rank_, to));
+}
+
+void Trial::announce_late_arrival() {
+  if (rank_ != call_.root) {
+    MPI_Irecv(&arrival_, 1, MPI_INT64_T, call_.root, 0, comm_, &announcements_.emplace_back());
+    return;
+  }
+  std::this_thread::sleep_for(std::chrono::microseconds(200));
+  arrival_ = now();
+  for (int peer = 0; peer < size_; ++peer)
+    if (peer != rank_)
+      MPI_Isend(&arrival_, 1, MPI_INT64_T, peer, 0, comm_, &announcements_.emplace_back());
+}
+
+void Trial::post() {
+  if (call_.collective == Collective::barrier) announce_late_arrival();
+  if (call_.form == Form::persistent) {
+    MPI_Start(&request_);
+  } else {
+    ::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_);
+  }
+}
+
+void Trial::wait() {
+  if (call_.form != Form::blocking) MPI_Wait(&request_, MPI_STATUS_IGNORE);
+  departure_ = now();
+  for (MPI_Request& announcement : announcements_) MPI_Wait(&announcement, MPI_STATUS_IGNORE);
+  announcements_.clear();
+}
+
+void Trial::compare(const Buffer& buffer, int block, const Values& expected,
+                    std::string_view what) const {
+  const Values found = buffer.read(block, expected.size() / element_.extent);
+  if (const std::ptrdiff_t index = element_.mismatch(found, expected); index >= 0)
+    fail(fmt::format("wrong {} at element {} of block {} on rank {} of {} in round {}: {}", what,
+                     index, block, rank_, size_, round_, describe(call_)));
+}
+
+void Trial::verify_result() const {
+  if (receive_.blocks() == 0) return;
+  if (!traits_.reduces) {
+    for (int block = 0; block < receive_.blocks(); ++block)
+      compare(receive_, block, input(is_per_rank(traits_.receive) ? block : call_.root, rank_),
+              "result");
+  } else if (call_.collective != Collective::exscan || rank_ > 0) {
+    compare(receive_, 0, reduction(), "result");
+  } else if (in_place_) {
+    compare(receive_, 0, input(0, 0), "input");
+  }
+}
+
+void Trial::verify() {
+  if (departure_ < arrival_) fail(fmt::format("left before all had come: {}", describe(call_)));
+  verify_result();
+  for (int to = 0; to < send_.blocks(); ++to) compare(send_, to, input(rank_, to), "input");
+  if (!send_.wipe() || !receive_.wipe())
+    fail(fmt::format("a guard byte changed on rank {} of {}: {}", rank_, size_, describe(call_)));
+}
+
+void Trial::free_datatypes_and_op() {
+  send_.free_datatype();
+  receive_.free_datatype();
+  op_.free();
+}
+
+void check(MPI_Comm comm, const Call& call, int rounds) {
+  Trial trial(comm, call);
+  for (int round = 0; round < rounds; ++round) {
+    trial.start();
+    trial.finish();
+  }
+}

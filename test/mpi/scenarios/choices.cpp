@@ -1,0 +1,91 @@
+// Calls whose algorithm the report is then asked about.
+
+#include "harness/communicator.hpp"
+#include "harness/scenario.hpp"
+#include "harness/trial.hpp"
+
+using enum Collective;
+
+namespace {
+
+// The report tells these apart by their size.
+void allreduce_ints(MPI_Comm comm, int count) {
+  check(comm, {.collective = allreduce, .count = count});
+}
+
+// A small and a large Allreduce on two communicators, which must share one message.
+void allreduce_both_sizes(Call call) {
+  for (int comms = 0; comms < 2; ++comms) {
+    const Communicator comm = Communicator::duplicate();
+    const int element_bytes = call.receive.shape.elements * 4;
+    const int largest_small = (16384 - 1) / element_bytes;
+    for (const int items : {largest_small, largest_small + 1}) {
+      call.count = items * call.receive.shape.elements;
+      check(comm, call);
+    }
+  }
+}
+
+void write_mca_variable(const char* name, const char* value) {
+  int index = 0;
+  int length = 0;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  EXPECT(MPI_T_cvar_get_index(name, &index) == MPI_SUCCESS);
+  EXPECT(MPI_T_cvar_handle_alloc(index, nullptr, &handle, &length) == MPI_SUCCESS);
+  EXPECT(MPI_T_cvar_write(handle, value) == MPI_SUCCESS);
+  MPI_T_cvar_handle_free(&handle);
+}
+
+}  // namespace
+
+SCENARIO(one_allreduce) { allreduce_ints(MPI_COMM_WORLD, 1); }
+
+SCENARIO(small_and_large) {
+  allreduce_both_sizes({.collective = allreduce});
+  check(MPI_COMM_WORLD, {.collective = bcast});
+  check(MPI_COMM_WORLD, {.collective = barrier});
+}
+
+SCENARIO(small_and_large_non_commutative) {
+  allreduce_both_sizes(
+      {.collective = allreduce, .element = MPI_UINT32_T, .op = Op::matrix_product});
+}
+
+SCENARIO(small_and_large_of_wide_elements) {
+  allreduce_both_sizes({.collective = allreduce,
+                        .user_op = true,
+                        .receive = {{Shape::contiguous, number_option("ints")}}});
+}
+
+SCENARIO(info_hints) {
+  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Comm_dup_with_info(MPI_COMM_WORLD, Hint(allreduce, "RING"), &handle);
+  const Communicator at_birth(handle);
+  allreduce_ints(at_birth, 101);
+
+  const Communicator later = Communicator::duplicate();
+  allreduce_ints(later, 102);
+  MPI_Comm_set_info(later, Hint(allreduce, "2"));
+  allreduce_ints(later, 103);
+  MPI_Comm_set_info(later, Hint(allreduce, "host"));
+  allreduce_ints(later, 104);
+
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, Hint(allreduce, "7"), &handle);
+  allreduce_ints(Communicator(handle), 105);
+}
+
+SCENARIO(unknown_hint) {
+  MPI_Comm_set_info(MPI_COMM_WORLD, Hint(allreduce, "quickest"));
+  allreduce_ints(MPI_COMM_WORLD, 1);
+}
+
+SCENARIO(mca_variable) {
+  int level = 0;
+  MPI_T_init_thread(MPI_THREAD_SINGLE, &level);
+  const Communicator before = Communicator::duplicate();
+  write_mca_variable("coll_ucg_allreduce_algorithm", "ring");
+  const Communicator after = Communicator::duplicate();
+  allreduce_ints(before, 101);
+  allreduce_ints(after, 102);
+  MPI_T_finalize();
+}

@@ -1,0 +1,88 @@
+// Programs that are wrong.
+
+#include <array>
+
+#include "harness/communicator.hpp"
+#include "harness/scenario.hpp"
+#include "harness/trial.hpp"
+
+namespace {
+
+int handled_errors = 0;
+bool handled_on_world = false;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+void count_error(MPI_Comm* comm, int* /*code*/, ...) {
+  ++handled_errors;
+  handled_on_world = *comm == MPI_COMM_WORLD;
+}
+
+// Prints the error's class, and which handler saw it how often.
+void show(std::string_view mistake, int code) {
+  int error_class = 0;
+  MPI_Error_class(code, &error_class);
+  if (rank_in() == 0)
+    fmt::print("{}: class {}, on {}, handled {}\n", mistake, error_class,
+               handled_on_world ? "the world" : "its own communicator", handled_errors);
+  handled_errors = 0;
+}
+
+}  // namespace
+
+SCENARIO(invalid_arguments) {
+  const Communicator comm = Communicator::duplicate();
+  MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+  MPI_Comm_create_errhandler(count_error, &handler);
+  MPI_Comm_set_errhandler(comm, handler);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);  // where Open MPI sends errors about buffers
+  MPI_Errhandler_free(&handler);
+
+  std::array<double, 8> source{};
+  std::array<double, 8> target{};
+  const void* in = source.data();
+  void* out = target.data();
+  const std::vector<int> ones(size_of(), 1);
+  const std::vector<int> negative(size_of(), -1);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Datatype uncommitted = MPI_DATATYPE_NULL;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &uncommitted);
+
+#define SHOW(call) show(#call, call)
+  SHOW(MPI_Bcast(out, -1, MPI_INT, 0, comm));
+  SHOW(MPI_Bcast(out, 1, MPI_INT, size_of(), comm));
+  SHOW(MPI_Bcast(out, 1, MPI_DATATYPE_NULL, 0, comm));
+  SHOW(MPI_Bcast(out, 1, uncommitted, 0, comm));
+  SHOW(MPI_Ibcast(out, 1, MPI_INT, -7, comm, &request));
+  SHOW(MPI_Allreduce(in, out, 1, MPI_INT, MPI_OP_NULL, comm));
+  SHOW(MPI_Allreduce(in, out, 1, MPI_DOUBLE, MPI_BAND, comm));
+  SHOW(MPI_Allreduce(in, out, 1, MPI_INT, MPI_MINLOC, comm));
+  SHOW(MPI_Allreduce(in, out, 1, MPI_C_FLOAT_COMPLEX, MPI_MAX, comm));
+  SHOW(MPI_Allreduce(in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, comm));
+  SHOW(MPI_Allreduce(out, out, 2, MPI_INT, MPI_SUM, comm));
+  SHOW(MPI_Iallreduce(in, out, -1, MPI_INT, MPI_SUM, comm, &request));
+  SHOW(MPI_Reduce(in, out, 1, MPI_INT, MPI_SUM, size_of(), comm));
+  SHOW(MPI_Scan(in, out, 1, MPI_INT, MPI_OP_NULL, comm));
+  SHOW(MPI_Gather(in, -1, MPI_INT, out, 1, MPI_INT, 0, comm));
+  SHOW(MPI_Scatter(in, 1, MPI_INT, out, 1, MPI_DATATYPE_NULL, 0, comm));
+  SHOW(MPI_Allgather(in, 1, MPI_INT, out, -1, MPI_INT, comm));
+  SHOW(MPI_Alltoall(in, 1, MPI_DATATYPE_NULL, out, 1, MPI_INT, comm));
+  SHOW(MPI_Alltoallv(in, negative.data(), ones.data(), MPI_INT, out, ones.data(), ones.data(),
+                     MPI_INT, comm));
+  SHOW(MPI_Reduce_scatter(in, out, negative.data(), MPI_INT, MPI_SUM, comm));
+#undef SHOW
+
+  MPI_Type_free(&uncommitted);
+  check(comm, {.collective = Collective::allreduce});
+}
+
+// The last rank disagrees with the others about the option `in`.
+SCENARIO(mismatch) {
+  const auto differs = [](std::string_view what) {
+    return option("in") == what && rank_in() == size_of() - 1;
+  };
+  check(MPI_COMM_WORLD, {.collective = Collective::allreduce});
+  std::array<int, 8> from{};
+  std::array<int, 8> into{};
+  MPI_Reduce(from.data(), into.data(), differs("size") ? 5 : 3, MPI_INT,
+             differs("op") ? MPI_MAX : MPI_SUM, differs("root") ? 1 : 0, MPI_COMM_WORLD);
+}

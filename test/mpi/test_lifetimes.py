@@ -1,0 +1,71 @@
+"""Objects, threads, processes and worlds that come and go."""
+
+import json
+
+import pytest
+
+from driver import OVER_TCP, ran
+
+
+@pytest.mark.parametrize("rounds", [5000, pytest.param(100_000, marks=pytest.mark.slow)])
+def test_a_storm_of_communicators_leaves_nothing_behind(ucg, rounds):
+    run = ucg.run("communicator_storm", 3, "0.0,0.0,1.0", given={"rounds": rounds}, limit=900)
+    ucg.served(run, "allreduce", calls=rounds + 3000)
+
+
+def test_type_op_and_communicator_may_be_freed_while_a_call_is_pending(ucg):
+    ucg.served_by_all(ucg.run("free_while_pending", 4, "2x1x2"), "allreduce", nonblocking=True)
+
+
+def test_freeing_a_communicator_waits_for_nobody(ucg):
+    ucg.served(ucg.run("free_waits_for_nobody", 4, "2x1x2"), "allreduce", calls=3)
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("ranks, layout", [(2, None), (3, "0.0,0.0,1.0")])
+def test_threads_make_their_first_calls_at_once(ucg, ranks, layout):
+    ucg.served(ucg.run("threads", ranks, layout))
+
+
+def test_finalize_copes_with_live_communicators_and_a_last_collective(ucg):
+    run = ucg.run("collective_inside_finalize", 4, "2x1x2")
+    ucg.served(run, "bcast", calls=3)
+    assert run.stdout + run.stderr == ""
+
+
+@pytest.mark.parametrize("env", [{}, OVER_TCP], ids=["default", "tcp"])
+def test_finalize_loses_nothing_that_a_late_rank_still_needs(ucg, env):
+    run = ucg.run("finalize_before_a_late_receiver", 4, "2x1x2", env=env)
+    ucg.served(run, "bcast", calls=3)
+    assert run.stdout + run.stderr == ""
+
+
+def test_an_intercommunicator_is_left_to_the_host_and_its_merger_is_not(ucg):
+    run = ucg.run("intercommunicator", 4, "2x1x2")
+    for collective in ucg.algorithms:
+        assert ran(run, collective) - {"host"}, collective
+    assert all("intercomm" in row["why"] for row in run.rows() if row["algorithm"] == "host")
+
+
+def test_spawned_ranks_merge_with_their_parents(ucg):
+    if ucg.mpi.name == "mpich":
+        try:
+            ucg.run_on_host("spawn_and_merge", 2, given={"ucg_run": "env"}, limit=30)
+        except AssertionError:
+            pytest.skip("this MPICH cannot spawn, even without UCG")
+    run = ucg.run("spawn_and_merge", 2, None, given={"ucg_run": ucg.mpi.build.bin / "ucg_run"})
+    children = json.loads((run.folder / "child.0.json").read_text())["rows"]
+    for rows in (run.rows(), children):
+        merged = {row["collective"] for row in rows
+                  if row["ranks"] == 4 and row["algorithm"] != "host"}
+        assert merged == set(ucg.algorithms)
+
+
+def test_a_sessions_program_needs_no_mpi_init(ucg):
+    if (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 4):
+        pytest.skip("Open MPI 4 has no Sessions")
+    ucg.served(ucg.run("session_without_init", 3, None))
+
+
+def test_a_forked_child_exits_without_harming_its_parent(ucg):
+    ucg.served(ucg.run("child_process_exits", 4, "2x1x2"), "allreduce", calls=3)

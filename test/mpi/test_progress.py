@@ -1,0 +1,75 @@
+"""Nothing legal hangs, whatever else the program does and in whatever order."""
+
+import pytest
+
+from driver import OVER_TCP
+
+
+def test_the_hosts_messages_move_while_a_rank_waits_in_a_collective(ucg):
+    run = ucg.run("host_traffic_moves_during_a_collective", 4, None)
+    ucg.served_by_all(run, "barrier")
+
+
+def test_a_collective_moves_while_a_rank_waits_in_the_host(ucg):
+    ucg.served_by_all(ucg.run("collective_moves_during_a_host_call"), "allreduce", nonblocking=True)
+
+
+@pytest.mark.parametrize("first, layout, env", [("bcast", None, {}), ("barrier", "2x1x2", {}),
+                                                ("bcast", "4x1x1", OVER_TCP)],
+                         ids=["one_node", "two_nodes", "tcp"])
+def test_a_rank_that_returns_owes_the_others_nothing(ucg, first, layout, env):
+    run = ucg.run("nothing_is_left_queued", 4, layout, given={"first": first}, env=env)
+    ucg.served_by_all(run, "barrier", "bcast", "allreduce", "reduce")
+
+
+def test_a_first_non_blocking_call_waits_for_nobody(ucg):
+    ucg.served(ucg.run("set_up_never_blocks", 4, "2x1x2"), "barrier", "allreduce", nonblocking=True)
+
+
+def test_a_wildcard_receive_catches_no_message_of_ucgs(ucg):
+    ucg.served(ucg.run("wildcard_receive_catches_nothing", 4, "2x1x2"), calls=50)
+
+
+def test_nothing_relies_on_buffering(ucg):
+    run = ucg.run("every_algorithm", 4, "2x1x2", {"SHM": "n"}, env={"UCX_RNDV_THRESH": "0"})
+    ucg.served_by_all(run)
+
+
+@pytest.mark.parametrize("layout", ["1x1x3", "3x1x1"])
+@pytest.mark.parametrize("calls, late", [(50_000, 500),
+                                         pytest.param(1_000_000, 5000, marks=pytest.mark.slow)])
+def test_a_late_receiver_is_not_flooded(ucg, calls, late, layout):
+    run = ucg.run("flood", 3, layout, given={"calls": calls, "late_milliseconds": late})
+    ucg.served(run, "bcast", "reduce", calls=calls, nonblocking=True)
+
+
+def test_counters_wrap_around_a_pending_call(ucg):
+    ucg.served(ucg.run("counters_wrap", 2, None), "allreduce", calls=70_000, nonblocking=True)
+
+
+def test_persistent_requests_read_fresh_data_and_start_in_any_order(ucg):
+    if ucg.is_mpich4:
+        pytest.skip("MPICH 4.0 runs these itself, and its Gather_init sends stale data")
+    ucg.served_by_all(ucg.run("persistent_requests", 5, "0.0,0.0,0.0,1.0,1.0"), "gather")
+
+
+def test_only_mpich_4_is_left_the_non_blocking_and_persistent_forms(ucg):
+    run = ucg.run("each_form_once", 2, None)
+    ucg.served(run, "allreduce", calls=3, nonblocking=True)
+    left = sum(row["calls"] for row in run.rows() if row["algorithm"] == "host")
+    assert left == (2 if ucg.is_mpich4 else 0)
+
+
+def test_many_requests_complete_beside_the_hosts_in_every_wait_and_test(ucg):
+    if ucg.is_mpich4:
+        pytest.skip("under MPICH 4.0 all requests are the host's")
+    run = ucg.run("requests_mix_with_the_hosts", 4, "2x1x2")
+    ucg.served(run, *set(ucg.algorithms) - {"barrier"}, calls=36)
+
+
+def test_neighbourhood_collectives_stay_right_on_a_tiny_torus(ucg):
+    on_host = ucg.run_on_host("neighbours_on_a_tiny_torus", 2).stdout
+    run = ucg.run("neighbours_on_a_tiny_torus", 2, None)
+    assert run.stdout == on_host
+    assert all("neighbor" in row["collective"] for row in run.rows() if row["algorithm"] == "host")
+    assert any(row["ranks"] == 2 for row in run.rows("alltoall"))
