@@ -75,15 +75,45 @@ int test(MPI_Request* request, int* finished) {
 
 #endif
 
+namespace {
+
+// MPICH's Pack and Unpack refuse MPI_BOTTOM, so such a buffer is described from its first byte.
+class Anchored {
+ public:
+  Anchored(const void* buffer, const Datatype& element)
+      : address(const_cast<void*>(buffer)), type(element.handle) {
+    if (buffer != MPI_BOTTOM) return;
+    address = displaced(buffer, element.true_lb);
+    const MPI_Count back = -element.true_lb;
+    check(PMPI_Type_create_hindexed_block_c(1, 1, &back, element.handle, &type));
+    made_ = true;
+    check(PMPI_Type_commit(&type));
+  }
+  Anchored(const Anchored&) = delete;
+  ~Anchored() {
+    if (made_) PMPI_Type_free(&type);
+  }
+
+  void* address;
+  MPI_Datatype type;
+
+ private:
+  bool made_ = false;
+};
+
+}  // namespace
+
 void pack(const void* from, MPI_Count count, const Datatype& type, void* packed) {
+  const Anchored source(from, type);
   MPI_Count position = 0;
-  check(PMPI_Pack_c(from, count, type.handle, packed, count * type.size, &position,
+  check(PMPI_Pack_c(source.address, count, source.type, packed, count * type.size, &position,
                     runtime::route().self()));
 }
 
 void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type) {
+  const Anchored target(to, type);
   MPI_Count position = 0;
-  check(PMPI_Unpack_c(packed, count * type.size, &position, to, count, type.handle,
+  check(PMPI_Unpack_c(packed, count * type.size, &position, target.address, count, target.type,
                       runtime::route().self()));
 }
 
