@@ -16,6 +16,8 @@ includes = include_directories('include', 'src')
 fmt_dep = dependency('fmt')
 hwloc_dep = dependency('hwloc', version: '>=2.1')
 hwy_dep = dependency('libhwy', version: '>=1.0')
+# These targets add nothing to the ones next to them.
+highway_targets = '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)'
 json_dep = dependency('nlohmann_json')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
@@ -38,6 +40,13 @@ endif
 # An MPI and UCG must share one UCX, so everything installed names the one that it was built for.
 ucx_rpath = ucx_dep.get_variable('libdir')
 bin_to_lib = '$ORIGIN/..' / get_option('libdir')
+
+# A small call takes a few hundred instructions, so inlining across files shows.
+whole_program = get_option('b_sanitize') == 'none' ? ['-flto=auto'] : []
+# So does GCC's habit on x86 of clearing small structs with `rep stos`, at 10 ns each.
+hot_path = meson.get_compiler('cpp').get_supported_arguments(
+  '-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign')
+whole_program += hot_path
 
 subdir('src/topo')
 subdir('src/algorithms')

@@ -31,6 +31,13 @@ class Blocks {
     return {base_[buffer] + range.first * stride_[buffer], range.count * length_};
   }
 
+  // Roughly, and 0 if the lengths of blocks are private.
+  std::size_t output_bytes() const {
+    if (geometry_ == Geometry::private_counts) return 0;
+    const bool per_rank = traits_of(operands_->collective).output_per_rank;
+    return per_rank ? extent_ * plan_->members.layout.size() : extent_;
+  }
+
   // Reduce_scatter in place leaves its result in this rank's block, but must end with it in front.
   void move_result_to_front() const;
 

@@ -47,10 +47,25 @@ struct Operands {
   ucg_user_op_t user_op{};  // if there is no kernel
 };
 
+// How a blocking call passes the time.
+class Waiter {
+ public:
+  virtual void pause() = 0;
+
+  unsigned polls_between_pauses = 1;
+
+ protected:
+  ~Waiter() = default;
+};
+
 // One algorithm with its parameters, prepared for one group.
 class Routine {
  public:
   virtual ~Routine() = default;
+
+  // A faster way through a small blocking call, which sends the same messages as an Execution.
+  // Returns false, having done nothing, if the call is not of the kind that it serves.
+  virtual bool run_short(const Operands& operands, Tag lane, Waiter& waiter) = 0;
 };
 
 // Runs one collective at a time and keeps its memory for the next. Failures are thrown as Error,

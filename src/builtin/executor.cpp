@@ -15,8 +15,8 @@ bool folds(const Step& step) {
 }  // namespace
 
 bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment, Tag lane) {
-  plan_ = &static_cast<PlanCache&>(routine).find(operands.root, operands.in_place, uncached_plan_);
-  ++plan_->users;
+  plan_ =
+      use(static_cast<PlanCache&>(routine).find(operands.root, operands.in_place, uncached_plan_));
   operands_ = &operands;
   lane_ = lane;
   signals_ = operands.collective == Collective::barrier;
@@ -27,6 +27,7 @@ bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t s
     sends_.resize(plan_->widest_round);
   }
   blocks_.bind(*plan_, operands, segment);
+  outgrows_cache_ = blocks_.output_bytes() >= plan_->cache_share;
   return advance();
 }
 
@@ -43,7 +44,7 @@ bool Executor::advance() {
   const CollectiveTraits& traits = traits_of(operands_->collective);
   if (operands_->in_place && traits.reduces && traits.input_per_rank)
     blocks_.move_result_to_front();
-  release_plan();
+  plan_.reset();
   return true;
 }
 
@@ -81,7 +82,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   send.message.start(route_of(step), data,
                      {.grain = operands_->kernel != nullptr ? operands_->element_size : 1,
                       .confirmed = confirmed,
-                      .single_copy = !traits.reduces && !step.shared,
+                      .single_copy = plan_->saves_work && !traits.reduces && !step.shared,
                       .stamp = step.shared ? stamp : 0});
   send.ended = send.message.advance();
   if (!send.ended) ++sends_running_;
@@ -143,8 +144,8 @@ bool Executor::accept_from_channel(Effect& effect) {
   std::byte* into = effect.bounced != nullptr ? effect.bounced : effect.target.data();
   bool ended = false;
   if (effect.bounced != nullptr || !folds(step)) {
-    ended = incoming_.advance(into, [into](std::size_t offset, std::span<const std::byte> piece) {
-      if (!piece.empty()) std::memcpy(into + offset, piece.data(), piece.size());
+    ended = incoming_.advance(into, [&](std::size_t offset, std::span<const std::byte> piece) {
+      store(into + offset, piece, step.last_use && effect.bounced == nullptr);
     });
   } else {
     const bool after = step.action == Action::fold_after;
@@ -168,13 +169,22 @@ void Executor::land(Effect& effect) {
   const auto own = [this](const Range& range) { return blocks_.locate(range).data(); };
   const std::span<std::byte> target = effect.target;
   switch (step.action) {
-    case Action::receive: std::memcpy(target.data(), effect.bounced, target.size()); break;
-    case Action::copy: std::memcpy(target.data(), own(step.left), target.size()); break;
+    case Action::receive:
+      store(target.data(), {effect.bounced, target.size()}, step.last_use);
+      break;
+    case Action::copy: store(target.data(), {own(step.left), target.size()}, step.last_use); break;
     case Action::fold_after: combine(target, own(step.left), effect.bounced); break;
     case Action::fold_before: combine(target, effect.bounced, own(step.right)); break;
     case Action::reduce: combine(target, own(step.left), own(step.right)); break;
     case Action::send: break;
   }
+}
+
+void Executor::store(std::byte* to, std::span<const std::byte> data, bool last_use) const {
+  if (last_use && outgrows_cache_)
+    copy_streaming(to, data);
+  else
+    copy_short(to, data);
 }
 
 void Executor::combine(std::span<std::byte> target, const std::byte* left, const std::byte* right) {
@@ -187,11 +197,6 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
     left = static_cast<std::byte*>(std::memcpy(spare_.reserve(target.size()), left, target.size()));
   if (right != target.data()) std::memcpy(target.data(), right, target.size());
   operands_->user_op.combine(left, target.data(), count, operands_->user_op.arg);
-}
-
-void Executor::release_plan() {
-  if (plan_ != nullptr) --plan_->users;
-  plan_ = nullptr;
 }
 
 std::vector<Rank> Executor::awaited() const {

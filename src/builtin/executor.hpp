@@ -17,8 +17,6 @@ namespace ucg {
 
 class Executor final : public Execution {
  public:
-  ~Executor() override { release_plan(); }
-
   bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tag lane) override;
   bool advance() override;
   std::vector<Rank> awaited() const override;
@@ -50,18 +48,20 @@ class Executor final : public Execution {
   bool accept_from_channel(Effect& effect);
   bool may_land(const Effect& effect) const;
   void land(Effect& effect);
+  void store(std::byte* to, std::span<const std::byte> data, bool last_use) const;
   void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
-  void release_plan();
 
   Route route_of(const PlanStep& step) const {
     return {step.route.link, step.route.out | lane_, step.route.in | lane_};
   }
 
-  Plan* plan_ = nullptr;
+  std::unique_ptr<Plan> uncached_plan_;
+  PlanUse plan_;
   const Operands* operands_ = nullptr;
   Tag lane_ = 0;
-  bool begun_ = false;    // the links are open
-  bool signals_ = false;  // empty messages are sent
+  bool begun_ = false;           // the links are open
+  bool outgrows_cache_ = false;  // so the result may as well go straight to memory
+  bool signals_ = false;         // empty messages are sent
   std::size_t round_ = 0, segments_done_ = 0;
   Blocks blocks_;
 
@@ -73,7 +73,6 @@ class Executor final : public Execution {
   bool accepting_ = false;
 
   Storage spare_;  // for a user's op, which has only two operands
-  std::unique_ptr<Plan> uncached_plan_;
 };
 
 }  // namespace ucg

@@ -1,8 +1,10 @@
 builtin_exports = meson.current_source_dir() / 'exports.map'
 libucg_builtin = shared_library('ucg_builtin',
-  'blocks.cpp', 'executor.cpp', 'module.cpp', 'plan.cpp',
+  'blocks.cpp', 'executor.cpp', 'module.cpp', 'plan.cpp', 'short_run.cpp',
+  cpp_args: whole_program,
   dependencies: [ucg_dep, algorithms_dep, transport_dep],
-  link_args: '-Wl,--version-script=' + builtin_exports, link_depends: builtin_exports,
+  link_args: whole_program + ['-Wl,--version-script=' + builtin_exports],
+  link_depends: builtin_exports,
   version: meson.project_version(), soversion: '0',
   install: true, install_dir: get_option('libdir') / 'ucx',
   install_rpath: '$ORIGIN/..:' + ucx_rpath)

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
+
+#include "builtin/short_run.hpp"
 
 namespace ucg {
 namespace {
 
 constexpr std::size_t most_cached_roots = 256;
+constexpr std::uint32_t few_ranks = 8;
 
 bool has_peer(const Step& step) {
   return step.action != Action::copy && step.action != Action::reduce;
@@ -18,10 +22,30 @@ Route route_to(const Members& members, Rank peer) {
           .in = sender_tag(members.peers[members.rank].first_sender_id + peer)};
 }
 
+void mark_last_uses(std::vector<PlanStep>& steps) {
+  std::vector<bool> used_later;  // by block of the output
+  const auto touch = [&used_later](const Range& range) {
+    if (range.buffer != Buffer::output) return false;
+    const std::size_t end = range.first + range.count;
+    if (used_later.size() < end) used_later.resize(end);
+    const auto first = used_later.begin() + range.first;
+    const bool is_last = std::find(first, first + range.count, true) == first + range.count;
+    std::fill_n(first, range.count, true);
+    return is_last;
+  };
+  for (PlanStep& step : steps | std::views::reverse) {
+    step.last_use = touch(step.target);
+    touch(step.left);
+    touch(step.right);
+  }
+}
+
 }  // namespace
 
 Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
-    : root(task.root), in_place(task.in_place), members(group) {
+    : collective(algorithm.collective), root(task.root), in_place(task.in_place), members(group) {
+  saves_work = members.layout.crowding() > 1 || members.layout.nodes().largest() > few_ranks;
+  cache_share = 8 << 20U;
   Schedule schedule = build_schedule(algorithm, task);
   rounds = std::move(schedule.rounds);
   blocks = schedule.blocks;
@@ -32,6 +56,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
     steps.push_back({step, has_peer(step) ? route_to(members, step.peer) : Route{}});
     if (has_peer(step)) unopened.push_back(step.peer);
   }
+  mark_last_uses(steps);
   std::ranges::sort(unopened);
   unopened.erase(std::unique(unopened.begin(), unopened.end()), unopened.end());
 
@@ -50,7 +75,11 @@ bool Plan::open_links() {
     uses_worker |= link.channel() == nullptr;
     return true;
   });
-  return unopened.empty();
+  if (!unopened.empty()) return false;
+  for (PlanStep& step : steps)
+    if (step.route.link != nullptr) step.channel = step.route.link->channel();
+  short_block_limit = short_block_limit_of(*this);
+  return true;
 }
 
 PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
@@ -58,6 +87,15 @@ PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
     : members_(members), algorithm_(algorithm), parameters_(parameters) {
   const std::size_t roots = traits_of(algorithm.collective).rooted ? members.layout.size() : 1;
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
+}
+
+bool PlanCache::run_short(const Operands& operands, Tag lane, Waiter& waiter) {
+  Plan* plan = place_of(operands.root, operands.in_place).get();
+  const std::size_t block = operands.count * operands.element_size;
+  if (plan == nullptr || plan->root != operands.root || block >= plan->short_block_limit)
+    return false;
+  ucg::run_short(*plan, operands, lane, waiter);
+  return true;
 }
 
 Plan& PlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {

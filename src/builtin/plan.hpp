@@ -12,8 +12,11 @@
 namespace ucg {
 
 struct PlanStep : Step {
-  Route route;          // of lane 0; no link if the step is local
-  bool shared = false;  // the send before or after this one has the same data
+  Route route;                 // of lane 0; no link if the step is local
+  Channel* channel = nullptr;  // the link's, once it is open
+  bool shared = false;         // the send before or after this one has the same data
+  bool unsent = false;         // for run_short
+  bool last_use = false;       // no later step touches the target
 };
 
 struct Plan {
@@ -23,17 +26,34 @@ struct Plan {
   bool open() { return unopened.empty() || open_links(); }
   bool open_links();
 
+  Collective collective;
   Rank root;
   bool in_place;
   std::vector<PlanStep> steps;
   std::vector<Round> rounds;
   std::uint32_t blocks, scratch_blocks;
   std::size_t widest_round = 0;
+  // A single copy is slower than two that overlap, but less work where CPUs or memory are the
+  // limit.
+  bool saves_work;
+  std::size_t cache_share;  // how much of a result can be expected to stay in the caches
   std::vector<Rank> unopened;
-  bool uses_worker = false;  // some link has no channel
-  unsigned users = 0;        // executions under way
+  std::size_t short_block_limit = 0;  // run_short takes blocks below this length
+  bool uses_worker = false;           // some link has no channel
+  unsigned users = 0;                 // executions under way
   const Members& members;
 };
+
+// Keeps the cache from replacing a plan.
+struct EndUse {
+  void operator()(Plan* plan) const { --plan->users; }
+};
+using PlanUse = std::unique_ptr<Plan, EndUse>;
+
+inline PlanUse use(Plan& plan) {
+  ++plan.users;
+  return PlanUse(&plan);
+}
 
 // Keeps a bounded number of plans, by root. Schedules know no sizes, so sizes add none.
 class PlanCache final : public Routine {
@@ -42,13 +62,18 @@ class PlanCache final : public Routine {
 
   // Builds the plan if need be. If its place is in use, it goes to `overflow` instead.
   Plan& find(Rank root, bool in_place, std::unique_ptr<Plan>& overflow) {
-    std::unique_ptr<Plan>& place = plans_[(2 * root + (in_place ? 1 : 0)) & (plans_.size() - 1)];
-    if (place && place->root == root && place->in_place == in_place) [[likely]]
+    std::unique_ptr<Plan>& place = place_of(root, in_place);
+    if (place && place->root == root) [[likely]]
       return *place;
     return build(root, in_place, place && place->users > 0 ? overflow : place);
   }
 
+  bool run_short(const Operands& operands, Tag lane, Waiter& waiter) override;
+
  private:
+  std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {
+    return plans_[(2 * root + (in_place ? 1 : 0)) & (plans_.size() - 1)];
+  }
   Plan& build(Rank root, bool in_place, std::unique_ptr<Plan>& place);
 
   const Members& members_;

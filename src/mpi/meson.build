@@ -72,6 +72,7 @@ foreach host : hosts
     # Open MPI's inline free lists use a 16-byte compare-and-swap. Its progress engine keeps our
     # hook, so the code must stay loaded.
     shared_library('mca_coll_ucg', mca_sources, name_prefix: '', dependencies: core_dep,
+      cpp_args: hot_path,
       c_args: ['-idirafter', here / 'mca/stand_in', '-DUCG_MAJOR=' + version[0],
                '-DUCG_MINOR=' + version[1], '-DUCG_PATCH=' + version[2],
                cc.get_supported_arguments('-mcx16')],
@@ -82,7 +83,8 @@ foreach host : hosts
     adapter = 'libucg_@0@.so'.format(name)
     components = ''
     shared_library('ucg_' + name, preload_sources, dependencies: core_dep,
-      cpp_args: ['-DUCG_MPI_NAME="@0@"'.format(name), '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin)],
+      cpp_args: ['-DUCG_MPI_NAME="@0@"'.format(name), '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin),
+                 hot_path],
       link_args: '-Wl,--version-script=' + here / 'preload/exports.map',
       install: true, install_rpath: '$ORIGIN:' + rpath)
   endif

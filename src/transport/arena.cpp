@@ -3,7 +3,6 @@
 #include <ucp/api/ucp.h>
 
 #include <bit>
-#include <cstring>
 
 #include "transport/error.hpp"
 
@@ -41,10 +40,11 @@ Ring* Arena::take_ring() {
   return std::construct_at(&memory_->rings[rings_taken_++]);
 }
 
-Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp) {
+Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp,
+                             SlotWriter& writer) {
   if (free_ == 0) return no_slot;
   const auto slot = static_cast<Slot>(std::countr_zero(free_));
-  std::memcpy(memory_->slots[slot].data(), data.data(), data.size());
+  writer.write(memory_->slots[slot].data(), data);
   loans_[slot] = {.source = data, .stamp = stamp};
   return lend(slot);
 }

@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "transport/copy.hpp"
 #include "transport/tag.hpp"
 #include "transport/worker.hpp"
 
@@ -85,7 +86,7 @@ class Arena {
 
   // A slot is lent to each cell that points at it, and is free when all have given it back.
   // Returns no_slot if none is free; otherwise the slot now holds `data`.
-  Slot fill_slot(std::span<const std::byte> data, std::uint64_t stamp);
+  Slot fill_slot(std::span<const std::byte> data, std::uint64_t stamp, SlotWriter& writer);
   // Lends again the slot that was filled from `data` under this stamp, if there still is one.
   Slot share_slot(std::span<const std::byte> data, std::uint64_t stamp);
   void give_back(Slot slot) {

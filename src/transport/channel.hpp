@@ -7,7 +7,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <optional>
 #include <span>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "transport/arena.hpp"
+#include "transport/copy.hpp"
 
 namespace ucg {
 
@@ -35,11 +35,12 @@ class Channel {
   // Both push functions need this to be true.
   bool has_room() { return unacknowledged() < Ring::depth || collect() < Ring::depth; }
   unsigned slots_held() const { return slots_held_; }
+  SlotWriter& slot_writer() { return slot_writer_; }
 
   // Sends up to Cell::capacity bytes.
   void push(Tag tag, std::span<const std::byte> payload, Carrier carrier, bool wants_reply) {
     Cell& cell = out_.cells[pushed_ % Ring::depth];
-    if (!payload.empty()) std::memcpy(cell.payload.data(), payload.data(), payload.size());
+    copy_short(cell.payload.data(), payload);
     publish(cell, tag, payload.size(), carrier, wants_reply);
   }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
@@ -57,6 +58,13 @@ class Channel {
         return piece_in(*cell);
     }
     return search(tag);
+  }
+  // While a short piece is awaited, this has its later lines arrive with its flag, not after it.
+  void expect(std::size_t length) const {
+    constexpr std::size_t line = 64;
+    const auto* cell = reinterpret_cast<const std::byte*>(&in_.cells[popped_ % Ring::depth]);
+    for (std::size_t at = line; at < offsetof(Cell, payload) + length; at += line)
+      __builtin_prefetch(cell + at);
   }
   // Discards the piece that peek has just returned.
   void pop(Tag tag) {
@@ -130,6 +138,7 @@ class Channel {
   unsigned patience_ = full_patience;
   unsigned outdated_cells_ = 0;  // incoming ones that may acknowledge less than is known
   std::array<std::optional<Arena::Slot>, Ring::depth> slot_of_cell_;
+  SlotWriter slot_writer_;
   std::unordered_map<Tag, std::deque<EarlyPiece>> early_;
   std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
 };

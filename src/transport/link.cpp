@@ -47,6 +47,7 @@ bool Link::open() {
     if (!it.sending.finished() || !it.receiving.finished()) return false;
     agree();
   }
+  network_.worker_carries_data |= channel_ == nullptr;
   open_ = true;
   return true;
 }

@@ -86,7 +86,7 @@ Arena::Slot Outgoing::borrow_slot(Channel& channel, std::span<const std::byte> p
     if (shared != Arena::no_slot) return shared;
   }
   if (!arena.has_free_slot()) network.collect_slots();
-  return arena.fill_slot(piece, options_.stamp);
+  return arena.fill_slot(piece, options_.stamp, channel.slot_writer());
 }
 
 bool Outgoing::offer_single_copy(Channel& channel) {
@@ -120,7 +120,7 @@ bool Incoming::reply(Channel& channel) {
   return true;
 }
 
-void Incoming::wrong_length() {
+void wrong_length() {
   throw Error(UCS_ERR_MESSAGE_TRUNCATED,
               "a peer sent a message of another length than this rank expects; "
               "UCX_BUILTIN_CHECK=y finds the ranks whose arguments differ");

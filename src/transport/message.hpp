@@ -25,6 +25,9 @@ struct SendOptions {
   std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
 };
 
+// Throws: the two ends disagree.
+[[noreturn]] void wrong_length();
+
 class Outgoing {
  public:
   // The whole of a short send, when nothing is in its way.
@@ -106,7 +109,6 @@ class Incoming {
 
   void fetch(const Piece& offer, std::byte* whole);
   bool reply(Channel& channel);
-  [[noreturn]] static void wrong_length();
 
   Route route_;
   std::size_t length_ = 0, received_ = 0;

@@ -51,6 +51,12 @@ class Network {
   void poll_worker() {
     if (worker_.progress()) note_activity();
   }
+  // For idle moments. Polling takes a system call, which is wasted if all links have channels.
+  void tend_worker() {
+    if (worker_carries_data) poll_worker();
+  }
+  bool worker_carries_data = false;
+
   // Changes whenever data moves, so that a waiter can tell a long transfer from a late peer.
   std::uint64_t activity() const { return activity_; }
   void note_activity() { ++activity_; }

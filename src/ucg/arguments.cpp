@@ -48,9 +48,8 @@ std::size_t check_blocks(const ucg_blocks_t& blocks, const void* buffer, Rank si
 
 }  // namespace
 
-void Arguments::read(const ucg_collective_params_t& params, Rank rank, Rank size) {
+Arguments::Arguments(const ucg_collective_params_t& params, Rank rank, Rank size) {
   require(is_below(params.collective, UCG_COLLECTIVE_LAST), "there is no such collective");
-  *this = {};
   operands.collective = call.collective = static_cast<Collective>(params.collective);
   const CollectiveTraits& traits = traits_of(call.collective);
   if (traits.geometry == Geometry::none) return;

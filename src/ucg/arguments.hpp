@@ -11,8 +11,9 @@
 namespace ucg {
 
 struct Arguments {
+  Arguments() = default;
   // Throws Error, naming the parameter that is wrong.
-  void read(const ucg_collective_params_t& params, Rank rank, Rank size);
+  Arguments(const ucg_collective_params_t& params, Rank rank, Rank size);
 
   Operands operands;
   Call call{Collective::barrier};   // the facts that all ranks share

@@ -1,19 +1,13 @@
 #include "ucg/context.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 
 #include "ucg/components.hpp"
 #include "ucg/log.hpp"
+#include "ucg/waiter.hpp"
 
 namespace ucg {
 namespace {
-
-// Counted in polls that moved nothing. A poll of shared memory takes some 10 ns.
-constexpr unsigned polls_before_yield = 4096;
-constexpr unsigned spins_between_idle_calls = 512;
-constexpr unsigned yields_between_idle_calls = 16;
 
 bool has(const ucg_context_params_t& params, ucg_context_params_field field) {
   return (params.field_mask & field) != 0;
@@ -40,6 +34,7 @@ Context::Context(const ucg_context_params_t& params)
     idle_arg_ = params.idle_arg;
   }
   if (!settings_.report.empty()) report_.emplace();
+  watches_calls_ = settings_.check || settings_.timeout.count() != 0;
   keeps_time_ = report_ || settings_.timeout.count() != 0;
 }
 
@@ -64,9 +59,43 @@ void Context::release(Group& group) {
   if (--group.users == 0) groups_.erase(group.position);
 }
 
-ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
+[[gnu::flatten]] ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
+  const Arguments arguments(params, group.rank(), group.size());
+  try {
+    if (run_short(group, arguments)) return UCS_OK;
+  } catch (...) {
+    group.fail(explain_current_exception(group.describe(arguments.call.collective)));
+    return group.status();
+  }
+  return run_request(group, arguments);
+}
+
+// Returns false, having done nothing, unless the call is small and needs none of a Request's
+// phases.
+bool Context::run_short(Group& group, const Arguments& arguments) {
+  const Call& call = arguments.call;
+  if (call.bytes > Cell::capacity || arguments.empty || arguments.op == UCG_OP_USER ||
+      watches_calls_ || !group.is_clear_for(call.collective))
+    return false;
+  Lane& lane = group.blocking_lane();
+  const std::uint64_t lead = lane.lead_after(call);
+  const Decision decision = group.decisions().decide(call, group.hints().code(call.collective));
+  const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
+  if (lead > Lane::most_lead || decision.routine == nullptr || is_cut) return false;
+
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point began = decision.tally != nullptr ? Clock::now() : Clock::time_point{};
+  PoliteWaiter waiter(*this, &group);
+  if (!decision.routine->run_short(arguments.operands, lane.number, waiter)) return false;
+  lane.lead = lead;
+  group.last_algorithm = decision.algorithm;
+  if (decision.tally != nullptr) decision.tally->add(call.bytes, Clock::now() - began);
+  return true;
+}
+
+[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments) {
   Request request;
-  request.prepare(group, params);
+  request.prepare(group, arguments);
   request.post(group.blocking_lane());
   ucs_status_t status = request.advance();
   if (status == UCS_INPROGRESS)
@@ -85,7 +114,7 @@ ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
 Request& Context::make_request(Group& group, const ucg_collective_params_t& params) {
   if (spare_requests_.empty()) spare_requests_.push_back(&requests_.emplace_back());
   Request& request = *spare_requests_.back();
-  request.prepare(group, params);
+  request.prepare(group, Arguments(params, group.rank(), group.size()));
   spare_requests_.pop_back();
   ++group.users;
   request.status = UCS_OK;
@@ -158,7 +187,8 @@ void Context::recycle(Request& request) {
 
 void Context::progress() {
   if (std::exchange(progressing_, true)) return;
-  if (unfinished() == 0 && directory_.network() != nullptr) directory_.network()->poll_worker();
+  if (Network* network = directory_.network(); unfinished() == 0 && network != nullptr)
+    network->tend_worker();
   advance_each(setting_up_, [this](Group& group) {
     if (!group.advance_setup()) return false;
     release(group);
@@ -180,31 +210,7 @@ void Context::count_unfinished() {
 
 template <typename Done>
 void Context::wait_until(Done done) {
-  ++waiters_;
-  const Network* network = directory_.network();
-  std::uint64_t activity = network != nullptr ? network->activity() : 0;
-  for (unsigned idle_polls = 1;; ++idle_polls) {
-    if (is_due_for_progress()) progress();
-    if (done()) break;
-    if (network != nullptr && network->activity() != activity && !directory_.crowded()) {
-      activity = network->activity();
-      idle_polls = 1;
-    }
-    rest(idle_polls);
-  }
-  --waiters_;
-}
-
-// A peer may be stuck behind the host's traffic, or be waiting for this very CPU.
-void Context::rest(unsigned idle_polls) {
-  const bool yields = directory_.crowded() || waiters_ > 1 || idle_polls > polls_before_yield;
-  const bool calls_idle =
-      idle_polls % (yields ? yields_between_idle_calls : spins_between_idle_calls) == 0;
-  if (!yields && !calls_idle) return;
-  unlocked([&] {
-    if (calls_idle && idle_ != nullptr) idle_(idle_arg_);
-    if (yields) sched_yield();
-  });
+  for (PoliteWaiter waiter(*this); !done();) waiter.pause();
 }
 
 void Context::say_once(std::string_view message, bool speaker) {

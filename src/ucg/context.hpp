@@ -76,6 +76,11 @@ class Context {
   Directory& directory() { return directory_; }
   Report* report() { return report_ ? &*report_ : nullptr; }
   bool keeps_time() const { return keeps_time_; }
+  // Needs no lock.
+  void let_caller_work() const {
+    if (idle_ != nullptr) idle_(idle_arg_);
+  }
+  unsigned waiters = 0;  // threads
 
   // Whether this is the first time that the process meets this message.
   bool is_news(std::string_view message) { return said_.emplace(message).second; }
@@ -96,18 +101,19 @@ class Context {
   static constexpr unsigned idle_polls_between_progress = 1024;
 
   static std::unique_ptr<Execution> new_execution();
+  bool run_short(Group& group, const Arguments& arguments);
+  ucs_status_t run_request(Group& group, const Arguments& arguments);
   Request& make_request(Group& group, const ucg_collective_params_t& params);
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
   void count_unfinished();
   template <typename Done>
   void wait_until(Done done);
-  void rest(unsigned idle_polls);
 
   bool threads_ = false;
   bool keeps_time_ = false;
+  bool watches_calls_ = false;  // for CHECK or TIMEOUT
   bool progressing_ = false;
-  unsigned waiters_ = 0;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::mutex mutex_;
   void (*idle_)(void*) = nullptr;

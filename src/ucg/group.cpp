@@ -71,6 +71,11 @@ bool Group::set_hint(Collective collective, const char* text) {
   return known;
 }
 
+std::string Group::describe(Collective collective) const {
+  return fmt::format("{} on {} of {} ranks", traits_of(collective).name,
+                     name_.empty() ? "a group" : name_, size_);
+}
+
 void Group::record_host_call(const Call& call) {
   Report* report = context_.report();
   if (report == nullptr) return;

@@ -3,6 +3,7 @@
 
 #include <ucg/ucg.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <list>
@@ -10,6 +11,7 @@
 #include <string>
 
 #include "builtin/component.hpp"
+#include "transport/message.hpp"
 #include "ucg/decisions.hpp"
 #include "ucg/hints.hpp"
 #include "ucg/setup.hpp"
@@ -24,6 +26,18 @@ struct Lane {
   Tag number = 0;
   std::uint64_t posted = 0, ended = 0;
   std::uint64_t lead = 0;  // how far one member may be ahead of another, in bytes
+
+  // What `lead` becomes with this call. Beyond `most_lead`, a barrier must come first.
+  std::uint64_t lead_after(const Call& call) const {
+    const CollectiveTraits& traits = traits_of(call.collective);
+    if (traits.synchronizes) return 0;
+    if (traits.geometry == Geometry::private_counts) return lead + unknown_weight;
+    return lead + std::clamp<std::uint64_t>(call.bytes, least_weight, early_bytes_limit);
+  }
+
+  static constexpr std::uint64_t most_lead = 16 << 20U;
+  static constexpr std::uint64_t least_weight = 16 << 10U;
+  static constexpr std::uint64_t unknown_weight = 256 << 10U;
 };
 
 class Group {
@@ -42,7 +56,6 @@ class Group {
   Context& context() const { return context_; }
   Rank rank() const { return rank_; }
   Rank size() const { return size_; }
-  const std::string& name() const { return name_; }
   // Only after set-up.
   Decisions& decisions() { return *decisions_; }  // NOLINT(bugprone-unchecked-optional-access)
 
@@ -51,6 +64,12 @@ class Group {
   bool hints_need_comparing() const { return hints_changed_; }
   void hints_compared() { hints_changed_ = false; }
   bool goes_to_host(Collective collective) const { return goes_to_host_[index_of(collective)]; }
+  // Whether a call can begin on its schedule with nothing to wait for or compare first.
+  bool is_clear_for(Collective collective) const {
+    return status_ == UCS_OK && !hints_changed_ && !goes_to_host(collective);
+  }
+  // For messages.
+  std::string describe(Collective collective) const;
   void record_host_call(const Call& call);
 
   Lane& blocking_lane() { return blocking_lane_; }

@@ -7,10 +7,12 @@ ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'card.cpp', 'components.cpp', 'context.cpp', 'decisions.cpp',
   'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp', 'report.cpp',
-  'request.cpp', 'setup.cpp',
+  'request.cpp', 'setup.cpp', 'waiter.cpp',
   dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
+  cpp_args: whole_program,
   # The module stays loaded, and points into this library.
-  link_args: ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'], link_depends: ucg_exports,
+  link_args: whole_program + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],
+  link_depends: ucg_exports,
   version: meson.project_version(), soversion: '0',
   install: true, install_rpath: ucx_rpath)
 ucg_dep = declare_dependency(link_with: libucg, include_directories: includes,

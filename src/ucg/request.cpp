@@ -2,32 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "transport/error.hpp"
-#include "transport/message.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
 
 namespace ucg {
 namespace {
 
-// How far a member may run ahead on one lane. A call counts for its size, within these bounds.
-constexpr std::uint64_t most_lead = 16 << 20U;
-constexpr std::uint64_t least_weight = 16 << 10U;
-constexpr std::uint64_t unknown_weight = 256 << 10U;
-
 constexpr Operands barrier_operands{};
-
-std::uint64_t weight_of(const Call& call) {
-  if (traits_of(call.collective).geometry == Geometry::private_counts) return unknown_weight;
-  return std::clamp<std::uint64_t>(call.bytes, least_weight, early_bytes_limit);
-}
 
 }  // namespace
 
-void Request::prepare(Group& group, const ucg_collective_params_t& params) {
-  arguments_.read(params, group.rank(), group.size());
+void Request::prepare(Group& group, const Arguments& arguments) {
+  arguments_ = arguments;
   group_ = &group;
   hints_ = group.hints();
   for_host_ = group.goes_to_host(call().collective);
@@ -107,8 +94,8 @@ bool Request::begin_pacing() {
     return begin_refusing(UCS_ERR_REJECTED);
   if (arguments_.empty) return true;
 
-  lane_->lead = traits_of(call().collective).synchronizes ? 0 : lane_->lead + weight_of(call());
-  if (lane_->lead > most_lead) [[unlikely]] {
+  lane_->lead = lane_->lead_after(call());
+  if (lane_->lead > Lane::most_lead) [[unlikely]] {
     lane_->lead = 0;
     if (!start_barrier(Phase::pacing)) return false;
   }
@@ -162,12 +149,6 @@ void Request::check_timeout() const {
   throw Error(UCS_ERR_TIMED_OUT,
               fmt::format("after UCX_BUILTIN_TIMEOUT={}s, rank {} still waits for {}",
                           limit.count(), group_->rank(), awaited));
-}
-
-std::string Request::subject() const {
-  const std::string& name = group_->name();
-  return fmt::format("{} on {} of {} ranks", traits_of(call().collective).name,
-                     name.empty() ? "a group" : name, group_->size());
 }
 
 void Request::combine_unlocked(const void* left, void* right, std::size_t count, void* request) {

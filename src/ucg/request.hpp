@@ -23,8 +23,7 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
-  // Throws Error if a parameter is wrong.
-  void prepare(Group& group, const ucg_collective_params_t& params);
+  void prepare(Group& group, const Arguments& arguments);
   // Queues the request on a lane, or on the one that make_persistent gave it.
   void post(Lane& lane);
   void post() { post(own_lane_); }
@@ -68,7 +67,7 @@ class Request {
   ucs_status_t finish();
   ucs_status_t abandon();
   void check_timeout() const;
-  std::string subject() const;
+  std::string subject() const { return group_->describe(call().collective); }
   static void combine_unlocked(const void* left, void* right, std::size_t count, void* request);
 
   Group* group_ = nullptr;

@@ -29,7 +29,7 @@ void send(Channel& channel, Arena& arena, Tag tag, std::uint32_t number) {
   if (data.size() <= Cell::capacity)
     channel.push(tag, data, Carrier::cell, false);
   else
-    channel.push_slot(tag, arena.fill_slot(data, 0), data.size(), false);
+    channel.push_slot(tag, arena.fill_slot(data, 0, channel.slot_writer()), data.size(), false);
 }
 
 bool receives(Channel& channel, Tag tag, std::uint32_t number) {
@@ -69,14 +69,15 @@ TEST_F(Channels, IgnoreTheOldAcknowledgementInACellThatHasWaited) {
 
 TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
   const std::vector<std::byte> data = content(7);
-  const Arena::Slot slot = our_arena.fill_slot(data, 5);
+  const Arena::Slot slot = our_arena.fill_slot(data, 5, ours.slot_writer());
   EXPECT_EQ(our_arena.share_slot(data, 5), slot);
   EXPECT_EQ(our_arena.share_slot(data, 6), Arena::no_slot);
   EXPECT_EQ(our_arena.share_slot(std::span(data).first(600), 5), Arena::no_slot);
   our_arena.give_back(slot);
-  while (our_arena.has_free_slot()) EXPECT_NE(our_arena.fill_slot(data, 0), slot);
+  while (our_arena.has_free_slot())
+    EXPECT_NE(our_arena.fill_slot(data, 0, ours.slot_writer()), slot);
   our_arena.give_back(slot);
-  EXPECT_EQ(our_arena.fill_slot(data, 0), slot);
+  EXPECT_EQ(our_arena.fill_slot(data, 0, ours.slot_writer()), slot);
 }
 
 }  // namespace

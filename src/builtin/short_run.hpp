@@ -1,0 +1,18 @@
+// Runs a plan whose every message fits in one cell of a channel, in a tenth of the Executor's
+// instructions. Such sends end at once, so the steps can simply run in order.
+#pragma once
+
+#include <cstddef>
+
+#include "builtin/component.hpp"
+#include "builtin/plan.hpp"
+
+namespace ucg {
+
+// The bytes of the shortest block that is too long. The plan's links must be open.
+std::size_t short_block_limit_of(const Plan& plan);
+
+// A reduction must have a kernel.
+void run_short(Plan& plan, const Operands& operands, Tag lane, Waiter& waiter);
+
+}  // namespace ucg

@@ -1,0 +1,43 @@
+// Ways to copy bytes, each the fastest somewhere.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <span>
+
+namespace ucg {
+
+// memcpy, without a call for one or two words. An empty source may be null.
+inline void copy_short(std::byte* to, std::span<const std::byte> from) {
+  constexpr std::size_t word = 8;
+  const std::size_t bytes = from.size();
+  if (bytes >= word && bytes <= 2 * word) {
+    std::memcpy(to, from.data(), word);
+    std::memcpy(to + bytes - word, from.data() + bytes - word, word);
+  } else if (bytes > 0) {
+    std::memcpy(to, from.data(), bytes);
+  }
+}
+
+// Writes past the caches, with non-temporal stores. A later release store publishes the bytes.
+void copy_streaming(std::byte* to, std::span<const std::byte> from);
+
+// Fills the slots that one neighbour reads.
+//
+// Ordinary stores are best where the two share a cache. Where they do not, every line must first be
+// taken from the reader, and streaming can be twice as fast. A virtual machine hides which is the
+// case, and changes it, so the writer times both ways now and then. The bytes are the same.
+class SlotWriter {
+ public:
+  void write(std::byte* slot, std::span<const std::byte> data);
+
+ private:
+  static constexpr int firm = 2;
+
+  int leaning_ = 0;                   // from -firm to firm; streams if positive
+  unsigned writes_until_trial_ = 16;  // until the slots' pages exist
+  double cached_pace_ = 0;            // in ns a byte; set between a trial's two writes
+};
+
+}  // namespace ucg

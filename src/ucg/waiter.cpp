@@ -1,0 +1,41 @@
+#include "ucg/waiter.hpp"
+
+#include <sched.h>
+
+#include "transport/error.hpp"
+
+namespace ucg {
+namespace {
+
+// Counted since data last moved. Pauses come some 30 ns apart, or a system call apart over TCP.
+constexpr unsigned pauses_before_yield = 2048;
+constexpr unsigned spins_between_caller_turns = 256;
+constexpr unsigned yields_between_caller_turns = 16;
+
+}  // namespace
+
+// A peer may be stuck behind another group's traffic or the host's, or wait for this very CPU.
+void PoliteWaiter::pause() {
+  if (context_.is_due_for_progress()) context_.progress();
+  if (group_ != nullptr && group_->status() != UCS_OK)
+    throw Error(group_->status(), "another collective of the group has failed");
+
+  const Directory& directory = context_.directory();
+  const Network* network = directory.network();
+  if (network != nullptr && network->activity() != activity_ && !directory.crowded()) {
+    activity_ = network->activity();
+    idle_pauses_ = 0;
+  }
+  ++idle_pauses_;
+  const bool yields =
+      directory.crowded() || context_.waiters > 1 || idle_pauses_ > pauses_before_yield;
+  const bool is_callers_turn =
+      idle_pauses_ % (yields ? yields_between_caller_turns : spins_between_caller_turns) == 0;
+  if (!yields && !is_callers_turn) return;
+  context_.unlocked([&] {
+    if (is_callers_turn) context_.let_caller_work();
+    if (yields) sched_yield();
+  });
+}
+
+}  // namespace ucg
