@@ -10,7 +10,9 @@ Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
   comm_->join(Form::blocking);
 }
 
-int Direct::run(Call call) { return run_blocking(*comm_, call); }
+int Direct::run(const Call& call) {
+  return run_blocking(*comm_, [&]() -> const Call& { return call; });
+}
 
 ucg_group_h Direct::group() const { return comm_->group(); }
 

@@ -24,7 +24,7 @@ class Direct {
   explicit Direct(MPI_Comm comm);
 
   // Runs a blocking collective. Returns an MPI error code, or kToHost if the host should run it.
-  int run(Call call);
+  int run(const Call& call);
 
   ucg_group_h group() const;
 

@@ -92,14 +92,17 @@ inline ucg_op_t predefined_op(MPI_Op op) {
 
 inline bool engine_reduces(const Datatype& type, ucg_op_t op) { return (type.ops >> op & 1) != 0; }
 
-// The parameters that need no look at the data, which counts as bytes unless it is reduced.
-[[gnu::always_inline]] inline ucg_collective_params_t outline(const Call& call, const Role& role) {
-  return {.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS | UCG_COLLECTIVE_PARAM_FIELD_ROOT |
-                        UCG_COLLECTIVE_PARAM_FIELD_DATA,
-          .collective = call.collective,
-          .root = static_cast<uint32_t>(call.root),
-          .flags = role.in_place ? uint64_t{UCG_COLLECTIVE_FLAG_IN_PLACE} : 0,
-          .type = UCG_TYPE_UINT8};
+// Sets the parameters that every call has: so far no data, which count as bytes unless reduced.
+[[gnu::always_inline]] inline void outline(const Call& call, const Role& role,
+                                           ucg_collective_params_t& params) {
+  params.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS | UCG_COLLECTIVE_PARAM_FIELD_ROOT |
+                      UCG_COLLECTIVE_PARAM_FIELD_DATA;
+  params.collective = call.collective;
+  params.root = call.root;
+  params.flags = role.in_place ? uint64_t{UCG_COLLECTIVE_FLAG_IN_PLACE} : 0;
+  params.send_buffer = params.recv_buffer = nullptr;
+  params.count = 0;
+  params.type = UCG_TYPE_UINT8;
 }
 
 }  // namespace ucg::mpi

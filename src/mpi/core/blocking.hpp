@@ -45,17 +45,22 @@ namespace ucg::mpi {
   return engine_reduces(*type, params.op);
 }
 
-// Returns an MPI error code or kToHost.
-[[gnu::always_inline]] inline int run_blocking(Communicator& comm, const Call& call) noexcept {
+// Returns an MPI error code or kToHost. `describe` gives the Call: asking twice keeps the first one
+// in registers.
+template <class Describe>
+[[gnu::always_inline]] inline int run_blocking(Communicator& comm,
+                                               const Describe& describe) noexcept {
+  const Call& call = describe();
   if (shape_of(call.collective).is_regular() && comm.takes_any_buffer() &&
       has_valid_root(call, comm.size())) {
     const Role role = role_in(call, comm.rank());
-    ucg_collective_params_t params = outline(call, role);
+    ucg_collective_params_t
+        params;  // Clearing the unread fields would take as long as all the rest.
+    outline(call, role, params);
     if (describe_plain(call, role, params))
       return to_mpi(ucg_collective_run(comm.group(), &params));
   }
-  // Only the copy has its address taken, so the lines above keep the call in registers.
-  return Operation::run(comm, Call(call));
+  return Operation::run(comm, describe());
 }
 
 }  // namespace ucg::mpi

@@ -77,12 +77,12 @@
 #define UCG_PASS(type, name, field) name,
 #define UCG_STORE(type, name, field) call.field = name;
 
-/* In C++, the Call that an entry point's arguments describe. */
+/* In C++, a function that gives the Call of an entry point's arguments. */
 #define UCG_CALL(id, signature)          \
   [&]() __attribute__((always_inline)) { \
     Call call = {.collective = (id)};    \
     signature(UCG_STORE, , );            \
     return call;                         \
-  }()
+  }
 
 #endif

@@ -20,7 +20,7 @@ bool Translation::read(const Call& call, const Communicator& comm) {
   const Shape shape = shape_of(call.collective);
   Role role = role_in(call, comm.rank());
   Side send = call.send;
-  params_ = outline(call, role);
+  outline(call, role, params_);
   if (shape.reduces) {
     if (!read_reduction(call, comm, role)) return false;
     send = call.recv;
@@ -53,7 +53,7 @@ bool Translation::read_reduction(const Call& call, const Communicator& comm, Rol
       call.send.buffer == call.recv.buffer) {
     if (host::refuses_alias(call.collective, call.recv.count)) return false;
     role = {Holds::nothing, Holds::one_block, true};
-    params_ = outline(call, role);
+    outline(call, role, params_);
   }
   op_ = call.op;
   params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_OP;

@@ -56,11 +56,13 @@ int post(Communicator& comm, const Call& call, Form form, MPI_Request* handle) n
   return code;
 }
 
-[[gnu::always_inline]] inline int serve(Form form, const Call& call, MPI_Request* request,
+template <class Describe>
+[[gnu::always_inline]] inline int serve(Form form, const Describe& describe, MPI_Request* request,
                                         ucg_mca_module_h module) {
   Communicator* comm = ucg_mca_enter(module)->communicator();
   if (comm == nullptr) return MPI_ERR_NO_MEM;
-  return form == Form::blocking ? run_blocking(*comm, call) : post(*comm, call, form, request);
+  return form == Form::blocking ? run_blocking(*comm, describe)
+                                : post(*comm, describe(), form, request);
 }
 
 int count_neighbor_call(const char* name, MPI_Comm comm) {

@@ -9,11 +9,13 @@ using namespace ucg::mpi;
 
 namespace {
 
-[[gnu::always_inline]] inline int serve(Form form, const Call& call, MPI_Comm handle,
+template <class Describe>
+[[gnu::always_inline]] inline int serve(Form form, const Describe& describe, MPI_Comm handle,
                                         MPI_Request* request) {
   Communicator* comm = communicators::find(handle);
   if (comm == nullptr) return kToHost;
-  return form == Form::blocking ? run_blocking(*comm, call) : post(*comm, call, form, request);
+  return form == Form::blocking ? run_blocking(*comm, describe)
+                                : post(*comm, describe(), form, request);
 }
 
 int count_neighbor_call(const char* name, MPI_Comm handle) {
