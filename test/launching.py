@@ -15,8 +15,9 @@ CPUS = sorted(os.sched_getaffinity(0))
 TIME_LIMIT = 180
 TIMED_OUT = (124, 137, -9)
 
+# Open MPI 5's launcher refuses to be held to loopback, but on one host it has no daemon to call.
 LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
-            "OMPI_MCA_btl_tcp_if_include": "lo", "PRTE_MCA_prte_if_include": "lo"}
+            "OMPI_MCA_btl_tcp_if_include": "lo"}
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
 # host does not hide a leak in UCG beneath it.

@@ -45,8 +45,8 @@ def test_random_calls_match_the_reference(ucg, launch, request):
         replay = (f"/usr/bin/python3 -m pytest '{__file__}::{request.node.name}' "
                   f"--build={ucg.mpi.build.folder} --seed={given['seed']}")
         lines = [f"{replay} --first-case={case} --cases=1" for case in cases[:1]]
-        pytest.fail("\n".join([str(failure), "Replay with:", *lines,
-                               f"{replay} --cases={given['cases']}"]), pytrace=False)
+        raise AssertionError("\n".join([str(failure), "Replay with:", *lines,
+                                        f"{replay} --cases={given['cases']}"])) from None
 
     tally = dict(map(str.split, run.stdout.splitlines()))
     assert given["cases"] < 500 or set(tally) == set(ucg.algorithms)
