@@ -56,6 +56,18 @@ Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint3
   return {first, first_other, next};
 }
 
+// Makes one round of two that are adjacent, if one can hold them.
+bool join(std::vector<Step>& steps, Round& first, const Round& second,
+          std::pmr::memory_resource* memory) {
+  std::vector<Step> both(steps.begin() + first.first, steps.begin() + second.end);
+  std::ranges::stable_partition(both, [](const Step& step) { return step.action == Action::send; });
+  const Round joined = take_round(both, 0, second.end - first.first, memory);
+  if (joined.end < both.size()) return false;
+  std::ranges::copy(both, steps.begin() + first.first);
+  first = {first.first, first.first + joined.first_other, second.end};
+  return true;
+}
+
 void mark_overwrites(std::vector<Step>& steps, const Round& round,
                      std::pmr::memory_resource* memory) {
   BlockSet sent(memory);
@@ -157,6 +169,17 @@ void Builder::add(Step step) {
   steps_.push_back(step);
 }
 
+void Builder::end_round() {
+  round_ends_.push_back(static_cast<std::uint32_t>(steps_.size()));
+  if (!overlaps_.empty() && overlaps_.back() == steps_.size()) overlaps_.pop_back();
+}
+
+void Builder::overlap_with_next() {
+  if (steps_.size() == (round_ends_.empty() ? 0 : round_ends_.back())) return;
+  end_round();
+  overlaps_.push_back(round_ends_.back());
+}
+
 Schedule Builder::finish() && {
   end_round();
   Schedule schedule{.steps = std::move(steps_), .blocks = blocks_};
@@ -167,8 +190,10 @@ Schedule Builder::finish() && {
       std::array<std::byte, 4096> stack;
       std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
       const Round round = take_round(schedule.steps, next, limit, &memory);
-      mark_overwrites(schedule.steps, round, &memory);
-      schedule.rounds.push_back(round);
+      if (schedule.rounds.empty() || !std::ranges::binary_search(overlaps_, next) ||
+          !join(schedule.steps, schedule.rounds.back(), round, &memory))
+        schedule.rounds.push_back(round);
+      mark_overwrites(schedule.steps, schedule.rounds.back(), &memory);
       next = round.end;
     }
   }

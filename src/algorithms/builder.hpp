@@ -55,7 +55,12 @@ class Builder : public Seat {
   // Brings home a value that no fold has.
   void settle(Partial sum) { copy(sum.home, sum.value); }
   // Waits for the sends so far.
-  void end_round() { round_ends_.push_back(static_cast<std::uint32_t>(steps_.size())); }
+  void end_round();
+
+  // Ends the round, but has the next begin at the same time, unless they share a peer. Neither may
+  // need anything from the other.
+  // It does nothing where the round is empty, or where end_round follows.
+  void overlap_with_next();
 
   Schedule finish() &&;
 
@@ -69,7 +74,7 @@ class Builder : public Seat {
   std::uint32_t blocks_ = 1;
   std::uint32_t next_scratch_ = 0;
   std::vector<Step> steps_;
-  std::vector<std::uint32_t> round_ends_;
+  std::vector<std::uint32_t> round_ends_, overlaps_;
 };
 
 }  // namespace ucg

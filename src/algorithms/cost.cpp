@@ -15,7 +15,7 @@ Effort effort_of(const Level& level, const Hop& hop, double remote) {
   const Link& link = remote > 0 ? machine::network : *level.local;
   const double peers = hop.peers;
   const double one_end = link.per_message + hop.bytes * link.per_byte;
-  const bool written_once = hop.same && &link == &machine::shared_memory;
+  const bool written_once = hop.same && &link != &machine::network;
   const double reducing = hop.folded ? hop.bytes * machine::reduce_per_byte : 0;
   return {
       .latency = link.latency,
@@ -83,7 +83,8 @@ Cost Level::copy(double bytes, double steps) const {
 Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowding()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
-  const Link* local = shared_memory ? &machine::shared_memory : &machine::network;
+  const Link* nearest = shared_memory ? &machine::shared_memory : &machine::network;
+  const Link* local = shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
   const auto level = [&](std::uint32_t size, std::uint32_t run, double per_node) {
@@ -95,6 +96,15 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   node_leaders = level(nodes.units(), 1, 1);
   socket_leaders = level(sockets.units(), nodes.consecutive() ? node_sockets : 1, node_sockets);
   socket_leaders_in_node = level(node_sockets, node_sockets, node_sockets);
+  std::uint32_t members = layout.size();
+  for (const Partition& tier : layout.tiers()) {
+    const std::uint32_t size = (members - 1) / tier.units() + 1;
+    tiers_[tier_count_++] = level(size, size, static_cast<double>(members) / nodes.units());
+    members = tier.units();
+  }
+  const std::uint32_t top = layout.tiers().empty() ? ranks : (members - 1) / nodes.units() + 1;
+  tiers_[tier_count_++] = level(top, top, top);
+  tiers_.front().local = nearest;
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
   segment = nodes.units() > 1 ? machine::network.segment : local->segment;
 }

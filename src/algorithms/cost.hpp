@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "algorithms/registry.hpp"
@@ -96,6 +97,16 @@ struct Scene {
     return best;
   }
 
+  // Of a tiered_tree, given the cost of one of its levels.
+  template <class CostOfLevel>
+  Tuned best_tiered_radix(CostOfLevel cost_of) const {
+    return best_radix(node, [&](std::uint32_t radix) {
+      Cost cost;
+      for (std::size_t tier = 0; tier < tier_count_; ++tier) cost += cost_of(tiers_[tier], radix);
+      return cost;
+    });
+  }
+
   // The teams of Seat.
   Level everyone, node, socket, node_leaders, socket_leaders, socket_leaders_in_node;
   std::uint32_t last_node_size;  // launchers leave the last node short
@@ -106,6 +117,10 @@ struct Scene {
   double element = 1;
   Degrees degrees;
   bool rank_order = false;
+
+ private:
+  std::array<Level, 4> tiers_{};
+  std::size_t tier_count_ = 0;
 };
 
 // An algorithm's best settings for a scene, and what it costs with them.

@@ -28,6 +28,16 @@ inline constexpr Link shared_memory{
     .segment = 128U << 10U,
 };
 
+// Between ranks of a node that share no cache.
+inline constexpr Link distant_memory{
+    .latency = 300,
+    .per_message = 60,
+    .per_byte = 1 / 8.0,
+    .node_per_message = 4,
+    .node_per_byte = 1 / 100.0,
+    .segment = shared_memory.segment,
+};
+
 inline constexpr Link network{
     .latency = 2000,
     .per_message = 300,

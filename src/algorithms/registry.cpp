@@ -17,7 +17,8 @@ extern const Recipe knomial_allreduce, linear_allreduce, node_aware_allreduce,
     node_doubling_binomial, node_doubling_knomial, node_knomial_allreduce, socket_doubling_binomial,
     socket_doubling_knomial, socket_knomial_allreduce;
 extern const Recipe direct_allreduce, direct_reduce, linear_allgather, linear_reduce_scatter;
-extern const Recipe multileader_doubling, multileader_rabenseifner, multileader_ring;
+extern const Recipe multileader_doubling, multileader_pipeline, multileader_rabenseifner,
+    multileader_ring;
 extern const Recipe doubling_allreduce, multiplying_allreduce;
 extern const Recipe node_aware_alltoall;
 extern const Recipe linear_alltoall, pairwise_alltoall, pairwise_reduce_scatter;
@@ -91,6 +92,7 @@ constexpr auto table = std::to_array<Algorithm>({
     {allreduce, "multileader_doubling",     0, &multileader_doubling,     any,   cut, nothing},
     {allreduce, "multileader_rabenseifner", 0, &multileader_rabenseifner, any,   cut, nothing},
     {allreduce, "multileader_ring",         0, &multileader_ring,         any,   cut, nothing},
+    {allreduce, "multileader_pipeline",     0, &multileader_pipeline,     any,   cut, nothing},
 
     {reduce, "linear",       0, &linear_reduce,       ranks, cut, nothing},
     {reduce, "binomial",     0, &binomial_reduce,     fixed, cut, nothing},

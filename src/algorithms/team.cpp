@@ -36,16 +36,14 @@ Team Seat::leaders(const Partition& units) const {
           [&units, root = root_](Position at) { return leader(units, at, root); }};
 }
 
-Team Seat::socket_leaders_in_node() const {
-  const Partition& nodes = layout_.nodes();
-  const Partition& sockets = layout_.sockets();
-  const std::uint32_t node = nodes.unit_of(rank_);
+Team Seat::leaders_within(const Partition& inner, const Partition& outer) const {
+  const std::uint32_t mine = outer.unit_of(rank_);
   Team team{0, Team::outside, 0, {}};
   std::vector<Rank> members;
-  for (const Rank rank : nodes.members(node)) {
-    if (rank != leader(sockets, sockets.unit_of(rank), root_)) continue;
+  for (const Rank rank : outer.members(mine)) {
+    if (rank != leader(inner, inner.unit_of(rank), root_)) continue;
     if (rank == rank_) team.me = team.size;
-    if (rank == leader(nodes, node, root_)) team.root = team.size;
+    if (rank == leader(outer, mine, root_)) team.root = team.size;
     members.push_back(rank);
     ++team.size;
   }

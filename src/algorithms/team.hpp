@@ -52,10 +52,12 @@ class Seat {
   Team socket() const { return unit(layout_.sockets()); }
   Team node_leaders() const { return leaders(layout_.nodes()); }
   Team socket_leaders() const { return leaders(layout_.sockets()); }
-  Team socket_leaders_in_node() const;
+  Team socket_leaders_in_node() const { return leaders_within(layout_.sockets(), layout_.nodes()); }
+  Team unit(const Partition& units) const;
+  // The leaders of the inner units that make up this rank's outer one.
+  Team leaders_within(const Partition& inner, const Partition& outer) const;
 
  private:
-  Team unit(const Partition& units) const;
   Team leaders(const Partition& units) const;
 
   const Layout& layout_;

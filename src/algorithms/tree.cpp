@@ -53,6 +53,17 @@ Tree graft(Tree unit, const Tree& leaders) {
   return unit;
 }
 
+Tree tiered_tree(const Seat& seat, std::uint32_t radix) {
+  const std::span<const Partition> tiers = seat.layout().tiers();
+  if (tiers.empty()) return knomial_tree(seat.node(), radix);
+  Tree tree = knomial_tree(seat.unit(tiers.front()), radix);
+  for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+    const Partition& outer = tier + 1 < tiers.size() ? tiers[tier + 1] : seat.layout().nodes();
+    tree = graft(tree, knomial_tree(seat.leaders_within(tiers[tier], outer), radix));
+  }
+  return tree;
+}
+
 Core core_of(const Team& team, std::uint32_t size) {
   const std::uint32_t pairs = team.size - size;
   const auto shrink = [pairs](Position at) { return at < 2 * pairs ? at / 2 : at - pairs; };

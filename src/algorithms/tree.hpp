@@ -41,6 +41,10 @@ Tree rising_chain(const Team& team);
 // Hangs the trees of the units from the tree over their leaders.
 Tree graft(Tree unit, const Tree& leaders);
 
+// Over this rank's node: k-nomial in each cache, then among the caches of a NUMA domain, its
+// socket's domains and its node's sockets. So data crosses each boundary once.
+Tree tiered_tree(const Seat& seat, std::uint32_t radix);
+
 // A team cut down to a convenient size, at least half its own, by pairing its first members.
 struct Core {
   Tree pair;  // the one who stays is the parent

@@ -13,12 +13,19 @@ Partition by_node(std::span<const Place> places) {
   return Partition(labels);
 }
 
-Partition by_socket(std::span<const Place> places, const Partition& nodes) {
+Partition subdivide(const Partition& units, std::span<const Place> places,
+                    std::int32_t Place::* label) {
   std::vector<std::uint64_t> labels(places.size());
   for (Rank rank = 0; rank < places.size(); ++rank)
     labels[rank] =
-        std::uint64_t{nodes.unit_of(rank)} << 32U | static_cast<std::uint32_t>(places[rank].socket);
+        std::uint64_t{units.unit_of(rank)} << 32U | static_cast<std::uint32_t>(places[rank].*label);
   return Partition(labels);
+}
+
+bool divides(const Partition& units, std::span<const Place> places, std::int32_t Place::* label) {
+  for (Rank rank = 0; rank < places.size(); ++rank)
+    if (places[rank].*label != places[units.leaders()[units.unit_of(rank)]].*label) return true;
+  return false;
 }
 
 }  // namespace
@@ -50,9 +57,15 @@ Partition::Partition(std::span<const std::uint64_t> labels)
 Layout::Layout(std::span<const Place> places, std::uint32_t crowding)
     : size_(static_cast<Rank>(places.size())),
       nodes_(by_node(places)),
-      sockets_(by_socket(places, nodes_)),
+      sockets_(subdivide(nodes_, places, &Place::socket)),
       all_bound_(std::ranges::none_of(
           places, [](const Place& place) { return place.socket == Place::unbound; })),
-      crowding_(crowding) {}
+      crowding_(crowding) {
+  for (const auto label : {&Place::socket, &Place::numa, &Place::cache}) {
+    const Partition& coarser = tiers_.empty() ? nodes_ : tiers_.front();
+    if (divides(coarser, places, label))
+      tiers_.insert(tiers_.begin(), subdivide(coarser, places, label));
+  }
+}
 
 }  // namespace ucg

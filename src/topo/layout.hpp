@@ -15,6 +15,8 @@ struct Place {
 
   std::uint64_t node = 0;
   std::int32_t socket = unbound;
+  std::int32_t numa = 0;   // within the socket
+  std::int32_t cache = 0;  // the last-level cache, within the NUMA domain
 
   bool operator==(const Place&) const = default;
 };
@@ -60,12 +62,16 @@ class Layout {
   const Partition& nodes() const { return nodes_; }
   // A node's unbound ranks count as one more socket.
   const Partition& sockets() const { return sockets_; }
+  // The divisions of a node, finest first, of those by cache, NUMA domain and socket that divide it
+  // further. Each unit lies within one of the next.
+  std::span<const Partition> tiers() const { return tiers_; }
   bool all_bound() const { return all_bound_; }
   std::uint32_t crowding() const { return crowding_; }
 
  private:
   Rank size_;
   Partition nodes_, sockets_;
+  std::vector<Partition> tiers_;
   bool all_bound_;
   std::uint32_t crowding_;
 };

@@ -29,13 +29,16 @@ void require(int result) {
     throw std::system_error(errno, std::generic_category(), "hwloc cannot read this machine");
 }
 
-// Only sockets and CPUs, which keeps it quick.
+// Only what UCG uses, which keeps it quick.
 Topology load_topology() {
   hwloc_topology_t handle = nullptr;
   require(hwloc_topology_init(&handle));
   Topology topology(handle, hwloc_topology_destroy);
   hwloc_topology_set_all_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_NONE);
-  hwloc_topology_set_type_filter(handle, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  for (const hwloc_obj_type_t type : {HWLOC_OBJ_PACKAGE, HWLOC_OBJ_L3CACHE})
+    hwloc_topology_set_type_filter(handle, type, HWLOC_TYPE_FILTER_KEEP_ALL);
+  // A NUMA domain that is part of a socket hangs from one of these.
+  hwloc_topology_set_type_filter(handle, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
   // That backend would move this thread to every CPU in turn. Elsewhere the call just fails.
   hwloc_topology_set_components(handle, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   require(hwloc_topology_load(handle));
@@ -61,6 +64,11 @@ std::int32_t socket_holding(hwloc_topology_t topology, hwloc_const_cpuset_t cpus
   // The logical index skips sockets outside the cpuset, which may differ from rank to rank.
   const bool numbered = socket->os_index != HWLOC_UNKNOWN_INDEX;
   return static_cast<std::int32_t>(numbered ? socket->os_index : socket->logical_index);
+}
+
+std::int32_t name_if_holding(const hwloc_obj* object, hwloc_const_cpuset_t cpus) {
+  if (object == nullptr || !hwloc_bitmap_isincluded(cpus, object->cpuset)) return Place::unbound;
+  return hwloc_bitmap_first(object->complete_cpuset);
 }
 
 ino_t inode_of(const char* path) {
@@ -102,9 +110,24 @@ Whereabouts detect_whereabouts() {
   identify_host(here);
   measure_allowance(hwloc_topology_get_allowed_cpuset(topology.get()), here);
   here.socket = socket_holding(topology.get(), binding.get());
+  const auto nearest = [&](hwloc_obj_type_t type) {
+    return hwloc_get_next_obj_covering_cpuset_by_type(topology.get(), binding.get(), type, nullptr);
+  };
+  const hwloc_obj* cache = nearest(HWLOC_OBJ_L3CACHE);
+  here.numa = name_if_holding(nearest(HWLOC_OBJ_NUMANODE), binding.get());
+  here.cache = name_if_holding(cache, binding.get());
+  here.cache_bytes = cache != nullptr ? cache->attr->cache.size : 0;
   here.first_cpu = hwloc_bitmap_first(binding.get());
   here.bound_cpus = hwloc_bitmap_weight(binding.get());
   return here;
+}
+
+std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one) {
+  constexpr std::uint64_t usual_share = 2U << 20U;
+  if (one.cache == Place::unbound) return usual_share;
+  return one.cache_bytes / std::ranges::count_if(processes, [&one](const Whereabouts& other) {
+           return other.machine == one.machine && other.cache == one.cache;
+         });
 }
 
 std::uint32_t crowding(std::span<const Whereabouts> processes) {

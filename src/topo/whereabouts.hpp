@@ -13,7 +13,10 @@ struct Whereabouts {
   std::uint64_t host = 0;     // equal where memory can be shared: kernel, host name, IPC namespace
   std::uint64_t machine = 0;  // equal where CPUs are shared: containers on one kernel
   std::uint64_t pool = 0;     // equal where `machine_cpus` is one allowance: cpuset and quota
+  std::uint64_t cache_bytes = 0;  // of the last-level cache nearest to the binding; 0 if unknown
   std::int32_t socket = Place::unbound;  // the one socket that holds every CPU of the binding
+  std::int32_t numa = Place::unbound;    // likewise, named by its first CPU
+  std::int32_t cache = Place::unbound;   // likewise, of the last level
   std::uint32_t first_cpu = 0;           // of the binding
   std::uint32_t bound_cpus = 1;
   std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
@@ -24,5 +27,8 @@ Whereabouts detect_whereabouts();
 
 // How many of these processes take turns on one CPU, rounded up, on the machine where that is most.
 std::uint32_t crowding(std::span<const Whereabouts> processes);
+
+// The bytes of the last-level cache that fall to one of these processes.
+std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one);
 
 }  // namespace ucg

@@ -54,6 +54,38 @@ TEST(Peers, Bcast4IsKnomialAcrossAndBinomialInsideNodes) {
   EXPECT_EQ(bcast(4, 14), "<12 >15");
 }
 
+TEST(Peers, NodeAwareTreesCrossEachBoundaryOfANodeOnce) {
+  // Rank r is on socket r % 2, in its NUMA domain r / 2 % 2, on that domain's cache r / 4 % 2.
+  std::vector<Place> places;
+  for (int rank = 0; rank < 16; ++rank) places.push_back({0, rank % 2, rank / 2 % 2, rank / 4 % 2});
+  const Layout node(places);
+  const auto receivers = [&node](Rank rank) {
+    std::vector<Rank> ranks;
+    const Task task{node, rank, 0, false, {.node_radix = 16}};
+    for (const Step& step :
+         build_schedule(*find_algorithm(Collective::bcast, "node_aware"), task).steps)
+      if (step.action == Action::send) ranks.push_back(step.peer);
+    return ranks;
+  };
+  EXPECT_EQ(receivers(0), (std::vector<Rank>{1, 2, 4, 8}));
+  EXPECT_EQ(receivers(3), (std::vector<Rank>{7, 11}));
+  EXPECT_EQ(receivers(7), std::vector<Rank>{15});
+}
+
+TEST(Peers, TheMultileaderPipelineWorksInTheNodeWhileItUsesTheNetwork) {
+  const Layout nodes = test::regular(2, 1, 2);
+  const Schedule schedule =
+      build_schedule(*find_algorithm(Collective::allreduce, "multileader_pipeline"),
+                     {nodes, 0, 0, false, {.leaders = 2}});
+  std::string sends;
+  for (const Round& round : schedule.rounds) {
+    for (auto i = round.first; i < round.first_other; ++i)
+      sends += std::to_string(schedule.steps[i].peer);
+    sends += ' ';
+  }
+  EXPECT_EQ(sends, "1 12 2 12 21 12 21 2 21 1 ");
+}
+
 TEST(Peers, Allreduce1DoublesAfterPairingTheFirstRanks) {
   EXPECT_EQ(allreduce(1, 0), "<1 >2 <2 >4 <4 >8 <8 >16 <16 >1");
   EXPECT_EQ(allreduce(1, 1), ">0 <0");

@@ -67,6 +67,22 @@ TEST_F(Detect, ABindingAcrossSocketsIsUnbound) {
   EXPECT_EQ(when_bound_to({cpus()[0], cpus()[1]}).socket, Place::unbound);
 }
 
+TEST_F(Detect, TellsCachesAndNumaDomainsApart) {
+  if (cpus().size() < 2) GTEST_SKIP() << "needs two CPUs";
+  const std::string many = std::to_string(cpus()[1] + 1);
+  setenv("HWLOC_THISSYSTEM", "1", 1);
+  setenv("HWLOC_SYNTHETIC", ("pack:1 l3:" + many + "(size=4MiB) pu:1").c_str(), 1);
+  const Whereabouts second = when_bound_to({cpus()[1]});
+  EXPECT_EQ(second.cache, cpus()[1]);
+  EXPECT_EQ(second.cache_bytes, 4 << 20);
+  EXPECT_EQ(second.numa, 0);
+  EXPECT_EQ(when_bound_to({cpus()[0], cpus()[1]}).cache, Place::unbound);
+
+  setenv("HWLOC_SYNTHETIC", ("pack:1 l3:1 numa:" + many + " pu:1").c_str(), 1);
+  EXPECT_EQ(when_bound_to({cpus()[1]}).numa, cpus()[1]);
+  EXPECT_EQ(when_bound_to({cpus()[1]}).cache, 0);
+}
+
 TEST_F(Detect, AMachineWithoutSocketsCountsAsOne) {
   setenv("HWLOC_SYNTHETIC", "core:1024 pu:1", 1);
   const Whereabouts here = detect_whereabouts();

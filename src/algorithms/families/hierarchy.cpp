@@ -21,22 +21,26 @@ struct Storey {
   Fan fan;
 };
 
-// `storeys` go from the ranks' own units upwards. The roots of the last one are the `top`, and
-// they exchange by recursive multiplying.
-void up_and_down(Builder& plan, std::initializer_list<Storey> storeys, const Team& top,
-                 std::uint32_t radix = 2) {
-  Tree up;
-  Tree down;
-  for (const auto& [team, fan] : storeys) {
-    up = graft(up, knomial_tree(team, fan.in));
-    down = graft(down, knomial_tree(team, fan.out));
-  }
+// The roots of the trees are the `top`, and they exchange by recursive multiplying.
+void up_and_down(Builder& plan, const Tree& up, const Tree& down, const Team& top,
+                 std::uint32_t radix) {
   // What the top sends must not be where it writes.
   const bool exchanges = top.includes_me() && top.size > 1;
   Partial sum{plan.input(), exchanges ? plan.scratch_like(plan.output()) : plan.output()};
   fan_in(plan, up, sum);
   if (top.includes_me()) multiplying_allreduce_on(plan, top, radix, {sum.value, plan.output()});
   fan_out(plan, down, plan.output());
+}
+
+// `storeys` go from the ranks' own units upwards.
+void up_and_down(Builder& plan, std::initializer_list<Storey> storeys, const Team& top) {
+  Tree up;
+  Tree down;
+  for (const auto& [team, fan] : storeys) {
+    up = graft(up, knomial_tree(team, fan.in));
+    down = graft(down, knomial_tree(team, fan.out));
+  }
+  up_and_down(plan, up, down, top, 2);
 }
 
 void up_and_down(Builder& plan, std::initializer_list<Storey> storeys) {
@@ -123,13 +127,12 @@ extern const Recipe socket_knomial_allreduce{
 
 extern const Recipe node_aware_allreduce{
     [](Builder& plan) {
-      const std::uint32_t inside = plan.parameters().node_radix;
-      up_and_down(plan, {{plan.node(), {inside, inside}}}, plan.node_leaders(),
-                  plan.parameters().radix);
+      const Tree inside = tiered_tree(plan, plan.parameters().node_radix);
+      up_and_down(plan, inside, inside, plan.node_leaders(), plan.parameters().radix);
     },
     [](const Scene& scene) {
-      const Tuned inside = scene.best_radix(scene.node, [&](std::uint32_t radix) {
-        return storey_cost(scene, scene.node, {radix, radix});
+      const Tuned inside = scene.best_tiered_radix([&](const Level& level, std::uint32_t radix) {
+        return storey_cost(scene, level, {radix, radix});
       });
       const Tuned across = scene.best_radix(scene.node_leaders, [&](std::uint32_t radix) {
         return multiplying_cost(scene.node_leaders, radix, scene.bytes);

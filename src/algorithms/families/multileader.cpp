@@ -2,6 +2,7 @@
 // enough. Each slice is reduced in the node, allreduced along its own lane across the nodes, and
 // shared out in the node. A node with fewer ranks than slices gives a rank several.
 #include <bit>
+#include <vector>
 
 #include "algorithms/families/phases.hpp"
 
@@ -19,21 +20,69 @@ Team lane_of(const Builder& plan, std::uint32_t slice, std::uint32_t slices) {
 
 using LaneAllreduce = void(Builder& plan, const Team& lane, Partial sum);
 
-void allreduce(Builder& plan, std::uint32_t slice_blocks, LaneAllreduce& across) {
-  const Team node = plan.node();
-  const std::uint32_t slices = plan.parameters().leaders;
-  plan.cut_into(slices * slice_blocks);
+// The three phases, for some of the vector.
+class Chunk {
+ public:
+  Chunk(Builder& plan, Partial data, std::uint32_t slice_blocks)
+      : plan_(plan),
+        node_(plan.node()),
+        data_(data),
+        mine_(data.share(node_.me, node_.size, slice_blocks)),
+        slice_blocks_(slice_blocks) {}
 
-  Partial mine = plan.partial().share(node.me, node.size, slice_blocks);
-  direct_reduce_scatter(plan, node, plan.input(), mine, slice_blocks);
-  plan.end_round();
-  const std::uint32_t first = mine.home.first / slice_blocks;
-  const std::uint32_t count = mine.home.count / slice_blocks;
-  for (std::uint32_t index = 0; index < count; ++index) {
-    across(plan, lane_of(plan, first + index, slices), mine.share(index, count));
-    plan.end_round();
+  void reduce_in_node() { direct_reduce_scatter(plan_, node_, data_.value, mine_, slice_blocks_); }
+
+  void allreduce_across(LaneAllreduce& across) {
+    const std::uint32_t first = (mine_.home.first - data_.home.first) / slice_blocks_;
+    const std::uint32_t count = mine_.home.count / slice_blocks_;
+    for (std::uint32_t index = 0; index < count; ++index) {
+      if (index > 0) plan_.end_round();
+      across(plan_, lane_of(plan_, first + index, plan_.parameters().leaders),
+             mine_.share(index, count));
+    }
   }
-  direct_allgather(plan, node, mine.home, plan.output(), slice_blocks);
+
+  void share_out() { direct_allgather(plan_, node_, mine_.home, data_.home, slice_blocks_); }
+
+ private:
+  Builder& plan_;
+  Team node_;
+  Partial data_, mine_;
+  std::uint32_t slice_blocks_;
+};
+
+void allreduce(Builder& plan, std::uint32_t slice_blocks, LaneAllreduce& across) {
+  plan.cut_into(plan.parameters().leaders * slice_blocks);
+  Chunk all(plan, plan.partial(), slice_blocks);
+  all.reduce_in_node();
+  plan.end_round();
+  all.allreduce_across(across);
+  plan.end_round();
+  all.share_out();
+}
+
+constexpr std::uint32_t chunk_count = 4;
+
+// While one chunk crosses the network, the next is reduced in the node and the last shared out.
+// They go beside Rabenseifner's first and last rounds, which carry half of its bytes.
+void pipelined_allreduce(Builder& plan) {
+  const std::uint32_t slice_blocks = std::bit_floor(plan.layout().nodes().units());
+  plan.cut_into(chunk_count * plan.parameters().leaders * slice_blocks);
+  std::vector<Chunk> chunks;
+  for (std::uint32_t index = 0; index < chunk_count; ++index)
+    chunks.emplace_back(plan, plan.partial().share(index, chunk_count), slice_blocks);
+
+  chunks.front().reduce_in_node();
+  for (std::uint32_t index = 0; index < chunk_count; ++index) {
+    plan.end_round();
+    if (index + 1 < chunk_count) chunks[index + 1].reduce_in_node();
+    plan.overlap_with_next();
+    chunks[index].allreduce_across(rabenseifner_allreduce_on);
+    plan.overlap_with_next();
+    if (index > 0) chunks[index - 1].share_out();
+  }
+  plan.end_round();
+  chunks.back().share_out();
 }
 
 Cost node_cost(const Level& node, std::uint32_t leaders, double slice) {
@@ -48,13 +97,21 @@ Cost node_cost(const Level& node, std::uint32_t leaders, double slice) {
 
 using LaneCost = Cost(const Level& lane, double slice);
 
-Forecast forecast(const Scene& scene, LaneCost& across, std::uint64_t segment) {
+Forecast forecast(const Scene& scene, LaneCost& across, std::uint64_t segment,
+                  std::uint32_t chunks = 1) {
   const auto leaders_for = [&](std::uint32_t radix) { return std::min(radix, scene.node.size); };
   const Tuned best = scene.best_radix(scene.node, [&](std::uint32_t radix) {
     const std::uint32_t leaders = leaders_for(radix);
     const std::uint32_t turns = (leaders - 1) / scene.last_node_size + 1;
-    const double slice = scene.part(leaders);
-    return node_cost(scene.node, leaders, slice) + turns * across(scene.lanes(leaders), slice);
+    const double slice = scene.part(leaders * chunks);
+    const Cost inside = node_cost(scene.node, leaders, slice);
+    const Cost outside = turns * across(scene.lanes(leaders), slice);
+    Cost cost = chunks * (inside + outside);
+    // Only the adapter's time can be hidden, not the CPU's.
+    const double in_background =
+        std::max(0.0, outside.path - outside.work * scene.node.size / leaders);
+    cost.path -= (chunks - 1) * std::min(inside.path, in_background / 2);
+    return cost;
   });
   return {.cost = best.cost, .segment = segment, .leaders = leaders_for(best.radix)};
 }
@@ -81,6 +138,12 @@ extern const Recipe multileader_rabenseifner{
     },
     [](const Scene& scene) {
       return forecast(scene, rabenseifner_cost, scene.segment_among(scene.node_leaders.size));
+    }};
+
+extern const Recipe multileader_pipeline{
+    pipelined_allreduce, [](const Scene& scene) {
+      const std::uint64_t segment = scene.segment_among(scene.node_leaders.size);
+      return forecast(scene, rabenseifner_cost, segment, chunk_count);
     }};
 
 extern const Recipe multileader_ring{

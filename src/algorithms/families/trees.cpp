@@ -49,6 +49,11 @@ Tree node_tree(const Builder& plan, std::uint32_t inside, std::uint32_t across) 
   return graft(knomial_tree(plan.node(), inside), knomial_tree(plan.node_leaders(), across));
 }
 
+Tree tuned_tree(const Builder& plan) {
+  return graft(tiered_tree(plan, plan.parameters().node_radix),
+               knomial_tree(plan.node_leaders(), plan.parameters().radix));
+}
+
 void bcast(Builder& plan, const Tree& tree) { fan_out(plan, tree, plan.output()); }
 
 void reduce(Builder& plan, const Tree& tree) {
@@ -67,12 +72,11 @@ Forecast node_bcast_forecast(const Scene& scene, std::uint32_t inside, std::uint
           scene.segment};
 }
 
-Forecast best_node_tree(const Scene& scene, TreeCost& cost) {
-  const auto best_for = [&](const Level& level) {
-    return scene.best_radix(level, [&](auto radix) { return cost(level, radix, scene.bytes); });
-  };
-  const Tuned inside = best_for(scene.node);
-  const Tuned across = best_for(scene.node_leaders);
+Forecast best_tuned_tree(const Scene& scene, TreeCost& cost) {
+  const auto at = [&](const Level& level, auto radix) { return cost(level, radix, scene.bytes); };
+  const Tuned inside = scene.best_tiered_radix(at);
+  const Tuned across = scene.best_radix(scene.node_leaders,
+                                        [&](auto radix) { return at(scene.node_leaders, radix); });
   return {inside.cost + across.cost, scene.segment, across.radix, inside.radix};
 }
 
@@ -115,10 +119,8 @@ extern const Recipe node_knomial_binomial_bcast{
     [](const Scene& scene) { return node_bcast_forecast(scene, 2, scene.degrees.inter_fanout); }};
 
 extern const Recipe node_aware_bcast{
-    [](Builder& plan) {
-      bcast(plan, node_tree(plan, plan.parameters().node_radix, plan.parameters().radix));
-    },
-    [](const Scene& scene) { return best_node_tree(scene, fan_out_cost); }};
+    [](Builder& plan) { bcast(plan, tuned_tree(plan)); },
+    [](const Scene& scene) { return best_tuned_tree(scene, fan_out_cost); }};
 
 extern const Recipe linear_reduce{
     [](Builder& plan) { reduce(plan, flat_tree(plan.everyone())); },
@@ -142,9 +144,7 @@ extern const Recipe knomial_reduce{
     }};
 
 extern const Recipe node_aware_reduce{
-    [](Builder& plan) {
-      reduce(plan, node_tree(plan, plan.parameters().node_radix, plan.parameters().radix));
-    },
-    [](const Scene& scene) { return best_node_tree(scene, fan_in_cost); }};
+    [](Builder& plan) { reduce(plan, tuned_tree(plan)); },
+    [](const Scene& scene) { return best_tuned_tree(scene, fan_in_cost); }};
 
 }  // namespace ucg

@@ -47,12 +47,16 @@ class Dice {
 
   std::vector<Place> places(Shape shape, Rank ranks) {
     std::vector<Place> places;
+    const std::uint32_t numa_domains = 1 + below(2);
+    const std::uint32_t caches = 1 + below(3);
     Rank node_size = shape == Shape::even ? divisor(ranks) : ranks;
     for (std::uint64_t node = 0; places.size() < ranks; ++node) {
       if (shape == Shape::uneven || shape == Shape::shuffled) node_size = 1 + below(ranks / 4 + 3);
       const Rank socket_size = shape == Shape::even ? divisor(node_size) : 1 + below(node_size);
       for (Rank index = 0; index < node_size && places.size() < ranks; ++index)
-        places.push_back({node, static_cast<std::int32_t>(index / socket_size)});
+        places.push_back({node, static_cast<std::int32_t>(index / socket_size),
+                          static_cast<std::int32_t>(below(numa_domains)),
+                          static_cast<std::int32_t>(below(caches))});
     }
     for (Rank rank = 1; shape == Shape::shuffled && rank < ranks; ++rank)
       std::swap(places[rank], places[below(rank + 1)]);

@@ -47,10 +47,15 @@ void print_settings(const Settings& settings) {
 
 void print_topology() {
   const Whereabouts here = detect_whereabouts();
-  const std::string socket = here.socket == Place::unbound ? "unbound: the binding spans several"
-                                                           : fmt::to_string(here.socket);
+  const auto label = [](std::int32_t value, std::string_view prefix) {
+    return value == Place::unbound ? "unbound: the binding spans several"
+                                   : fmt::format("{}{}", prefix, value);
+  };
   fmt::print("Node:         {:016x} (equal where ranks can share memory)\n", here.host);
-  fmt::print("Socket:       {}\n", socket);
+  fmt::print("Socket:       {}\n", label(here.socket, ""));
+  fmt::print("NUMA domain:  {}\n", label(here.numa, "that of CPU "));
+  fmt::print("L3 cache:     {}\n",
+             here.cache_bytes > 0 ? label(here.cache, "that of CPU ") : "none");
   fmt::print("Bound CPUs:   {}, from CPU {}\n", here.bound_cpus, here.first_cpu);
   fmt::print("Usable CPUs:  {} (with more ranks than these, waits yield at once)\n",
              here.machine_cpus);
