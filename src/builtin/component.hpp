@@ -30,7 +30,8 @@ struct Members {
   Rank rank;
   Layout layout;
   std::vector<Peer> peers;
-  Network* network;  // may be null if there is one member
+  Network* network;                        // may be null if there is one member
+  std::uint64_t cache_share = UINT64_MAX;  // this process's bytes of the last-level cache
 };
 
 // A call's checked arguments. Buffers that it does not use on this rank are null.

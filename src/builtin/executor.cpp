@@ -27,7 +27,8 @@ bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t s
     sends_.resize(plan_->widest_round);
   }
   blocks_.bind(*plan_, operands, segment);
-  outgrows_cache_ = blocks_.output_bytes() >= plan_->cache_share;
+  // The input needs the other half.
+  outgrows_cache_ = blocks_.output_bytes() > plan_->members.cache_share / 2;
   return advance();
 }
 

@@ -45,7 +45,6 @@ void mark_last_uses(std::vector<PlanStep>& steps) {
 Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
     : collective(algorithm.collective), root(task.root), in_place(task.in_place), members(group) {
   saves_work = members.layout.crowding() > 1 || members.layout.nodes().largest() > few_ranks;
-  cache_share = 8 << 20U;
   Schedule schedule = build_schedule(algorithm, task);
   rounds = std::move(schedule.rounds);
   blocks = schedule.blocks;

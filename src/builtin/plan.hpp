@@ -36,7 +36,7 @@ struct Plan {
   // A single copy is slower than two that overlap, but less work where CPUs or memory are the
   // limit.
   bool saves_work;
-  std::size_t cache_share;  // how much of a result can be expected to stay in the caches
+
   std::vector<Rank> unopened;
   std::size_t short_block_limit = 0;  // run_short takes blocks below this length
   bool uses_worker = false;           // some link has no channel

@@ -25,6 +25,9 @@ class ShortRun {
         break;
       }
     }
+    // Or each would miss the cache only when the one before it has arrived.
+    for (step = others + 1; step < end; ++step)
+      if (step->channel != nullptr) step->channel->prefetch_head();
     for (step = others; step != end; ++step) {
       if (step->channel == nullptr) {
         apply(*step, nullptr);

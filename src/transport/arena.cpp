@@ -3,6 +3,7 @@
 #include <ucp/api/ucp.h>
 
 #include <bit>
+#include <cstring>
 
 #include "transport/error.hpp"
 
@@ -24,6 +25,8 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
   check(ucp_mem_query(mapping, &found), "locate shared memory");
   memory_ = static_cast<ArenaMemory*>(
       std::align(alignof(ArenaMemory), sizeof(ArenaMemory), found.address, found.length));
+  // Or the first large messages would each stop for page faults.
+  std::memset(memory_->slots.data(), 0, sizeof memory_->slots);
 }
 
 std::vector<std::byte> Arena::key() const {
@@ -43,7 +46,10 @@ Ring* Arena::take_ring() {
 Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp,
                              SlotWriter& writer) {
   if (free_ == 0) return no_slot;
-  const auto slot = static_cast<Slot>(std::countr_zero(free_));
+  // Taking them in turn lets a slot leave its last reader's cache before it is written again.
+  const auto slot = static_cast<Slot>((next_ + std::countr_zero(std::rotr(free_, next_))) %
+                                      ArenaMemory::slot_count);
+  next_ = slot + 1;
   writer.write(memory_->slots[slot].data(), data);
   loans_[slot] = {.source = data, .stamp = stamp};
   return lend(slot);

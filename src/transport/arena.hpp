@@ -68,7 +68,7 @@ struct ArenaMemory {
   std::array<Ring, ring_count> rings;
 };
 
-// Pages are touched only when used, so most of an arena usually costs nothing.
+// A ring's pages are touched only when it is taken, so most of them usually cost nothing.
 class Arena {
  public:
   using Slot = std::uint8_t;
@@ -106,6 +106,7 @@ class Arena {
   ucp_context_h context_;
   std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
   ArenaMemory* memory_;
+  int next_ = 0;
   std::size_t rings_taken_ = 0;
   std::uint64_t free_ = ~std::uint64_t{0};  // a bit for each slot
   std::array<Loan, ArenaMemory::slot_count> loans_;

@@ -59,6 +59,7 @@ class Channel {
     }
     return search(tag);
   }
+  void prefetch_head() const { __builtin_prefetch(&in_.cells[popped_ % Ring::depth]); }
   // While a short piece is awaited, this has its later lines arrive with its flag, not after it.
   void expect(std::size_t length) const {
     constexpr std::size_t line = 64;

@@ -35,9 +35,9 @@ class SlotWriter {
  private:
   static constexpr int firm = 2;
 
-  int leaning_ = 0;                   // from -firm to firm; streams if positive
-  unsigned writes_until_trial_ = 16;  // until the slots' pages exist
-  double cached_pace_ = 0;            // in ns a byte; set between a trial's two writes
+  int leaning_ = 0;  // from -firm to firm; streams if positive
+  unsigned writes_until_trial_ = 0;
+  double cached_pace_ = 0;  // in ns a byte; set between a trial's two writes
 };
 
 }  // namespace ucg

@@ -10,11 +10,11 @@ namespace ucg {
 namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U;
-constexpr std::size_t smallest_piece = 4 << 10U;
+constexpr std::size_t smallest_piece = 8 << 10U;
 
-// Several pieces let the receiver copy one out while the sender copies the next in.
+// Two pieces let the receiver copy one out while the sender copies the next in.
 std::size_t piece_bytes_for(std::size_t length, std::size_t grain) {
-  const std::size_t bytes = std::clamp(length / 4, smallest_piece, ArenaMemory::slot_bytes);
+  const std::size_t bytes = std::clamp(length / 2, smallest_piece, ArenaMemory::slot_bytes);
   return length <= bytes ? length : bytes - bytes % grain;
 }
 

@@ -112,7 +112,8 @@ void Directory::meet(std::span<const Badge> badges, std::span<const Card> cards)
 
 Place Directory::place_of(const Card::Facts& facts) const {
   if (!settings_.layout.empty()) return settings_.layout.at(facts.launcher_rank);
-  return {facts.whereabouts.host, facts.whereabouts.socket};
+  const Whereabouts& at = facts.whereabouts;
+  return {at.host, at.socket, at.numa, at.cache};
 }
 
 Members Directory::members(std::span<const Badge> badges, Rank rank) {
@@ -134,7 +135,8 @@ Members Directory::members(std::span<const Badge> badges, Rank rank) {
   }
   const std::uint32_t turns = crowding(whereabouts);
   crowded_ |= turns > 1;
-  return {rank, Layout(places, turns), std::move(peers), network_.get()};
+  return {rank, Layout(places, turns), std::move(peers), network_.get(),
+          cache_share(whereabouts, whereabouts[rank])};
 }
 
 }  // namespace ucg
