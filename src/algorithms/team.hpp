@@ -24,8 +24,10 @@ struct Team {
   bool includes_me() const { return me != outside; }
 
   // Around the ring, by at most its size.
-  Position ahead(std::uint32_t distance) const { return (me + distance) % size; }
-  Position behind(std::uint32_t distance) const { return (me + size - distance) % size; }
+  Position ahead(std::uint32_t distance) const {
+    return me + distance < size ? me + distance : me + distance - size;
+  }
+  Position behind(std::uint32_t distance) const { return ahead(size - distance); }
 
   // Who acts for `count` adjacent members: the root if it is one of them, or else the first.
   Position leader_of(Position first, std::uint32_t count) const {

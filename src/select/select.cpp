@@ -112,7 +112,9 @@ std::vector<Candidate> candidates(const Policy& policy, const Layout& layout, co
   std::vector<Candidate> all;
   for (const Algorithm& algorithm : algorithms_of(call.collective))
     if (forecaster.fits(algorithm)) all.push_back(forecaster.tune(algorithm));
-  std::ranges::stable_sort(all, {}, &Candidate::nanoseconds);
+  // Ties go by the registry's order, as in a choice.
+  std::ranges::sort(all, {},
+                    [](const Candidate& one) { return std::pair(one.nanoseconds, one.algorithm); });
   return all;
 }
 

@@ -53,7 +53,8 @@ std::uint64_t Buffers::length_of(Buffer buffer, std::uint32_t block) const {
     const bool outwards = in_place_ ? rank_ < block : input;
     return outwards ? std::uint64_t{rank_} << 32U | block : std::uint64_t{block} << 32U | rank_;
   }
-  return (input ? traits_->input_per_rank : traits_->output_per_rank) ? block : rank_;
+  const bool per_rank = input ? traits_->input_per_rank : traits_->output_per_rank;
+  return per_rank ? block : rank_;
 }
 
 bool equally_long(const Buffers& one, Range one_range, const Buffers& other, Range other_range) {

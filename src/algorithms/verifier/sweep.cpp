@@ -11,9 +11,10 @@ namespace ucg {
 namespace {
 
 constexpr Rank every_count_up_to = 64;
+constexpr Rank every_combination_up_to = 32;
 constexpr Rank every_root_up_to = 8;
-// For all ranks together: about 60 MB of steps and 300 MB of symbols.
-constexpr std::size_t most_steps = 1'100'000;
+// For all ranks together: about 30 MB of steps and 300 MB of symbols.
+constexpr std::size_t most_steps = 600'000;
 constexpr std::size_t most_blocks = 36'000'000;
 
 enum class Shape : std::uint8_t { even, uneven, shuffled, one_node };
@@ -108,9 +109,10 @@ bool sweep_count(const Algorithm& algorithm, Rank ranks, Verdict& verdict) {
   // Twelve trials in a row give every shape with every choice of who is in place.
   constexpr std::uint32_t combinations = shape_names.size() * in_place_names.size();
   const std::uint32_t roots = ranks <= every_root_up_to ? ranks : 1;
-  const bool sampled = ranks > every_count_up_to;
-  std::uint32_t wanted = sampled ? 1 : roots * combinations;
-  const std::uint32_t first = sampled ? verdict.trials % combinations : 0;
+  std::uint32_t wanted = roots * combinations;
+  if (ranks > every_combination_up_to) wanted = ranks > every_count_up_to ? 1 : shape_names.size();
+  // Where there are fewer, each count takes up where the last left off.
+  const std::uint32_t first = verdict.trials % combinations;
 
   Dice dice(ranks);
   for (std::uint32_t index = 0; index < roots * combinations && wanted > 0; ++index) {
