@@ -21,6 +21,14 @@ MPI_Op to_mpi(ucg_op_t op) {
   return ops.at(op);
 }
 
+std::runtime_error failure(Collective collective, int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return std::runtime_error(
+      fmt::format("UCG failed a call of {}: {}", traits_of(collective).name, text.data()));
+}
+
 }  // namespace
 
 Calls::Calls(const Workload& workload)
@@ -50,13 +58,10 @@ Calls::Calls(const Workload& workload)
 void Calls::on_ucg(mpi::Direct& ucg) {
   call_.root = static_cast<int>(workload_.root());
   const int code = ucg.run(call_);
-  if (code == MPI_SUCCESS) return;
-  if (code == mpi::kToHost) return on_host();
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  throw std::runtime_error(fmt::format("UCG failed a call of {}: {}",
-                                       traits_of(workload_.shape().collective).name, text.data()));
+  if (code == mpi::kToHost)
+    on_host();
+  else if (code != MPI_SUCCESS)
+    throw failure(workload_.shape().collective, code);
 }
 
 void Calls::on_host() const {

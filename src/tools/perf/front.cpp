@@ -24,7 +24,8 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
     const Command host_alone = launch_command(host, *options, {probe});
     Command on_ucg = host_alone;
     on_ucg.insert(on_ucg.end() - 1, ucg_run_path());
-    return compare_overheads(*options, host.name, on_ucg, host_alone);
+    compare_overheads(*options, host.name, on_ucg, host_alone);
+    return;
   }
   leave_host_alone();
   Command worker = {libexec_path("worker", host)};

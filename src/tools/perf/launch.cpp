@@ -48,7 +48,6 @@ Command openmpi_options(Placement placement, bool loopback) {
   if (loopback) {
     set_default("OMPI_MCA_oob_tcp_if_include", "lo");
     set_default("OMPI_MCA_btl_tcp_if_include", "lo");
-    set_default("PRTE_MCA_prte_if_include", "lo");
   }
   if (placement == Placement::as_asked) return {};
   if (placement == Placement::crowded) set_default("OMPI_MCA_mpi_yield_when_idle", "1");

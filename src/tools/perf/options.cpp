@@ -45,15 +45,15 @@ void add_sizes(const std::string& text, std::vector<std::uint64_t>& sizes) {
   std::vector<std::uint64_t> numbers;
   for (std::string part; getline(parts, part, ':');)
     numbers.push_back(tools::parse_bytes("--sizes", part));
-  if (numbers.size() == 1) return sizes.push_back(numbers[0]);
+  sizes.push_back(numbers[0]);
+  if (numbers.size() == 1) return;
 
   const std::uint64_t last = numbers[1];
   const std::uint64_t factor = numbers.size() > 2 ? numbers[2] : 2;
   if (numbers.size() > 3 || numbers[0] == 0 || numbers[0] > last || factor < 2)
     throw UsageError(fmt::format(
         "--sizes: '{}' is not FIRST:LAST[:FACTOR] with 0 < FIRST <= LAST and FACTOR > 1", text));
-  for (sizes.push_back(numbers[0]); sizes.back() <= last / factor;)
-    sizes.push_back(sizes.back() * factor);
+  while (sizes.back() <= last / factor) sizes.push_back(sizes.back() * factor);
 }
 
 std::vector<Collective> parse_collectives(const Words& names) {
