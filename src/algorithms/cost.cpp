@@ -14,7 +14,9 @@ struct Effort {
 Effort effort_of(const Level& level, const Hop& hop, double remote) {
   const Link& link = remote > 0 ? machine::network : *level.local;
   const double peers = hop.peers;
-  const double one_end = link.per_message + hop.bytes * link.per_byte;
+  const double one_end =
+      link.per_message + hop.bytes * link.per_byte +
+      link.per_long_message * std::min(1.0, hop.bytes / machine::long_message_bytes);
   const bool written_once = hop.same && &link != &machine::network;
   const double reducing = hop.folded ? hop.bytes * machine::reduce_per_byte : 0;
   return {
@@ -111,7 +113,10 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
 
 double Scene::nanoseconds(const Cost& cost) const {
   if (crowding <= 1) return cost.path;
-  return cost.path + (crowding - 1) * cost.work + crowding * cost.waits * machine::context_switch;
+  // Work beside the critical path fills its gaps, though never perfectly.
+  const double work = crowding * cost.work;
+  return std::max(cost.path, work) + std::min(cost.path, work) / 8 +
+         crowding * cost.waits * machine::context_switch;
 }
 
 std::uint64_t Scene::long_segment() const { return machine::segments_per_pass * segment; }

@@ -11,6 +11,8 @@ struct Link {
   double latency;
   // What each end spends.
   double per_message, per_byte;
+  // On top of that, for a message too long to travel with its header.
+  double per_long_message;
   // The limit that a node's ranks share: the network adapter, or the memory system.
   double node_per_message, node_per_byte;
   // The bytes at which a message's fixed costs no longer matter.
@@ -21,8 +23,9 @@ namespace machine {
 
 inline constexpr Link shared_memory{
     .latency = 100,
-    .per_message = 20,
+    .per_message = 40,
     .per_byte = 1 / 10.0,
+    .per_long_message = 200,
     .node_per_message = 1,
     .node_per_byte = 1 / 100.0,
     .segment = 128U << 10U,
@@ -31,8 +34,9 @@ inline constexpr Link shared_memory{
 // Between ranks of a node that share no cache.
 inline constexpr Link distant_memory{
     .latency = 300,
-    .per_message = 60,
+    .per_message = 80,
     .per_byte = 1 / 8.0,
+    .per_long_message = 400,
     .node_per_message = 4,
     .node_per_byte = 1 / 100.0,
     .segment = shared_memory.segment,
@@ -42,10 +46,13 @@ inline constexpr Link network{
     .latency = 2000,
     .per_message = 300,
     .per_byte = 1 / 5.0,
+    .per_long_message = 0,
     .node_per_message = 50,
     .node_per_byte = 1 / 12.5,
     .segment = 512U << 10U,
 };
+
+inline constexpr double long_message_bytes = 512;
 
 inline constexpr double per_copy = 10;
 inline constexpr double copy_per_byte = 1 / 15.0;
@@ -54,7 +61,7 @@ inline constexpr double scratch_per_byte = 1 / 4.0;
 // On top of receiving the bytes.
 inline constexpr double reduce_per_byte = 1 / 20.0;
 // Where ranks take turns on a CPU, each wait costs one of these for each of them.
-inline constexpr double context_switch = 1000;
+inline constexpr double context_switch = 2000;
 
 // The most segments that a pass covers when its messages hold many blocks.
 inline constexpr std::uint64_t segments_per_pass = 8;

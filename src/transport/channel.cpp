@@ -1,5 +1,7 @@
 #include "transport/channel.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -20,6 +22,14 @@ std::uint16_t Channel::collect() {
     if (head() != nullptr) outdated_cells_ = Ring::depth;
   }
   return unacknowledged();
+}
+
+// One system call now is cheaper than a page fault in each of the next few dozen messages. Where
+// the kernel refuses, those faults still do the job.
+void Channel::map_slots() {
+  madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots,
+          MADV_POPULATE_READ);
+  slots_mapped_ = true;
 }
 
 void Channel::give_back_slots(std::uint16_t acknowledged) {

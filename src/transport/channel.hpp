@@ -106,10 +106,13 @@ class Channel {
     return cell.sequence.load(std::memory_order_acquire) == expected ? &cell : nullptr;
   }
 
-  Piece piece_in(const Cell& cell) const {
+  Piece piece_in(const Cell& cell) {
     const std::byte* data = cell.payload.data();
-    if (cell.carrier == Carrier::slot)
+    if (cell.carrier == Carrier::slot) {
+      if (!slots_mapped_) [[unlikely]]
+        map_slots();
       data = peer_.slots[std::to_integer<std::size_t>(*data)].data();
+    }
     return {{data, cell.length}, cell.carrier, cell.wants_reply};
   }
 
@@ -126,6 +129,7 @@ class Channel {
     retired_ = acknowledged;
   }
 
+  void map_slots();
   void give_back_slots(std::uint16_t acknowledged);
   std::optional<Piece> search(Tag tag);
   bool pop_early(Tag tag);
@@ -135,6 +139,7 @@ class Channel {
   const ArenaMemory& peer_;
   const Ring& in_;
   std::uint16_t pushed_ = 0, retired_ = 0, popped_ = 0;
+  bool slots_mapped_ = false;  // the neighbour's
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
   unsigned outdated_cells_ = 0;  // incoming ones that may acknowledge less than is known

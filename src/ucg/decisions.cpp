@@ -53,6 +53,7 @@ Decision Decisions::make(const Call& call, Hints::Code hint) {
   }
   Report* report = context_.report();
   return {.routine = &routine_for(choice),
+          // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the registry's end in a NUL
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
           .tally = report ? &report->row(report_key(choice, members_.layout.size())) : nullptr};

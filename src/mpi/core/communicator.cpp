@@ -33,7 +33,7 @@ Communicator::~Communicator() {
 void Communicator::join(Form form) {
   if (group_ != nullptr) return;
   create_group(form);
-  add_hints(std::exchange(early_hints_, {}));
+  early_hints_.clear();
   // A failed set-up thus ends the job before any rank can wait for another inside the host.
   if (form != Form::blocking) return;
   for (unsigned round = 0; !ready_.load(std::memory_order_acquire); ++round)
@@ -57,8 +57,12 @@ void Communicator::create_group(Form form) {
   exchange_ = runtime::route().exchange(handle_);
   // Once this call returns, a second allgather could mix with the user's next one.
   const bool only_once = form != Form::blocking && !exchange_->is_private();
+  std::array<const char*, UCG_COLLECTIVE_LAST> algorithms = {};
+  for (const auto& [collective, algorithm] : early_hints_)
+    algorithms[collective] = algorithm.c_str();
   ucg_group_params_t params = {
-      .field_mask = UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY,
+      .field_mask = UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY |
+                    UCG_GROUP_PARAM_FIELD_ALGORITHMS,
       .rank = static_cast<uint32_t>(rank_),
       .size = static_cast<uint32_t>(size_),
       .allgather = allgather_by(*exchange_),
@@ -66,7 +70,9 @@ void Communicator::create_group(Form form) {
       .name = name.data(),
       .ready = [](ucs_status_t status,
                   void* arg) { static_cast<Communicator*>(arg)->finish_set_up(status); },
-      .ready_arg = this};
+      .ready_arg = this,
+      .algorithms = algorithms.data(),
+      .algorithm_count = algorithms.size()};
   if (name_length > 0) params.field_mask |= UCG_GROUP_PARAM_FIELD_NAME;
 
   keep_alive_ = shared_from_this();
