@@ -88,7 +88,7 @@ PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
 }
 
-bool PlanCache::run_short(const Operands& operands, Tag lane, Waiter& waiter) {
+[[gnu::flatten]] bool PlanCache::run_short(const Operands& operands, Tag lane, Waiter& waiter) {
   Plan* plan = place_of(operands.root, operands.in_place).get();
   const std::size_t block = operands.count * operands.element_size;
   if (plan == nullptr || plan->root != operands.root || block >= plan->short_block_limit)

@@ -146,7 +146,7 @@ const char* ucg_group_last_algorithm(ucg_group_h group) { return object(group).l
 
 ucs_status_t ucg_collective_run(ucg_group_h group, const ucg_collective_params_t* params) {
   Context& context = object(group).context();
-  return locked(context, [&] { return context.run(object(group), *params); });
+  return locked(context, [&] { return Context::run(object(group), *params); });
 }
 
 ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params_t* params,

@@ -59,15 +59,25 @@ void Context::release(Group& group) {
   if (--group.users == 0) groups_.erase(group.position);
 }
 
-[[gnu::flatten]] ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
-  const Arguments arguments(params, group.rank(), group.size());
+ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
+  // A copy for each collective keeps only the checks that it needs.
+  static constexpr auto copies = []<std::size_t... index>(std::index_sequence<index...>) {
+    return std::array{&Context::run_as<all_collectives[index]>...};
+  }(std::make_index_sequence<collective_count>());
+  return copies[index_of(Arguments::collective_of(params))](group, params);
+}
+
+template <Collective collective>
+ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params) {
+  Context& context = group.context();
+  const Arguments arguments(collective, params, group.rank(), group.size());
   try {
-    if (run_short(group, arguments)) return UCS_OK;
+    if (context.run_short(group, arguments)) return UCS_OK;
   } catch (...) {
-    group.fail(explain_current_exception(group.describe(arguments.call.collective)));
+    group.fail(explain_current_exception(group.describe(collective)));
     return group.status();
   }
-  return run_request(group, arguments);
+  return context.run_request(group, arguments);
 }
 
 // Returns false, having done nothing, unless the call is small and needs none of a Request's
@@ -114,7 +124,8 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
 Request& Context::make_request(Group& group, const ucg_collective_params_t& params) {
   if (spare_requests_.empty()) spare_requests_.push_back(&requests_.emplace_back());
   Request& request = *spare_requests_.back();
-  request.prepare(group, Arguments(params, group.rank(), group.size()));
+  request.prepare(group,
+                  Arguments(Arguments::collective_of(params), params, group.rank(), group.size()));
   spare_requests_.pop_back();
   ++group.users;
   request.status = UCS_OK;

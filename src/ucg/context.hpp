@@ -52,7 +52,7 @@ class Context {
   Group& create_group(const ucg_group_params_t& params);
   void release(Group& group);
 
-  ucs_status_t run(Group& group, const ucg_collective_params_t& params);
+  static ucs_status_t run(Group& group, const ucg_collective_params_t& params);
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);
@@ -101,7 +101,9 @@ class Context {
   static constexpr unsigned idle_polls_between_progress = 1024;
 
   static std::unique_ptr<Execution> new_execution();
-  bool run_short(Group& group, const Arguments& arguments);
+  template <Collective collective>
+  static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
+  [[gnu::always_inline]] inline bool run_short(Group& group, const Arguments& arguments);
   ucs_status_t run_request(Group& group, const Arguments& arguments);
   Request& make_request(Group& group, const ucg_collective_params_t& params);
   void complete(Request& request, ucs_status_t status);

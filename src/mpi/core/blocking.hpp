@@ -54,8 +54,8 @@ template <class Describe>
   if (shape_of(call.collective).is_regular() && comm.takes_any_buffer() &&
       has_valid_root(call, comm.size())) {
     const Role role = role_in(call, comm.rank());
-    ucg_collective_params_t
-        params;  // Clearing the unread fields would take as long as all the rest.
+    // Clearing the unread fields would take as long as all the rest.
+    ucg_collective_params_t params;
     outline(call, role, params);
     if (describe_plain(call, role, params))
       return to_mpi(ucg_collective_run(comm.group(), &params));
