@@ -12,12 +12,12 @@ struct Effort {
 
 // `remote`: the fraction of the messages that leave their node.
 Effort effort_of(const Level& level, const Hop& hop, double remote) {
-  const Link& link = remote > 0 ? machine::network : *level.local;
+  const Link& link = remote > 0 ? *level.network : *level.local;
   const double peers = hop.peers;
   const double one_end =
       link.per_message + hop.bytes * link.per_byte +
       link.per_long_message * std::min(1.0, hop.bytes / machine::long_message_bytes);
-  const bool written_once = hop.same && &link != &machine::network;
+  const bool written_once = hop.same && &link != level.network;
   const double reducing = hop.folded ? hop.bytes * machine::reduce_per_byte : 0;
   return {
       .latency = link.latency,
@@ -85,12 +85,13 @@ Cost Level::copy(double bytes, double steps) const {
 Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowding()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
-  const Link* nearest = shared_memory ? &machine::shared_memory : &machine::network;
+  const Link* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
+  const Link* nearest = shared_memory ? &machine::shared_memory : network;
   const Link* local = shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
   const auto level = [&](std::uint32_t size, std::uint32_t run, double per_node) {
-    return Level{size, run, per_node, per_node / ranks, local};
+    return Level{size, run, per_node, per_node / ranks, local, network};
   };
   everyone = level(layout.size(), nodes.consecutive() ? ranks : 1, ranks);
   node = level(ranks, ranks, ranks);
@@ -108,7 +109,7 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   tiers_[tier_count_++] = level(top, top, top);
   tiers_.front().local = nearest;
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
-  segment = nodes.units() > 1 ? machine::network.segment : local->segment;
+  segment = nodes.units() > 1 ? network->segment : local->segment;
 }
 
 double Scene::nanoseconds(const Cost& cost) const {
@@ -133,7 +134,7 @@ Cost Scene::scratch(double blocks) const {
 
 Level Scene::lanes(std::uint32_t count) const {
   const double leaders = count;
-  return {node_leaders.size, 1, leaders, leaders / node.size, node.local};
+  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network};
 }
 
 }  // namespace ucg

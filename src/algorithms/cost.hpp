@@ -47,6 +47,7 @@ struct Level {
   double per_node;    // members of all these teams on one node
   double density;     // the same, as a fraction of the node's ranks
   const Link* local;  // what joins the members on one node
+  const Link* network;
 
   // Groups of peers + 1 members send to each other.
   Cost exchange(const Hop& hop) const;

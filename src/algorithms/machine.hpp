@@ -42,13 +42,23 @@ inline constexpr Link distant_memory{
     .segment = shared_memory.segment,
 };
 
-inline constexpr Link network{
+inline constexpr Link rdma{
     .latency = 2000,
     .per_message = 300,
     .per_byte = 1 / 5.0,
     .per_long_message = 0,
     .node_per_message = 50,
     .node_per_byte = 1 / 12.5,
+    .segment = 512U << 10U,
+};
+
+inline constexpr Link tcp{
+    .latency = 8000,
+    .per_message = 4000,
+    .per_byte = 1 / 4.0,
+    .per_long_message = 0,
+    .node_per_message = 500,
+    .node_per_byte = 1 / 5.0,
     .segment = 512U << 10U,
 };
 

@@ -53,10 +53,14 @@ class Partition {
   bool consecutive_ = true;
 };
 
+// What joins the nodes. Over TCP, a message costs the CPU ten times as much.
+enum class Fabric : std::uint8_t { rdma, tcp };
+
 class Layout {
  public:
   // `crowding`: how many ranks take turns on one CPU, on the machine where that is most.
-  explicit Layout(std::span<const Place> places, std::uint32_t crowding = 1);
+  explicit Layout(std::span<const Place> places, std::uint32_t crowding = 1,
+                  Fabric fabric = Fabric::rdma);
 
   Rank size() const { return size_; }
   const Partition& nodes() const { return nodes_; }
@@ -67,6 +71,7 @@ class Layout {
   std::span<const Partition> tiers() const { return tiers_; }
   bool all_bound() const { return all_bound_; }
   std::uint32_t crowding() const { return crowding_; }
+  Fabric fabric() const { return fabric_; }
 
  private:
   Rank size_;
@@ -74,6 +79,7 @@ class Layout {
   std::vector<Partition> tiers_;
   bool all_bound_;
   std::uint32_t crowding_;
+  Fabric fabric_;
 };
 
 }  // namespace ucg

@@ -20,6 +20,7 @@ struct Whereabouts {
   std::uint32_t first_cpu = 0;           // of the binding
   std::uint32_t bound_cpus = 1;
   std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
+  std::uint64_t rdma_devices = 0;
 };
 
 // Throws std::runtime_error if hwloc cannot read the machine.
@@ -27,6 +28,9 @@ Whereabouts detect_whereabouts();
 
 // How many of these processes take turns on one CPU, rounded up, on the machine where that is most.
 std::uint32_t crowding(std::span<const Whereabouts> processes);
+
+// RDMA only if all of these processes have it.
+Fabric fabric_of(std::span<const Whereabouts> processes);
 
 // The bytes of the last-level cache that fall to one of these processes.
 std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one);

@@ -17,10 +17,10 @@ Contact Contact::unpack(std::span<const std::byte> packed) {
   return contact;
 }
 
-Network::Network(ProcessId id, bool shared_memory, bool single_copy)
-    : id_(id), single_copy_(single_copy) {
+Network::Network(ProcessId id, const Options& options)
+    : id_(id), single_copy_(options.single_copy), worker_(options.has_rdma_device) {
   try {
-    if (shared_memory) arena_.emplace(worker_);
+    if (options.shared_memory) arena_.emplace(worker_);
   } catch (const Error&) {
     arena_.reset();
   }

@@ -36,8 +36,12 @@ class Channel;
 
 class Network {
  public:
+  struct Options {
+    bool shared_memory, single_copy, has_rdma_device;
+  };
+
   // If no shared memory can be had, all traffic goes through UCP.
-  Network(ProcessId id, bool shared_memory, bool single_copy);
+  Network(ProcessId id, const Options& options);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
 

@@ -7,7 +7,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -43,12 +42,7 @@ bool user_has_set(const std::string& name) {
          std::getenv(("UCG_UCX_" + name).c_str()) != nullptr;
 }
 
-bool has_rdma_device() {
-  std::error_code absent;
-  return !std::filesystem::is_empty("/sys/class/infiniband", absent) && !absent;
-}
-
-void tune_for_tcp(ucp_config_t* config) {
+void tune_for_tcp(ucp_config_t* config, bool has_rdma_device) {
   const std::string transports = chosen_transports(config);
   if (!allows(transports, {"tcp"})) return;  // or UCX would warn of the unused settings
   const auto set = [config](const std::string& name, const char* value) {
@@ -60,18 +54,18 @@ void tune_for_tcp(ucp_config_t* config) {
     set(prefix + "TX_SEG_SIZE", "128K");
     set(prefix + "RX_SEG_SIZE", "128K");
   }
-  if (has_rdma_device() && allows(transports, {"ib", "rc", "dc", "ud"})) return;
+  if (has_rdma_device && allows(transports, {"ib", "rc", "dc", "ud"})) return;
   if (!user_has_set("RNDV_THRESH")) set("RNDV_THRESH", "256K");
   // A copied send can end with its tail still in UCX's buffer, and a rank that leaves a collective
   // need not come back to push it on. A zero-copy send ends only when the kernel has it all.
   if (!user_has_set("ZCOPY_THRESH")) set("ZCOPY_THRESH", "1");
 }
 
-ucp_context_h make_context() {
+ucp_context_h make_context(bool has_rdma_device) {
   ucp_config_t* raw = nullptr;
   check(ucp_config_read("UCG", nullptr, &raw), "read UCP's settings");
   const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(raw, ucp_config_release);
-  tune_for_tcp(config.get());
+  tune_for_tcp(config.get(), has_rdma_device);
 
   // RMA is only for ucp_rkey_ptr.
   const ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES,
@@ -115,8 +109,8 @@ void Transfer::abandon() {
   ucp_request_free(request_);
 }
 
-Worker::Worker()
-    : context_(make_context(), ucp_cleanup),
+Worker::Worker(bool has_rdma_device)
+    : context_(make_context(has_rdma_device), ucp_cleanup),
       worker_(make_worker(context()), ucp_worker_destroy),
       knows_device_memory_(has_device_memory_types(context())) {}
 

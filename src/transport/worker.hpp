@@ -44,7 +44,7 @@ class Transfer {
 // UCG's own UCP context and worker, apart from any that the host MPI has.
 class Worker {
  public:
-  Worker();
+  explicit Worker(bool has_rdma_device = false);
 
   ucp_context_h context() const { return context_.get(); }
   ucp_worker_h handle() const { return worker_.get(); }

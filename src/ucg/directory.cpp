@@ -37,8 +37,10 @@ const std::vector<std::byte>& Directory::own_card() {
     check_pretend_layout();
     builtin_component();
     facts.whereabouts = detect_whereabouts();
-    network_ =
-        std::make_unique<Network>(id_, settings_.policy.shared_memory, settings_.single_copy);
+    network_ = std::make_unique<Network>(
+        id_, Network::Options{.shared_memory = settings_.policy.shared_memory,
+                              .single_copy = settings_.single_copy,
+                              .has_rdma_device = facts.whereabouts.rdma_devices > 0});
     contact = network_->packed_contact();
   } catch (const std::runtime_error& error) {
     complaints += error.what();
@@ -135,7 +137,7 @@ Members Directory::members(std::span<const Badge> badges, Rank rank) {
   }
   const std::uint32_t turns = crowding(whereabouts);
   crowded_ |= turns > 1;
-  return {rank, Layout(places, turns), std::move(peers), network_.get(),
+  return {rank, Layout(places, turns, fabric_of(whereabouts)), std::move(peers), network_.get(),
           cache_share(whereabouts, whereabouts[rank])};
 }
 

@@ -29,8 +29,10 @@ std::vector<Place> places_for(const Question& question, const Settings& settings
 Layout layout_for(const Question& question, const Settings& settings) {
   const Whereabouts here = detect_whereabouts();
   const std::vector<Place> places = places_for(question, settings, here);
-  return Layout(
-      places, question.crowding ? *question.crowding : crowding(std::vector(places.size(), here)));
+  Fabric fabric = fabric_of({&here, 1});
+  if (!question.network.empty()) fabric = question.network == "tcp" ? Fabric::tcp : Fabric::rdma;
+  return Layout(places, question.crowding.value_or(crowding(std::vector(places.size(), here))),
+                fabric);
 }
 
 // Only what all ranks of a run would know.
@@ -81,7 +83,8 @@ void print_json(const Answer& answer) {
                  {"ranks", layout.size()},
                  {"nodes", layout.nodes().units()},
                  {"sockets", layout.sockets().units()},
-                 {"crowding", layout.crowding()}};
+                 {"crowding", layout.crowding()},
+                 {"network", layout.fabric() == Fabric::tcp ? "tcp" : "rdma"}};
   object.update(describe(choice.algorithm, choice.parameters, choice.segment));
   object["chosen_by"] = name_of(choice.origin);
   object["asked"] = choice.asked ? Json(choice.asked->name) : Json();

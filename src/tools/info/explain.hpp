@@ -15,6 +15,7 @@ struct Question {
   std::optional<std::string> layout;
   std::optional<std::string> hint;
   std::optional<std::uint32_t> crowding;
+  std::string network;  // rdma or tcp; empty for what this machine has
   std::string bytes = "8";
   std::string element_size = "8";
   bool non_commutative = false;

@@ -43,6 +43,9 @@ CLI::Option* add_explain(CLI::App& app, Options& options) {
   const auto details = {
       app.add_option("--layout", question.layout,
                      "As UCX_BUILTIN_LAYOUT (default: that, or a rank on each CPU here)"),
+      app.add_option("--network", question.network,
+                     "What joins the nodes (default: as on this machine)")
+          ->transform(CLI::IsMember({"rdma", "tcp"}, CLI::ignore_case)),
       app.add_option("--crowding", question.crowding,
                      "Ranks a CPU (default: as if all ranks ran on this machine)")
           ->check(CLI::Range(Rank{1}, max_pretend_ranks)),
