@@ -56,8 +56,8 @@ TEST(Peers, Bcast4IsKnomialAcrossAndBinomialInsideNodes) {
 
 TEST(Peers, NodeAwareTreesCrossEachBoundaryOfANodeOnce) {
   // Rank r is on socket r % 2, in its NUMA domain r / 2 % 2, on that domain's cache r / 4 % 2.
-  std::vector<Place> places;
-  for (int rank = 0; rank < 16; ++rank) places.push_back({0, rank % 2, rank / 2 % 2, rank / 4 % 2});
+  std::vector<Place> places(16);
+  for (int rank = 0; rank < 16; ++rank) places[rank] = {0, rank % 2, rank / 2 % 2, rank / 4 % 2};
   const Layout node(places);
   const auto receivers = [&node](Rank rank) {
     std::vector<Rank> ranks;
