@@ -20,18 +20,23 @@ namespace ucg {
 class Link;
 class Network;
 
-// A group whose set-up has ended.
+// The processes of a group.
 struct Members {
-  struct Peer {
-    Link* link;                     // null for this process
-    std::uint64_t first_sender_id;  // the peer knows rank r by this id plus r
-  };
-
   Rank rank;
   Layout layout;
-  std::vector<Peer> peers;
+  std::vector<Link*> links;                // by rank; null for this process
   Network* network;                        // may be null if there is one member
   std::uint64_t cache_share = UINT64_MAX;  // this process's bytes of the last-level cache
+};
+
+// The tags of one lane of one group.
+struct Tags {
+  Tag to(Rank peer) const { return sender_tag(first_sender_ids[peer] + rank) | lane; }
+  Tag from(Rank peer) const { return sender_tag(first_sender_ids[rank] + peer) | lane; }
+
+  const std::uint64_t* first_sender_ids;  // by rank: that member knows rank r by this id plus r
+  Rank rank;
+  std::uint32_t lane;
 };
 
 // A call's checked arguments. Buffers that it does not use on this rank are null.
@@ -59,14 +64,14 @@ class Waiter {
   ~Waiter() = default;
 };
 
-// One algorithm with its parameters, prepared for one group.
+// One algorithm with its parameters, prepared for one set of members.
 class Routine {
  public:
   virtual ~Routine() = default;
 
   // A faster way through a small blocking call, which sends the same messages as an Execution.
   // Returns false, having done nothing, if the call is not of the kind that it serves.
-  virtual bool run_short(const Operands& operands, Tag lane, Waiter& waiter) = 0;
+  virtual bool run_short(const Operands& operands, Tags tags, Waiter& waiter) = 0;
 };
 
 // Runs one collective at a time and keeps its memory for the next. Failures are thrown as Error,
@@ -77,7 +82,7 @@ class Execution {
 
   // Neither waits; both return true at the end. The routine and operands must last until then.
   virtual bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
-                     Tag lane) = 0;
+                     Tags tags) = 0;
   virtual bool advance() = 0;
 
   virtual std::vector<Rank> awaited() const = 0;

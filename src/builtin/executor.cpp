@@ -14,11 +14,11 @@ bool folds(const Step& step) {
 
 }  // namespace
 
-bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment, Tag lane) {
+bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) {
   plan_ =
       use(static_cast<PlanCache&>(routine).find(operands.root, operands.in_place, uncached_plan_));
   operands_ = &operands;
-  lane_ = lane;
+  tags_ = tags;
   signals_ = operands.collective == Collective::barrier;
   round_ = segments_done_ = 0;
   begun_ = false;
@@ -91,7 +91,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
 
 void Executor::begin_effect(const PlanStep& step) {
   const std::span<std::byte> target = blocks_.locate(step.target);
-  const Link* link = step.route.link;
+  const Link* link = step.link;
   if (target.empty() && (!signals_ || link == nullptr)) return;
   Effect& effect = effects_[effect_count_++];
   effect.step = &step;
@@ -124,7 +124,7 @@ void Executor::advance_sends() {
 }
 
 bool Executor::accept(Effect& effect) {
-  const Link* link = effect.step->route.link;
+  const Link* link = effect.step->link;
   if (link == nullptr) return true;
   return link->channel() != nullptr ? accept_from_channel(effect) : effect.transfer.finished();
 }
@@ -166,7 +166,7 @@ bool Executor::may_land(const Effect& effect) const {
 
 void Executor::land(Effect& effect) {
   const PlanStep& step = *effect.step;
-  if (step.route.link != nullptr && effect.bounced == nullptr) return;
+  if (step.link != nullptr && effect.bounced == nullptr) return;
   const auto own = [this](const Range& range) { return blocks_.locate(range).data(); };
   const std::span<std::byte> target = effect.target;
   switch (step.action) {

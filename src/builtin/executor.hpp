@@ -17,7 +17,7 @@ namespace ucg {
 
 class Executor final : public Execution {
  public:
-  bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tag lane) override;
+  bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) override;
   bool advance() override;
   std::vector<Rank> awaited() const override;
 
@@ -52,13 +52,13 @@ class Executor final : public Execution {
   void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
 
   Route route_of(const PlanStep& step) const {
-    return {step.route.link, step.route.out | lane_, step.route.in | lane_};
+    return {step.link, tags_.to(step.peer), tags_.from(step.peer)};
   }
 
   std::unique_ptr<Plan> uncached_plan_;
   PlanUse plan_;
   const Operands* operands_ = nullptr;
-  Tag lane_ = 0;
+  Tags tags_{};
   bool begun_ = false;           // the links are open
   bool outgrows_cache_ = false;  // so the result may as well go straight to memory
   bool signals_ = false;         // empty messages are sent

@@ -12,16 +12,6 @@ namespace {
 constexpr std::size_t most_cached_roots = 256;
 constexpr std::uint32_t few_ranks = 8;
 
-bool has_peer(const Step& step) {
-  return step.action != Action::copy && step.action != Action::reduce;
-}
-
-Route route_to(const Members& members, Rank peer) {
-  return {.link = members.peers[peer].link,
-          .out = sender_tag(members.peers[peer].first_sender_id + members.rank),
-          .in = sender_tag(members.peers[members.rank].first_sender_id + peer)};
-}
-
 void mark_last_uses(std::vector<PlanStep>& steps) {
   std::vector<bool> used_later;  // by block of the output
   const auto touch = [&used_later](const Range& range) {
@@ -52,8 +42,8 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
 
   steps.reserve(schedule.steps.size());
   for (const Step& step : schedule.steps) {
-    steps.push_back({step, has_peer(step) ? route_to(members, step.peer) : Route{}});
-    if (has_peer(step)) unopened.push_back(step.peer);
+    steps.push_back({step, is_local(step.action) ? nullptr : members.links[step.peer]});
+    if (!is_local(step.action)) unopened.push_back(step.peer);
   }
   mark_last_uses(steps);
   std::ranges::sort(unopened);
@@ -69,14 +59,14 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
 
 bool Plan::open_links() {
   std::erase_if(unopened, [this](Rank peer) {
-    Link& link = *members.peers[peer].link;
+    Link& link = *members.links[peer];
     if (!link.open()) return false;
     uses_worker |= link.channel() == nullptr;
     return true;
   });
   if (!unopened.empty()) return false;
   for (PlanStep& step : steps)
-    if (step.route.link != nullptr) step.channel = step.route.link->channel();
+    if (step.link != nullptr) step.channel = step.link->channel();
   short_block_limit = short_block_limit_of(*this);
   return true;
 }
@@ -88,12 +78,12 @@ PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
 }
 
-[[gnu::flatten]] bool PlanCache::run_short(const Operands& operands, Tag lane, Waiter& waiter) {
+[[gnu::flatten]] bool PlanCache::run_short(const Operands& operands, Tags tags, Waiter& waiter) {
   Plan* plan = place_of(operands.root, operands.in_place).get();
   const std::size_t block = operands.count * operands.element_size;
   if (plan == nullptr || plan->root != operands.root || block >= plan->short_block_limit)
     return false;
-  ucg::run_short(*plan, operands, lane, waiter);
+  ucg::run_short(*plan, operands, tags, waiter);
   return true;
 }
 

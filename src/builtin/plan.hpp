@@ -1,4 +1,4 @@
-// Schedules tied to a group's links, and the cache that keeps them.
+// Schedules tied to their members' links, and the cache that keeps them.
 #pragma once
 
 #include <cstddef>
@@ -12,10 +12,9 @@
 namespace ucg {
 
 struct PlanStep : Step {
-  Route route;                 // of lane 0; no link if the step is local
+  Link* link = nullptr;        // none if the step is local
   Channel* channel = nullptr;  // the link's, once it is open
   bool shared = false;         // the send before or after this one has the same data
-  bool unsent = false;         // for run_short
   bool last_use = false;       // no later step touches the target
 };
 
@@ -68,7 +67,7 @@ class PlanCache final : public Routine {
     return build(root, in_place, place && place->users > 0 ? overflow : place);
   }
 
-  bool run_short(const Operands& operands, Tag lane, Waiter& waiter) override;
+  bool run_short(const Operands& operands, Tags tags, Waiter& waiter) override;
 
  private:
   std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <span>
 
 namespace ucg {
@@ -11,14 +12,14 @@ constexpr std::size_t scratch_bytes = 4096;
 
 class ShortRun {
  public:
-  ShortRun(const Operands& operands, std::byte* scratch, Tag lane, Waiter& waiter)
+  ShortRun(const Operands& operands, std::byte* scratch, Tags tags, Waiter& waiter)
       : bases_{const_cast<std::byte*>(operands.input), operands.output, scratch},
         block_(operands.count * operands.element_size),
         operands_(operands),
-        lane_(lane),
+        tags_(tags),
         waiter_(waiter) {}
 
-  void run_round(PlanStep* step, PlanStep* others, PlanStep* end) const {
+  void run_round(const PlanStep* step, const PlanStep* others, const PlanStep* end) const {
     for (; step != others; ++step) {
       if (!send(*step)) [[unlikely]] {
         send_when_possible({step, others}, {others, end});
@@ -33,7 +34,7 @@ class ShortRun {
         apply(*step, nullptr);
       } else {
         apply(*step, await(*step));
-        step->channel->pop(step->route.in | lane_);
+        step->channel->pop(tags_.from(step->peer));
       }
     }
   }
@@ -45,20 +46,20 @@ class ShortRun {
 
   bool send(const PlanStep& step) const {
     if (!step.channel->has_room()) return false;
-    step.channel->push(step.route.out | lane_, {at(step.left), step.left.count * block_},
+    step.channel->push(tags_.to(step.peer), {at(step.left), step.left.count * block_},
                        Carrier::cell, false);
     return true;
   }
 
   // One full ring must hold up neither the other sends nor those who are sending to this rank.
-  [[gnu::noinline]] void send_when_possible(std::span<PlanStep> sends,
+  [[gnu::noinline]] void send_when_possible(std::span<const PlanStep> sends,
                                             std::span<const PlanStep> others) const {
-    for (PlanStep& step : sends) step.unsent = true;
+    std::bitset<ArenaMemory::ring_count> sent;
     while (true) {
-      for (PlanStep& step : sends) step.unsent = step.unsent && !send(step);
-      if (std::ranges::none_of(sends, &PlanStep::unsent)) return;
+      for (std::size_t i = 0; i < sends.size(); ++i) sent[i] = sent[i] || send(sends[i]);
+      if (sent.count() == sends.size()) return;
       for (const PlanStep& step : others)
-        if (step.channel != nullptr) step.channel->peek(step.route.in | lane_);
+        if (step.channel != nullptr) step.channel->peek(tags_.from(step.peer));
       waiter_.pause();
     }
   }
@@ -68,7 +69,7 @@ class ShortRun {
     while (true) {
       for (unsigned polls = waiter_.polls_between_pauses; polls > 0; --polls) {
         step.channel->expect(length);
-        if (const std::optional<Piece> piece = step.channel->peek(step.route.in | lane_)) {
+        if (const std::optional<Piece> piece = step.channel->peek(tags_.from(step.peer))) {
           if (piece->data.size() != length || piece->carrier != Carrier::cell) wrong_length();
           return piece->data.data();
         }
@@ -93,7 +94,7 @@ class ShortRun {
   std::array<std::byte*, 3> bases_;  // by Buffer
   std::size_t block_;
   const Operands& operands_;
-  Tag lane_;
+  Tags tags_;
   Waiter& waiter_;
 };
 
@@ -115,11 +116,11 @@ std::size_t short_block_limit_of(const Plan& plan) {
   return longest + 1;
 }
 
-void run_short(Plan& plan, const Operands& operands, Tag lane, Waiter& waiter) {
+void run_short(Plan& plan, const Operands& operands, Tags tags, Waiter& waiter) {
   const PlanUse in_use = use(plan);
   alignas(line_bytes) std::array<std::byte, scratch_bytes> scratch;
-  const ShortRun run(operands, scratch.data(), lane, waiter);
-  PlanStep* steps = plan.steps.data();
+  const ShortRun run(operands, scratch.data(), tags, waiter);
+  const PlanStep* steps = plan.steps.data();
   for (const Round& round : plan.rounds)
     run.run_round(steps + round.first, steps + round.first_other, steps + round.end);
 }

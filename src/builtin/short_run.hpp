@@ -13,6 +13,6 @@ namespace ucg {
 std::size_t short_block_limit_of(const Plan& plan);
 
 // A reduction must have a kernel.
-void run_short(Plan& plan, const Operands& operands, Tag lane, Waiter& waiter);
+void run_short(Plan& plan, const Operands& operands, Tags tags, Waiter& waiter);
 
 }  // namespace ucg

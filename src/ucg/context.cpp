@@ -96,7 +96,7 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point began = decision.tally != nullptr ? Clock::now() : Clock::time_point{};
   PoliteWaiter waiter(*this, &group);
-  if (!decision.routine->run_short(arguments.operands, lane.number, waiter)) return false;
+  if (!decision.routine->run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
   lane.lead = lead;
   group.last_algorithm = decision.algorithm;
   if (decision.tally != nullptr) decision.tally->add(call.bytes, Clock::now() - began);

@@ -74,6 +74,7 @@ class Context {
 
   const Settings& settings() const { return settings_; }
   Directory& directory() { return directory_; }
+  Rosters& rosters() { return rosters_; }
   Report* report() { return report_ ? &*report_ : nullptr; }
   bool keeps_time() const { return keeps_time_; }
   // Needs no lock.
@@ -126,6 +127,7 @@ class Context {
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
   Directory directory_;
+  Rosters rosters_;
   std::list<Group> groups_;
   std::vector<std::unique_ptr<Execution>> idle_executions_;
   std::deque<Request> requests_;

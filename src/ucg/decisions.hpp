@@ -1,4 +1,5 @@
-// A group's choices of algorithm, remembered, so that a warm call makes one comparison.
+// The choices of algorithm for one set of members, remembered, so that a warm call makes one
+// comparison.
 #pragma once
 
 #include <array>

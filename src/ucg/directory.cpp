@@ -118,26 +118,19 @@ Place Directory::place_of(const Card::Facts& facts) const {
   return {at.host, at.socket, at.numa, at.cache};
 }
 
-Members Directory::members(std::span<const Badge> badges, Rank rank) {
-  std::vector<Members::Peer> peers;
+Members Directory::members(std::span<const ProcessId> ids, Rank rank) {
+  std::vector<Link*> links;
   std::vector<Place> places;
   std::vector<Whereabouts> whereabouts;
-  peers.reserve(badges.size());
-  places.reserve(badges.size());
-  whereabouts.reserve(badges.size());
-  for (const Badge& badge : badges) {
-    if (badge.hints != badges.front().hints)
-      throw Error(UCS_ERR_INVALID_PARAM,
-                  Hints::describe_difference(badges.front().hints, 0, badge.hints,
-                                             static_cast<Rank>(peers.size())));
-    Process& process = processes_.at(badge.process);
-    peers.push_back({process.link ? &*process.link : nullptr, badge.first_sender_id});
+  for (const ProcessId id : ids) {
+    Process& process = processes_.at(id);
+    links.push_back(process.link ? &*process.link : nullptr);
     places.push_back(process.place);
     whereabouts.push_back(process.whereabouts);
   }
   const std::uint32_t turns = crowding(whereabouts);
   crowded_ |= turns > 1;
-  return {rank, Layout(places, turns, fabric_of(whereabouts)), std::move(peers), network_.get(),
+  return {rank, Layout(places, turns, fabric_of(whereabouts)), std::move(links), network_.get(),
           cache_share(whereabouts, whereabouts[rank])};
 }
 

@@ -51,9 +51,9 @@ class Directory {
   Badge new_badge(Rank group_size, const Hints& hints);
   static bool have_met(std::span<const Badge> badges);
 
-  // These two throw Error, with the same message on every member.
+  // Throws Error, with the same message on every member.
   void meet(std::span<const Badge> badges, std::span<const Card> cards);
-  Members members(std::span<const Badge> badges, Rank rank);
+  Members members(std::span<const ProcessId> ids, Rank rank);
 
   Network* network() const { return network_.get(); }
   // Whether some processes that have met must take turns on a CPU.

@@ -26,7 +26,10 @@ Group::Group(Context& context, const ucg_group_params_t& params)
   const std::size_t hinted = has(UCG_GROUP_PARAM_FIELD_ALGORITHMS) ? params.algorithm_count : 0;
   for (const Collective collective : all_collectives) {
     const std::size_t index = index_of(collective);
-    set_hint(collective, index < hinted ? params.algorithms[index] : nullptr);
+    if (index < hinted && params.algorithms[index] != nullptr)
+      set_hint(collective, params.algorithms[index]);
+    else
+      goes_to_host_[index] = chooses_host(context.settings().policy, std::nullopt, collective);
   }
   hints_changed_ = false;  // set-up compares these
   for (std::size_t i = 0; i < non_blocking_lanes_.size(); ++i)
@@ -37,16 +40,24 @@ Group::Group(Context& context, const ucg_group_params_t& params)
 bool Group::advance_setup() {
   ucs_status_t status = UCS_OK;
   try {
-    status = setup_ ? setup_->advance(members_) : set_up_alone();
+    status = setup_ ? set_up_with_others(*setup_) : set_up_alone();
   } catch (...) {
     status = explain_current_exception();
   }
   if (status == UCS_INPROGRESS) return false;
   setup_.reset();
-  if (members_) decisions_.emplace(context_, *members_);
   if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
   if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
   return true;
+}
+
+ucs_status_t Group::set_up_with_others(Setup& setup) {
+  const ucs_status_t status = setup.advance();
+  if (status != UCS_OK) return status;
+  first_sender_ids_.resize(size_);
+  std::ranges::transform(setup.badges(), first_sender_ids_.begin(), &Badge::first_sender_id);
+  roster_ = context_.rosters().find(context_, setup.badges(), rank_);
+  return UCS_OK;
 }
 
 ucs_status_t Group::set_up_alone() {
@@ -55,7 +66,7 @@ ucs_status_t Group::set_up_alone() {
     for (const std::string& complaint : settings.complaints) context_.say_once(complaint);
   if (!settings.usable) return UCS_ERR_INVALID_PARAM;
   const Place here{.node = 0, .socket = 0};
-  members_.emplace(Members{0, Layout({&here, 1}), {{nullptr, 0}}, nullptr});
+  roster_ = std::make_shared<Roster>(context_, Members{0, Layout({&here, 1}), {nullptr}, nullptr});
   return UCS_OK;
 }
 

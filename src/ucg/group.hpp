@@ -7,13 +7,15 @@
 #include <array>
 #include <cstdint>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "builtin/component.hpp"
 #include "transport/message.hpp"
-#include "ucg/decisions.hpp"
 #include "ucg/hints.hpp"
+#include "ucg/roster.hpp"
 #include "ucg/setup.hpp"
 
 namespace ucg {
@@ -23,7 +25,7 @@ class Context;
 // Collectives that run one after another, in the same order on all members. Different lanes run
 // side by side. This needs no sequence numbers, so none can wrap around.
 struct Lane {
-  Tag number = 0;
+  std::uint32_t number = 0;
   std::uint64_t posted = 0, ended = 0;
   std::uint64_t lead = 0;  // how far one member may be ahead of another, in bytes
 
@@ -57,7 +59,8 @@ class Group {
   Rank rank() const { return rank_; }
   Rank size() const { return size_; }
   // Only after set-up.
-  Decisions& decisions() { return *decisions_; }  // NOLINT(bugprone-unchecked-optional-access)
+  Decisions& decisions() { return roster_->decisions; }
+  Tags tags_of(const Lane& lane) const { return {first_sender_ids_.data(), rank_, lane.number}; }
 
   const Hints& hints() const { return hints_; }
   bool set_hint(Collective collective, const char* text);
@@ -85,6 +88,7 @@ class Group {
  private:
   static constexpr std::size_t non_blocking_lane_count = 16;
 
+  ucs_status_t set_up_with_others(Setup& setup);
   ucs_status_t set_up_alone();
 
   Context& context_;
@@ -94,12 +98,12 @@ class Group {
   bool hints_changed_ = false;
   std::array<bool, collective_count> goes_to_host_{};
   Lane blocking_lane_;
-  std::optional<Members> members_;
-  std::optional<Decisions> decisions_;
+  std::shared_ptr<Roster> roster_;
+  std::vector<std::uint64_t> first_sender_ids_;
 
   std::array<Lane, non_blocking_lane_count> non_blocking_lanes_;
   std::size_t non_blocking_calls_ = 0;
-  Tag next_persistent_lane_ = 1 + non_blocking_lane_count;
+  std::uint32_t next_persistent_lane_ = 1 + non_blocking_lane_count;
   std::string name_;
   std::optional<Setup> setup_;
   void (*ready_)(ucs_status_t, void*) = nullptr;

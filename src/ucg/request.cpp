@@ -115,7 +115,7 @@ bool Request::start(Phase phase, Routine& routine, const Operands& operands,
                     std::uint64_t segment) {
   phase_ = phase;
   if (!execution_) execution_ = group_->context().borrow_execution();
-  return execution_->start(routine, operands, segment, lane_->number);
+  return execution_->start(routine, operands, segment, group_->tags_of(*lane_));
 }
 
 bool Request::start_barrier(Phase phase) {

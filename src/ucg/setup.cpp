@@ -34,7 +34,7 @@ Setup::Setup(Context& context, const ucg_group_params_t& params, const Hints& hi
     std::ranges::copy(directory.own_card(), mine_.begin() + sizeof badge);
 }
 
-ucs_status_t Setup::advance(std::optional<Members>& members) {
+ucs_status_t Setup::advance() {
   try {
     while (phase_ != Phase::failing) {
       if (!gather()) return UCS_INPROGRESS;
@@ -47,7 +47,7 @@ ucs_status_t Setup::advance(std::optional<Members>& members) {
       } else if (strangers && !introduce(single_allgather_ ? sizeof(Badge) : 0)) {
         fail(UCS_ERR_INVALID_PARAM);
       } else {
-        members.emplace(context_.directory().members(badges_, rank_));
+        compare_hints();
         return UCS_OK;
       }
     }
@@ -99,6 +99,14 @@ bool Setup::introduce(std::size_t card_offset) {
   }
   if (usable) context_.directory().meet(badges_, cards);
   return usable;
+}
+
+void Setup::compare_hints() const {
+  const Hints& first = badges_.front().hints;
+  for (Rank rank = 1; rank < size_; ++rank)
+    if (badges_[rank].hints != first)
+      throw Error(UCS_ERR_INVALID_PARAM,
+                  Hints::describe_difference(first, 0, badges_[rank].hints, rank));
 }
 
 void Setup::fail(ucs_status_t status) {

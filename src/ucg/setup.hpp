@@ -8,11 +8,9 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "builtin/component.hpp"
 #include "ucg/directory.hpp"
 #include "ucg/hints.hpp"
 
@@ -25,8 +23,9 @@ class Setup {
   // Starts nothing yet.
   Setup(Context& context, const ucg_group_params_t& params, const Hints& hints);
 
-  // Never waits. After UCS_OK, `members` is set; an error has been explained to the user.
-  ucs_status_t advance(std::optional<Members>& members);
+  // Never waits. After UCS_OK all members have met; an error has been explained to the user.
+  ucs_status_t advance();
+  std::span<const Badge> badges() const { return badges_; }
 
  private:
   enum class Phase : std::uint8_t { badges, cards, failing };
@@ -34,6 +33,7 @@ class Setup {
   bool gather();
   void take_badges();
   bool introduce(std::size_t card_offset);
+  void compare_hints() const;
   void fail(ucs_status_t status);
 
   Context& context_;

@@ -10,12 +10,17 @@ typedef struct {
   mca_coll_base_module_t super;
   MPI_Comm comm;
   ucg_mca_attachment_h attachment;
+  unsigned calls; /* until it subscribes to all hints */
   unsigned hint_changes_seen;
   ucg_mca_fallback_t fallbacks[UCG_MCA_FORMS][UCG_ALL_COLLECTIVES_LAST];
 } ucg_mca_module_t;
 
-#define HINT_KEY(Name, name, signature, collective) "ucg_" #name "_algorithm",
-static const char* const hint_keys[] = {UCG_COLLECTIVES(HINT_KEY)};
+#define HINT_KEY(Name, name, signature, collective) \
+  {"ucg_" #name "_algorithm", sizeof("ucg_" #name "_algorithm") - 1},
+static const struct {
+  const char* text;
+  size_t length;
+} hint_keys[] = {UCG_COLLECTIVES(HINT_KEY)};
 
 /* Of any communicator. It starts at 1, so that a new module reads its hints. */
 static atomic_uint hint_changes = 1;
@@ -39,27 +44,39 @@ static opal_list_t* make_subscribers(void) {
   return subscribers;
 }
 
-/* MPI_Comm_set_info drops a key that has no subscriber. opal_infosubscribe_subscribe refuses our
- * longer keys and would slow every MPI_Comm_dup, so all keys of all communicators share one list.
- */
-static void subscribe(MPI_Comm comm) {
+/* MPI_Comm_set_info keeps a key that has no subscriber only under a prefix, and only if it is then
+ * short enough. opal_infosubscribe_subscribe refuses our longer keys, so all keys of all
+ * communicators share one list. */
+static void subscribe(MPI_Comm comm, bool long_keys) {
+  const size_t too_long = OPAL_MAX_INFO_KEY - strlen(OPAL_INFO_SAVE_PREFIX);
   if (hint_subscribers == NULL) hint_subscribers = make_subscribers(); /* inside MPI_Init */
   for (size_t i = 0; i < sizeof hint_keys / sizeof *hint_keys; ++i) {
+    if ((hint_keys[i].length >= too_long) != long_keys) continue;
     OBJ_RETAIN(hint_subscribers);
-    opal_hash_table_set_value_ptr(&comm->super.s_subscriber_table, hint_keys[i],
-                                  strlen(hint_keys[i]), hint_subscribers);
+    opal_hash_table_set_value_ptr(&comm->super.s_subscriber_table, hint_keys[i].text,
+                                  hint_keys[i].length, hint_subscribers);
   }
 }
 
-static __attribute__((noinline)) void read_hints(ucg_mca_module_t* module) {
-  module->hint_changes_seen = hint_changes;
+static void take_hints(ucg_mca_module_t* module, const char* prefix) {
   opal_info_t* info = module->comm->super.s_info;
   if (info == NULL) return;
   opal_info_entry_t* entry = NULL;
   OPAL_LIST_FOREACH(entry, &info->super, opal_info_entry_t) {
-    if (strncmp(entry->ie_key, "ucg_", strlen("ucg_")) == 0)
-      ucg_mca_take_hint(module->attachment, entry->ie_key, entry->ie_value);
+    const char* key = entry->ie_key + strlen(prefix);
+    if (strncmp(entry->ie_key, prefix, strlen(prefix)) == 0 &&
+        strncmp(key, "ucg_", strlen("ucg_")) == 0)
+      ucg_mca_take_hint(module->attachment, key, entry->ie_value);
   }
+}
+
+/* Subscribing would add a quarter to MPI_Comm_dup, so a young communicator looks at every call. */
+static __attribute__((noinline)) void read_hints(ucg_mca_module_t* module) {
+  enum { YOUNG_CALLS = 16 };
+  if (module->calls < YOUNG_CALLS && ++module->calls == YOUNG_CALLS) subscribe(module->comm, false);
+  if (module->calls == YOUNG_CALLS) module->hint_changes_seen = hint_changes;
+  take_hints(module, "");
+  take_hints(module, OPAL_INFO_SAVE_PREFIX);
 }
 
 ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h base) {
@@ -102,7 +119,7 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   if (module->attachment == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
   UCG_COLLECTIVES(TAKE_OVER_FORMS)
   UCG_NEIGHBOR_COLLECTIVES(TAKE_OVER_FORMS)
-  subscribe(comm);
+  subscribe(comm, true);
   return OMPI_SUCCESS;
 }
 
