@@ -51,8 +51,8 @@ void tune_for_tcp(ucp_config_t* config, bool has_rdma_device) {
   // UCX's small segments and early rendezvous each cost 2x over TCP.
   if (!user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE")) {
     const std::string prefix = UCP_API_MINOR >= 17 ? "TCP_" : "";
-    set(prefix + "TX_SEG_SIZE", "128K");
-    set(prefix + "RX_SEG_SIZE", "128K");
+    set(prefix + "TX_SEG_SIZE", "32K");
+    set(prefix + "RX_SEG_SIZE", "32K");
   }
   if (has_rdma_device && allows(transports, {"ib", "rc", "dc", "ud"})) return;
   if (!user_has_set("RNDV_THRESH")) set("RNDV_THRESH", "256K");

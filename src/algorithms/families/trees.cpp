@@ -90,7 +90,11 @@ extern const Recipe linear_bcast{
 
 extern const Recipe binomial_bcast{
     [](Builder& plan) { bcast(plan, binomial_tree(plan.everyone())); },
-    [](const Scene& scene) { return flat_forecast(scene, fan_out_cost, 2); }};
+    [](const Scene& scene) {
+      // Segments only help where some rank passes the data on.
+      return Forecast{fan_out_cost(scene.everyone, 2, scene.bytes),
+                      scene.everyone.size > 2 ? scene.segment : 0};
+    }};
 
 extern const Recipe knomial_bcast{
     [](Builder& plan) {
