@@ -1,5 +1,7 @@
 #include "mpi/direct.hpp"
 
+#include <functional>
+
 #include "mpi/core/blocking.hpp"
 
 namespace ucg::mpi {
@@ -11,7 +13,7 @@ Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
 }
 
 int Direct::run(const Call& call) {
-  return run_blocking(*comm_, [&]() -> const Call& { return call; });
+  return run_blocking(*comm_, [&] { return std::cref(call); });
 }
 
 ucg_group_h Direct::group() const { return comm_->group(); }

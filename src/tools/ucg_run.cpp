@@ -148,14 +148,14 @@ const Route& choose_route(const fs::path& program, std::string_view asked) {
   }
   const std::string_view launcher = ucg::mpi::launching_mpi();
   if (launcher.empty()) return routes.front();
-  // Open MPI's launcher tells its version from 5 on. MPICH's serves other versions too.
-  const std::string told = variable("OMPI_VERSION");
-  const std::string version = launcher != "openmpi" ? "" : told.empty() ? "4" : told.substr(0, 1);
-  return route_for(
-      fmt::format("this launcher's MPI, {}{}{}", launcher, version.empty() ? "" : " ", version),
-      [&](const Route& route) {
-        return route.name == launcher && (version.empty() || route.major_version == version);
-      });
+  if (launcher == "mpich")  // Its launcher serves other versions too.
+    return route_for("this launcher's MPI, mpich",
+                     [&](const Route& route) { return route.name == launcher; });
+  const std::string told = variable("OMPI_VERSION");  // from version 5 on
+  const std::string major = told.empty() ? "4" : told.substr(0, told.find('.'));
+  return route_for("this launcher's MPI, openmpi " + major, [&](const Route& route) {
+    return route.name == launcher && route.major_version == major;
+  });
 }
 
 void add_component(const Route& route, const fs::path& adapter) {
@@ -206,8 +206,14 @@ void obey(char** words) {
   std::string_view asked;
   for (; *words != nullptr && **words == '-'; ++words) {
     const std::string_view word = *words;
-    if (word == "-h" || word == "--help") return print_help();
-    if (word == "--version") return fmt::print("ucg_run {}, for:{}\n", UCG_VERSION, list_routes());
+    if (word == "-h" || word == "--help") {
+      print_help();
+      return;
+    }
+    if (word == "--version") {
+      fmt::print("ucg_run {}, for:{}\n", UCG_VERSION, list_routes());
+      return;
+    }
     if (word == "--") {
       ++words;
       break;

@@ -66,13 +66,12 @@ struct Role {
   if (shape.flow == Shape::from_root) {
     if (is_leaf) return {Holds::nothing, shape.recv};
     if (call.recv.buffer == MPI_IN_PLACE) return {shape.send, Holds::nothing, true};
-  } else if (shape.flow == Shape::to_root && is_leaf) {
-    return {shape.send, Holds::nothing};
-  } else if (call.send.buffer == MPI_IN_PLACE) {
-    return {Holds::nothing, shape.reduces ? shape.send : shape.recv, true};
-  } else if (call.collective == UCG_EXSCAN && rank == 0) {
-    return {shape.send, Holds::nothing};
+    return {shape.send, shape.recv};
   }
+  if (shape.flow == Shape::to_root && is_leaf) return {shape.send, Holds::nothing};
+  if (call.send.buffer == MPI_IN_PLACE)
+    return {Holds::nothing, shape.reduces ? shape.send : shape.recv, true};
+  if (call.collective == UCG_EXSCAN && rank == 0) return {shape.send, Holds::nothing};
   return {shape.send, shape.recv};
 }
 

@@ -87,12 +87,10 @@ void add_family(const Family& family, std::initializer_list<MPI_Datatype> handle
 
 // MPI_Type_create_f90_real and its kin give predefined types that have no name.
 void classify_unnamed(Datatype& type) {
-  switch (combiner_of(type.handle)) {
-    case MPI_COMBINER_F90_INTEGER: return classify(type, kFortranInteger);
-    case MPI_COMBINER_F90_REAL: return classify(type, kReal);
-    case MPI_COMBINER_F90_COMPLEX: return classify(type, kComplex);
-    default: return;
-  }
+  const int combiner = combiner_of(type.handle);
+  if (combiner == MPI_COMBINER_F90_INTEGER) classify(type, kFortranInteger);
+  if (combiner == MPI_COMBINER_F90_REAL) classify(type, kReal);
+  if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, kComplex);
 }
 
 // Every other type carries its description as an attribute, which dies with it. So a handle that

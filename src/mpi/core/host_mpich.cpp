@@ -29,8 +29,10 @@ void detach() {}
 void drive_engine() {
   if (!runtime::progress()) return;
   // MPICH has taken its hooks down by the time that MPI_COMM_SELF's delete callbacks run.
-  if (runtime::route().is_finalizing()) return runtime::drain();
-  if (!driving.exchange(true)) PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL);
+  if (runtime::route().is_finalizing())
+    runtime::drain();
+  else if (!driving.exchange(true))
+    PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL);
 }
 
 void poke() { PMPIX_Stream_progress(MPIX_STREAM_NULL); }

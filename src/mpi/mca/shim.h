@@ -32,14 +32,14 @@ void ucg_mca_close_requests(void);
 ucg_mca_module_h ucg_mca_new_module(void);
 
 /* Also passes on any hint that has been set since the last call. */
-ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h module);
+ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h base);
 ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int collective);
 bool ucg_mca_is_on_top(ucg_mca_module_h module);
 
 /* Null if there is no memory. */
 MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation);
 void ucg_mca_complete(MPI_Request request, int error);
-int ucg_mca_free_request(MPI_Request* request);
+int ucg_mca_free_request(MPI_Request* handle);
 
 /* Communicators, datatypes and ops. */
 void ucg_mca_retain(void* object);
