@@ -88,7 +88,9 @@ def test_a_profiler_on_top_sees_each_call_once(ucg):
 @pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI", "USE_MPI_F08"])
 def test_every_fortran_binding_reaches_ucg(ucg, binding):
     mpi = ucg.mpi
+    libraries = libmpi_of(mpi.build, ucg.programs / f"scenarios_{mpi.name}").parent
     compile_it = [mpi.tool("mpifort"), f"-D{binding}", "-fallow-argument-mismatch",
+                  f"-Wl,-rpath,{libraries}",
                   PROGRAMS / "collectives.F90", "-o", "collectives"]
     try:
         mpi.build.run(compile_it, mpi.folder, {"OMPI_FC": "gfortran", "MPICH_FC": "gfortran"})
