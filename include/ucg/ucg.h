@@ -75,7 +75,7 @@ void ucg_context_destroy(ucg_context_h context);
 unsigned ucg_context_progress(ucg_context_h context);
 
 /* Collectives take host memory only. The first call says whether UCX knows any other kind in this
- * process, and the second whether a buffer is of such a kind. */
+ * process, and the second whether a buffer is of such a kind. Both start UCP. */
 int ucg_context_has_device_memory(ucg_context_h context);
 int ucg_context_is_device_memory(ucg_context_h context, const void* address, size_t bytes);
 

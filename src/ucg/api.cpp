@@ -45,11 +45,14 @@ bool exists(ucg_collective_t collective) {
   return static_cast<unsigned>(collective) < UCG_COLLECTIVE_LAST;
 }
 
-// It is made once, with the first group of several members.
-const ucg::Worker* worker_of(Context& context) {
-  const std::lock_guard lock(context);
-  ucg::Network* network = context.directory().network();
-  return network != nullptr ? &network->worker() : nullptr;
+// Null if UCP cannot start, which the set-up of a group will explain.
+const ucg::Worker* worker_of(Context& context) noexcept {
+  try {
+    const std::lock_guard lock(context);
+    return &context.directory().start_network().worker();
+  } catch (...) {
+    return nullptr;
+  }
 }
 
 }  // namespace

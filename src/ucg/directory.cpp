@@ -27,6 +27,16 @@ void Directory::place_in_job(Rank launcher_rank, Rank launcher_size) {
   if (!launcher_) launcher_ = Launcher{launcher_rank, launcher_size};
 }
 
+Network& Directory::start_network() {
+  if (network_) return *network_;
+  whereabouts_ = detect_whereabouts();
+  const Network::Options options{.shared_memory = settings_.policy.shared_memory,
+                                 .single_copy = settings_.single_copy,
+                                 .has_rdma_device = whereabouts_.rdma_devices > 0};
+  network_ = std::make_unique<Network>(id_, options);
+  return *network_;
+}
+
 const std::vector<std::byte>& Directory::own_card() {
   if (!own_card_.empty()) return own_card_;
   Card::Facts facts{.launcher_rank = launcher_rank(), .usable = settings_.usable};
@@ -36,12 +46,8 @@ const std::vector<std::byte>& Directory::own_card() {
   try {
     check_pretend_layout();
     builtin_component();
-    facts.whereabouts = detect_whereabouts();
-    network_ = std::make_unique<Network>(
-        id_, Network::Options{.shared_memory = settings_.policy.shared_memory,
-                              .single_copy = settings_.single_copy,
-                              .has_rdma_device = facts.whereabouts.rdma_devices > 0});
-    contact = network_->packed_contact();
+    contact = start_network().packed_contact();
+    facts.whereabouts = whereabouts_;
   } catch (const std::runtime_error& error) {
     complaints += error.what();
     facts.usable = 0;

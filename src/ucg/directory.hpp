@@ -46,7 +46,9 @@ class Directory {
   void place_in_job(Rank launcher_rank, Rank launcher_size);
   Rank launcher_rank() const { return launcher_ ? launcher_->rank : 0; }
 
-  // The first call starts UCP. If that fails, the card says so.
+  // The first call starts UCP, and throws if it cannot.
+  Network& start_network();
+  // If UCP cannot start, the card says so.
   const std::vector<std::byte>& own_card();
   Badge new_badge(Rank group_size, const Hints& hints);
   static bool have_met(std::span<const Badge> badges);
@@ -75,6 +77,7 @@ class Directory {
   const Settings& settings_;
   const ProcessId id_;
   std::optional<Launcher> launcher_;
+  Whereabouts whereabouts_;
   std::vector<std::byte> own_card_;
   std::unique_ptr<Network> network_;  // outlives the links
   std::unordered_map<ProcessId, Process> processes_;

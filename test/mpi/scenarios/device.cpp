@@ -38,6 +38,8 @@ void check_on_device(MPI_Comm comm, const Call& call) {
 }  // namespace
 
 SCENARIO(device_buffers) {
+  // UCG has not needed UCP yet.
+  check_on_device(MPI_COMM_SELF, {.collective = allreduce, .count = 2});
   for (const Form form : served_forms()) {
     for (const Traits& traits : all_collectives())
       for (const int count : {2, 50000})
