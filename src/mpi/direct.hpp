@@ -23,7 +23,7 @@ class Direct {
   // Collective: sets up the group. Call ucg_claim_settings before MPI_Init.
   explicit Direct(MPI_Comm comm);
 
-  // Runs a blocking collective. Returns an MPI error code, or kToHost if the host should run it.
+  // Runs a blocking collective. Returns an MPI error code, or to_host if the host should run it.
   int run(const Call& call);
 
   ucg_group_h group() const;

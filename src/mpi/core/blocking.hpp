@@ -45,7 +45,7 @@ namespace ucg::mpi {
   return engine_reduces(*type, params.op);
 }
 
-// Returns an MPI error code or kToHost. `describe` gives the Call: asking twice keeps the first one
+// Returns an MPI error code or to_host. `describe` gives the Call: asking twice keeps the first one
 // in registers.
 template <class Describe>
 [[gnu::always_inline]] inline int run_blocking(Communicator& comm,

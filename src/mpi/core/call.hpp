@@ -14,7 +14,7 @@ namespace ucg::mpi {
 enum class Form { blocking, nonblocking, persistent };
 
 // In place of an MPI error code: nothing has happened, and the host MPI should run the call.
-constexpr int kToHost = -1;
+constexpr int to_host = -1;
 
 // The caller's array of int, MPI_Count or MPI_Aint.
 class Integers {

@@ -10,17 +10,17 @@
 
 namespace ucg::mpi {
 
-constinit std::array<Datatype, 1 << kPredefinedBits> predefined_types = {};
+constinit std::array<Datatype, 1 << predefined_bits> predefined_types = {};
 
 namespace {
 
 template <ucg_op_t... Ops>
-constexpr uint16_t kOps = ((1U << Ops) | ...);
-constexpr uint16_t kSums = kOps<UCG_OP_SUM, UCG_OP_PROD>;
-constexpr uint16_t kArithmetic = kSums | kOps<UCG_OP_MIN, UCG_OP_MAX>;
-constexpr uint16_t kLogical = kOps<UCG_OP_LAND, UCG_OP_LOR, UCG_OP_LXOR>;
-constexpr uint16_t kBitwise = kOps<UCG_OP_BAND, UCG_OP_BOR, UCG_OP_BXOR>;
-constexpr uint16_t kLocation = kOps<UCG_OP_MINLOC, UCG_OP_MAXLOC>;
+constexpr uint16_t op_set = ((1U << Ops) | ...);
+constexpr uint16_t sums = op_set<UCG_OP_SUM, UCG_OP_PROD>;
+constexpr uint16_t arithmetic = sums | op_set<UCG_OP_MIN, UCG_OP_MAX>;
+constexpr uint16_t logical = op_set<UCG_OP_LAND, UCG_OP_LOR, UCG_OP_LXOR>;
+constexpr uint16_t bitwise = op_set<UCG_OP_BAND, UCG_OP_BOR, UCG_OP_BXOR>;
+constexpr uint16_t location = op_set<UCG_OP_MINLOC, UCG_OP_MAXLOC>;
 
 // Types that take the same ops. Their size tells which of the engine's elements they are.
 struct Family {
@@ -41,23 +41,22 @@ constexpr Family unsigned_with(uint16_t ops) {
       ops,
       {{{1, UCG_TYPE_UINT8}, {2, UCG_TYPE_UINT16}, {4, UCG_TYPE_UINT32}, {8, UCG_TYPE_UINT64}}}};
 }
-constexpr Family kSigned = signed_with(kArithmetic | kLogical | kBitwise);
-constexpr Family kUnsigned = unsigned_with(kArithmetic | kLogical | kBitwise);
-constexpr Family kFortranInteger = signed_with(kArithmetic | kBitwise);
-constexpr Family kReal = {kArithmetic, {{{4, UCG_TYPE_FLOAT}, {8, UCG_TYPE_DOUBLE}}}};
-constexpr Family kComplex = {kSums, {{{8, UCG_TYPE_FLOAT_COMPLEX}, {16, UCG_TYPE_DOUBLE_COMPLEX}}}};
+constexpr Family signed_integer = signed_with(arithmetic | logical | bitwise);
+constexpr Family unsigned_integer = unsigned_with(arithmetic | logical | bitwise);
+constexpr Family fortran_integer = signed_with(arithmetic | bitwise);
+constexpr Family real_number = {arithmetic, {{{4, UCG_TYPE_FLOAT}, {8, UCG_TYPE_DOUBLE}}}};
+constexpr Family complex_number = {sums,
+                                   {{{8, UCG_TYPE_FLOAT_COMPLEX}, {16, UCG_TYPE_DOUBLE_COMPLEX}}}};
 // Fortran's 16-byte reals are another format, so these go by name and not by size.
-constexpr Family kLongDouble = {kArithmetic, {{{sizeof(long double), UCG_TYPE_LONG_DOUBLE}}}};
-constexpr Family kLongComplex = {kSums,
-                                 {{{2 * sizeof(long double), UCG_TYPE_LONG_DOUBLE_COMPLEX}}}};
-constexpr Family kLongDoubleAndInt = {kLocation,
-                                      {{{sizeof(long double) + 4, UCG_TYPE_LONG_DOUBLE_INT32}}}};
-constexpr Family kIntegerAndInt = {
-    kLocation,
-    {{{6, UCG_TYPE_INT16_INT32}, {8, UCG_TYPE_INT32_INT32}, {12, UCG_TYPE_INT64_INT32}}}};
-constexpr Family kRealAndInt = {kLocation,
-                                {{{8, UCG_TYPE_FLOAT_INT32}, {12, UCG_TYPE_DOUBLE_INT32}}}};
-constexpr Family kTwoReals = {kLocation,
+constexpr Family long_double = {arithmetic, {{{sizeof(long double), UCG_TYPE_LONG_DOUBLE}}}};
+constexpr Family long_complex = {sums, {{{2 * sizeof(long double), UCG_TYPE_LONG_DOUBLE_COMPLEX}}}};
+constexpr Family long_double_and_int = {location,
+                                        {{{sizeof(long double) + 4, UCG_TYPE_LONG_DOUBLE_INT32}}}};
+constexpr Family integer_and_int = {
+    location, {{{6, UCG_TYPE_INT16_INT32}, {8, UCG_TYPE_INT32_INT32}, {12, UCG_TYPE_INT64_INT32}}}};
+constexpr Family real_and_int = {location,
+                                 {{{8, UCG_TYPE_FLOAT_INT32}, {12, UCG_TYPE_DOUBLE_INT32}}}};
+constexpr Family two_reals = {location,
                               {{{8, UCG_TYPE_FLOAT_FLOAT}, {16, UCG_TYPE_DOUBLE_DOUBLE}}}};
 
 void classify(Datatype& type, const Family& family) {
@@ -70,7 +69,7 @@ void classify(Datatype& type, const Family& family) {
 
 void add_predefined(const Datatype& type) {
   if (find_predefined(type.handle) != nullptr) return;
-  size_t slot = slot_of(type.handle, kPredefinedBits);
+  size_t slot = slot_of(type.handle, predefined_bits);
   while (predefined_types[slot].handle != MPI_Datatype{})
     slot = (slot + 1) % predefined_types.size();
   predefined_types[slot] = type;
@@ -88,9 +87,9 @@ void add_family(const Family& family, std::initializer_list<MPI_Datatype> handle
 // MPI_Type_create_f90_real and its kin give predefined types that have no name.
 void classify_unnamed(Datatype& type) {
   const int combiner = combiner_of(type.handle);
-  if (combiner == MPI_COMBINER_F90_INTEGER) classify(type, kFortranInteger);
-  if (combiner == MPI_COMBINER_F90_REAL) classify(type, kReal);
-  if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, kComplex);
+  if (combiner == MPI_COMBINER_F90_INTEGER) classify(type, fortran_integer);
+  if (combiner == MPI_COMBINER_F90_REAL) classify(type, real_number);
+  if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, complex_number);
 }
 
 // Every other type carries its description as an attribute, which dies with it. So a handle that
@@ -114,32 +113,32 @@ const Datatype* attached_to(MPI_Datatype handle) {
 
 void learn_datatypes() {
   check(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &keyval, nullptr));
-  add_family(kReal, {MPI_DOUBLE, MPI_FLOAT, MPI_REAL, MPI_DOUBLE_PRECISION});
-  add_family(kSigned, {MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR, MPI_INT8_T,
-                       MPI_INT16_T, MPI_INT32_T, MPI_INT64_T});
-  add_family(kUnsigned,
+  add_family(real_number, {MPI_DOUBLE, MPI_FLOAT, MPI_REAL, MPI_DOUBLE_PRECISION});
+  add_family(signed_integer, {MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR,
+                              MPI_INT8_T, MPI_INT16_T, MPI_INT32_T, MPI_INT64_T});
+  add_family(unsigned_integer,
              {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UNSIGNED_SHORT,
               MPI_UNSIGNED_CHAR, MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T});
-  add_family(unsigned_with(kBitwise), {MPI_BYTE});
-  add_family(std::is_signed_v<char> ? kSigned : kUnsigned, {MPI_CHAR});
-  add_family(kFortranInteger, {MPI_INTEGER, MPI_AINT, MPI_OFFSET, MPI_COUNT});
-  add_family(unsigned_with(kLogical), {MPI_C_BOOL, MPI_CXX_BOOL, MPI_LOGICAL});
-  add_family(kComplex, {MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
-                        MPI_CXX_DOUBLE_COMPLEX, MPI_COMPLEX, MPI_DOUBLE_COMPLEX});
-  add_family(kLongDouble, {MPI_LONG_DOUBLE});
-  add_family(kLongComplex, {MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX});
-  add_family(kIntegerAndInt, {MPI_2INT, MPI_SHORT_INT, MPI_LONG_INT, MPI_2INTEGER});
-  add_family(kRealAndInt, {MPI_FLOAT_INT, MPI_DOUBLE_INT});
-  add_family(kLongDoubleAndInt, {MPI_LONG_DOUBLE_INT});
-  add_family(kTwoReals, {MPI_2REAL, MPI_2DOUBLE_PRECISION});
+  add_family(unsigned_with(bitwise), {MPI_BYTE});
+  add_family(std::is_signed_v<char> ? signed_integer : unsigned_integer, {MPI_CHAR});
+  add_family(fortran_integer, {MPI_INTEGER, MPI_AINT, MPI_OFFSET, MPI_COUNT});
+  add_family(unsigned_with(logical), {MPI_C_BOOL, MPI_CXX_BOOL, MPI_LOGICAL});
+  add_family(complex_number, {MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
+                              MPI_CXX_DOUBLE_COMPLEX, MPI_COMPLEX, MPI_DOUBLE_COMPLEX});
+  add_family(long_double, {MPI_LONG_DOUBLE});
+  add_family(long_complex, {MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX});
+  add_family(integer_and_int, {MPI_2INT, MPI_SHORT_INT, MPI_LONG_INT, MPI_2INTEGER});
+  add_family(real_and_int, {MPI_FLOAT_INT, MPI_DOUBLE_INT});
+  add_family(long_double_and_int, {MPI_LONG_DOUBLE_INT});
+  add_family(two_reals, {MPI_2REAL, MPI_2DOUBLE_PRECISION});
   add_family({}, {MPI_PACKED, MPI_WCHAR, MPI_CHARACTER});
 #ifdef MPI_INTEGER8  // Open MPI defines these only if it was built with Fortran.
-  add_family(kFortranInteger, {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8});
-  add_family(kReal, {MPI_REAL4, MPI_REAL8});
-  add_family(kComplex, {MPI_COMPLEX8, MPI_COMPLEX16});
+  add_family(fortran_integer, {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8});
+  add_family(real_number, {MPI_REAL4, MPI_REAL8});
+  add_family(complex_number, {MPI_COMPLEX8, MPI_COMPLEX16});
 #endif
 #ifdef MPI_LOGICAL8
-  add_family(unsigned_with(kLogical), {MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8});
+  add_family(unsigned_with(logical), {MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8});
 #endif
   // Some hosts take it with a count of 0, and then this rank must not leave the others.
   add_predefined({.handle = MPI_DATATYPE_NULL, .dense = true});

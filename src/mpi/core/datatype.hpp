@@ -39,12 +39,12 @@ size_t slot_of(Handle handle, int bits) {
 }
 
 // A hash table that is filled when the engine starts and then only read.
-constexpr int kPredefinedBits = 8;
-extern std::array<Datatype, 1 << kPredefinedBits> predefined_types;
+constexpr int predefined_bits = 8;
+extern std::array<Datatype, 1 << predefined_bits> predefined_types;
 void learn_datatypes();
 
 inline const Datatype* find_predefined(MPI_Datatype handle) {
-  for (size_t slot = slot_of(handle, kPredefinedBits);; ++slot) {
+  for (size_t slot = slot_of(handle, predefined_bits);; ++slot) {
     const Datatype& type = predefined_types[slot % predefined_types.size()];
     if (type.handle == MPI_Datatype{}) return nullptr;
     if (type.handle == handle) return &type;

@@ -24,7 +24,7 @@ inline int to_mpi(ucs_status_t status) {
   if (status == UCS_OK) [[likely]]
     return MPI_SUCCESS;
   switch (status) {
-    case UCG_ERR_HOST: return kToHost;
+    case UCG_ERR_HOST: return to_host;
     case UCS_ERR_INVALID_PARAM: return MPI_ERR_ARG;
     case UCS_ERR_NO_MEMORY: return MPI_ERR_NO_MEM;
     case UCS_ERR_MESSAGE_TRUNCATED: return MPI_ERR_TRUNCATE;

@@ -17,7 +17,7 @@ extern "C" int mca_base_var_register(const char* project, const char* framework,
 namespace ucg::mpi {
 namespace {
 
-constexpr auto kCollectives = [] {
+constexpr auto every_collective = [] {
   std::array<ucg_collective_t, UCG_COLLECTIVE_LAST> all = {};
   for (size_t index = 0; index < all.size(); ++index)
     all[index] = static_cast<ucg_collective_t>(index);
@@ -36,7 +36,7 @@ std::string info_key(ucg_collective_t collective) { return "ucg_" + setting_name
 }  // namespace
 
 std::optional<ucg_collective_t> collective_of_key(std::string_view key) {
-  for (const ucg_collective_t collective : kCollectives) {
+  for (const ucg_collective_t collective : every_collective) {
     if (key == info_key(collective)) return collective;
   }
   return std::nullopt;
@@ -45,7 +45,7 @@ std::optional<ucg_collective_t> collective_of_key(std::string_view key) {
 Hints read_info(MPI_Info info, Hints hints) {
   if (info == MPI_INFO_NULL) return hints;
   std::array<char, MPI_MAX_INFO_VAL + 1> value = {};
-  for (const ucg_collective_t collective : kCollectives) {
+  for (const ucg_collective_t collective : every_collective) {
     int found = 0;
     check(
         PMPI_Info_get(info, info_key(collective).c_str(), MPI_MAX_INFO_VAL, value.data(), &found));
@@ -56,24 +56,24 @@ Hints read_info(MPI_Info info, Hints hints) {
 
 #ifdef OPEN_MPI
 void register_variables() {
-  constexpr int kStringType = 5;
-  constexpr int kSettable = 0x04;
-  constexpr int kLeavesWithComponent = 0x40;
-  constexpr int kForAllUsers = 2;
-  constexpr int kEqualOnAllRanks = 6;
-  for (const ucg_collective_t collective : kCollectives) {
+  constexpr int string_type = 5;
+  constexpr int settable = 0x04;
+  constexpr int leaves_with_component = 0x40;
+  constexpr int for_all_users = 2;
+  constexpr int equal_on_all_ranks = 6;
+  for (const ucg_collective_t collective : every_collective) {
     mca_base_var_register("ompi", "coll", "ucg", setting_name(collective).c_str(),
                           "The algorithm on communicators made from now on: an id, a name (see "
                           "ucg_info), auto or host",
-                          kStringType, nullptr, 0, kSettable | kLeavesWithComponent, kForAllUsers,
-                          kEqualOnAllRanks, static_cast<void*>(&variables[collective]));
+                          string_type, nullptr, 0, settable | leaves_with_component, for_all_users,
+                          equal_on_all_ranks, static_cast<void*>(&variables[collective]));
   }
 }
 #endif
 
 Hints read_variables() {
   Hints hints;
-  for (const ucg_collective_t collective : kCollectives) {
+  for (const ucg_collective_t collective : every_collective) {
     const char* value = variables[collective];
     if (value != nullptr && *value != '\0') hints[collective] = value;
   }

@@ -30,11 +30,11 @@ class Bytes {
  public:
   explicit Bytes(MPI_Count bytes) : count(static_cast<int>(bytes)) {
     if (bytes <= INT_MAX) return;
-    constexpr int kGiB = 1 << 30;
+    constexpr int gib = 1 << 30;
     std::array<MPI_Datatype, 2> types = {MPI_DATATYPE_NULL, MPI_BYTE};
-    const std::array lengths = {static_cast<int>(bytes / kGiB), static_cast<int>(bytes % kGiB)};
+    const std::array lengths = {static_cast<int>(bytes / gib), static_cast<int>(bytes % gib)};
     const std::array<MPI_Aint, 2> offsets = {0, static_cast<MPI_Aint>(bytes - lengths[1])};
-    check(PMPI_Type_contiguous(kGiB, MPI_BYTE, types.data()));
+    check(PMPI_Type_contiguous(gib, MPI_BYTE, types.data()));
     check(PMPI_Type_create_struct(2, lengths.data(), offsets.data(), types.data(), &type));
     check(PMPI_Type_free(types.data()));
     check(PMPI_Type_commit(&type));

@@ -12,7 +12,7 @@ namespace ucg::mpi {
 namespace {
 
 struct Pool {
-  static constexpr size_t kMostBytes = 32 << 20;
+  static constexpr size_t most_bytes = 32 << 20;
 
   std::mutex mutex;
   std::vector<std::unique_ptr<Operation>> idle;
@@ -29,7 +29,7 @@ int hand_over_inter(const Communicator& comm, const Call& call) {
 }  // namespace
 
 Operation::Ptr Operation::make() {
-  if (runtime::has_exited()) throw Error(kToHost);
+  if (runtime::has_exited()) throw Error(to_host);
   runtime::context();  // Reading a call needs the predefined types.
   const auto guard = runtime::lock(pool->mutex);
   if (pool->idle.empty()) return Ptr(std::make_unique<Operation>().release());
@@ -44,7 +44,7 @@ void Operation::Recycle::operator()(Operation* operation) const noexcept {
   owned->clear();
   const size_t bytes = sizeof(Operation) + owned->translation_.memory();
   const auto guard = runtime::lock(pool->mutex);
-  if (pool->bytes + bytes > Pool::kMostBytes) return;
+  if (pool->bytes + bytes > Pool::most_bytes) return;
   guarded([&] {
     pool->idle.push_back(std::move(owned));
     pool->bytes += bytes;
@@ -79,7 +79,7 @@ int Operation::hand_over(Communicator& comm, const Call& call, const char* why) 
     runtime::hand_over(ucg_collective_name(call.collective), comm.size(),
                        operation->translation_.bytes(), why);
   });
-  return kToHost;
+  return to_host;
 }
 
 int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept {
@@ -90,7 +90,7 @@ int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& ope
     ours = operation->translation_.read(call, comm);
     if (ours) operation->set_up(comm, call, form);
   });
-  return code != MPI_SUCCESS || ours ? code : kToHost;
+  return code != MPI_SUCCESS || ours ? code : to_host;
 }
 
 void Operation::set_up(Communicator& comm, const Call& call, Form form) {

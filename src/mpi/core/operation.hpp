@@ -12,7 +12,7 @@
 
 namespace ucg::mpi {
 
-// Functions that return an int give an MPI error code or kToHost.
+// Functions that return an int give an MPI error code or to_host.
 class Operation {
  public:
   struct Recycle {

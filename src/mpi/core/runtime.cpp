@@ -109,8 +109,8 @@ bool progress() noexcept {
 }
 
 bool wait_a_little(unsigned round) {
-  constexpr unsigned kSpins = 32;
-  if (round > kSpins) std::this_thread::yield();
+  constexpr unsigned spins = 32;
+  if (round > spins) std::this_thread::yield();
   if (round > 0) poke_host(nullptr);
   return ucg_context_progress(context()) > 0;
 }
@@ -148,9 +148,9 @@ void abort_job() {
 }
 
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept {
-  if (exited) return kToHost;
+  if (exited) return to_host;
   guarded([&] { ucg_context_record_host_call(context(), collective, ranks, bytes, why); });
-  return kToHost;
+  return to_host;
 }
 
 }  // namespace ucg::mpi::runtime

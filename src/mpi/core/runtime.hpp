@@ -51,7 +51,7 @@ bool has_exited();
 // Ends the job, once someone has said why.
 [[noreturn]] void abort_job();
 
-// Counts in the report a call that the engine is not asked about. Returns kToHost.
+// Counts in the report a call that the engine is not asked about. Returns to_host.
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept;
 
 }  // namespace ucg::mpi::runtime

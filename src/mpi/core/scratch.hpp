@@ -9,13 +9,13 @@ namespace ucg::mpi {
 
 class Scratch {
  public:
-  static constexpr size_t kAlignment = 64;
+  static constexpr size_t alignment = 64;
 
   // What it held is lost.
   std::byte* reserve(size_t bytes) {
     if (bytes > capacity_) {
       *this = {};
-      memory_.reset(static_cast<std::byte*>(operator new(bytes, std::align_val_t{kAlignment})));
+      memory_.reset(static_cast<std::byte*>(operator new(bytes, std::align_val_t{alignment})));
       capacity_ = bytes;
     }
     return memory_.get();
@@ -26,7 +26,7 @@ class Scratch {
  private:
   struct Free {
     void operator()(std::byte* memory) const {
-      operator delete(memory, std::align_val_t{kAlignment});
+      operator delete(memory, std::align_val_t{alignment});
     }
   };
 

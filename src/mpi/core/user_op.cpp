@@ -14,14 +14,14 @@ ucg_user_op_t UserOp::bind(MPI_Op op, const Datatype& type, MPI_Count count) {
   type_ = &type;
   run_ = INT_MAX;
   if (!type.is_contiguous() && count > 0) {
-    constexpr MPI_Count kCacheBytes = 64 << 10;
-    constexpr MPI_Count kAlignment = Scratch::kAlignment;
+    constexpr MPI_Count cache_bytes = 64 << 10;
+    constexpr MPI_Count alignment = Scratch::alignment;
     const bool may_overlap = type.extent < type.true_extent;
-    run_ = may_overlap ? 1 : std::clamp<MPI_Count>(kCacheBytes / type.extent, 1, count);
+    run_ = may_overlap ? 1 : std::clamp<MPI_Count>(cache_bytes / type.extent, 1, count);
     // The origin is aligned, as the user's own would be, wherever the data start.
-    const MPI_Count lead = type.true_lb & (kAlignment - 1);
+    const MPI_Count lead = type.true_lb & (alignment - 1);
     const MPI_Count span = lead + (run_ - 1) * type.extent + type.true_extent;
-    const MPI_Count half = (span + kAlignment - 1) / kAlignment * kAlignment;
+    const MPI_Count half = (span + alignment - 1) / alignment * alignment;
     laid_out_left_ = displaced(scratch_.reserve(2 * half), lead - type.true_lb);
     laid_out_right_ = displaced(laid_out_left_, half);
   }

@@ -79,12 +79,12 @@ void ucg_mca_free_operation(void* operation) {
   const Operation::Ptr owned(static_cast<Operation*>(operation));
 }
 
-// The body of an entry point. `attempt` gives an MPI error code, or kToHost.
+// The body of an entry point. `attempt` gives an MPI error code, or to_host.
 #define ENTRY_BODY(entry, form, binding_name, collective, attempt, ...)                          \
   {                                                                                              \
     static const Binding binding(binding_name);                                                  \
     if (is_users(form, binding.contains(__builtin_return_address(0)), module)) {                 \
-      if (const int code = attempt; code != kToHost) return code;                                \
+      if (const int code = attempt; code != to_host) return code;                                \
     }                                                                                            \
     const auto [function, below] = ucg_mca_fallback(module, static_cast<int>(form), collective); \
     return reinterpret_cast<decltype(&(entry))>(function)(__VA_ARGS__, below);                   \

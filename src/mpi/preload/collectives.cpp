@@ -13,23 +13,23 @@ template <class Describe>
 [[gnu::always_inline]] inline int serve(Form form, const Describe& describe, MPI_Comm handle,
                                         MPI_Request* request) {
   Communicator* comm = communicators::find(handle);
-  if (comm == nullptr) return kToHost;
+  if (comm == nullptr) return to_host;
   return form == Form::blocking ? run_blocking(*comm, describe)
                                 : post(*comm, describe(), form, request);
 }
 
 int count_neighbor_call(const char* name, MPI_Comm handle) {
   const Communicator* comm = communicators::find(handle);
-  if (comm == nullptr) return kToHost;
+  if (comm == nullptr) return to_host;
   return runtime::hand_over(name, comm->size(), 0, "neighbourhood collective");
 }
 
 }  // namespace
 
-// `attempt` gives an MPI error code, or kToHost.
+// `attempt` gives an MPI error code, or to_host.
 #define ENTRY(name, parameters, arguments, attempt)                          \
   UCG_INTERPOSE(name, parameters, arguments) {                               \
-    if (const int code = attempt; code != kToHost) return raise(comm, code); \
+    if (const int code = attempt; code != to_host) return raise(comm, code); \
     return UCG_HOST(PMPI_##name) arguments;                                  \
   }
 

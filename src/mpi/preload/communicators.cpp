@@ -43,7 +43,7 @@ Communicator* look_up(MPI_Comm handle) noexcept {
   const int code = guarded([&] { memo.comm = attached_to(handle); });
   // Going to the host alone would hang the others.
   if (code == MPI_ERR_NO_MEM) runtime::abort_job();
-  if (code == MPI_SUCCESS) memos[slot_of(handle, kMemoBits)] = memo;
+  if (code == MPI_SUCCESS) memos[slot_of(handle, memo_bits)] = memo;
   return memo.comm;
 }
 

@@ -19,15 +19,15 @@ struct Memo {
   uint64_t frees;
   Communicator* comm;
 };
-constexpr int kMemoBits = 4;
-[[gnu::tls_model("initial-exec")]] inline thread_local std::array<Memo, 1 << kMemoBits> memos;
+constexpr int memo_bits = 4;
+[[gnu::tls_model("initial-exec")]] inline thread_local std::array<Memo, 1 << memo_bits> memos;
 inline std::atomic<uint64_t> frees = 1;
 
 Communicator* look_up(MPI_Comm handle) noexcept;
 
 // Null if the host would refuse the handle.
 inline Communicator* find(MPI_Comm handle) noexcept {
-  const Memo& memo = memos[slot_of(handle, kMemoBits)];
+  const Memo& memo = memos[slot_of(handle, memo_bits)];
   if (memo.handle == handle && memo.frees == frees.load(std::memory_order_relaxed)) [[likely]]
     return memo.comm;
   return look_up(handle);

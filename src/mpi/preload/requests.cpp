@@ -138,7 +138,7 @@ class Proxies {
 }  // namespace
 
 int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept {
-  if (request == nullptr) return kToHost;
+  if (request == nullptr) return to_host;
   if (!UCG_HOST_HAS_HOOK) return Operation::hand_over(comm, call, "this MPI has no progress hook");
   Operation::Ptr operation;
   int code = Operation::prepare(comm, call, form, operation);

@@ -6,7 +6,7 @@
 
 namespace ucg::mpi {
 
-// Returns an MPI error code or kToHost.
+// Returns an MPI error code or to_host.
 int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept;
 
 }  // namespace ucg::mpi

@@ -58,7 +58,7 @@ Calls::Calls(const Workload& workload)
 void Calls::on_ucg(mpi::Direct& ucg) {
   call_.root = static_cast<int>(workload_.root());
   const int code = ucg.run(call_);
-  if (code == mpi::kToHost)
+  if (code == mpi::to_host)
     on_host();
   else if (code != MPI_SUCCESS)
     throw failure(workload_.shape().collective, code);
