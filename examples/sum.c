@@ -15,7 +15,7 @@ enum { SIZE = 4 };
 
 /* Our allgather is a board in memory that the processes inherit. Sockets or PMIx would do as well.
  */
-static struct board {
+static struct {
   pthread_barrier_t barrier;
   char notes[1 << 16];
 }* board;

@@ -47,7 +47,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
   }
   mark_last_uses(steps);
   std::ranges::sort(unopened);
-  unopened.erase(std::unique(unopened.begin(), unopened.end()), unopened.end());
+  unopened.erase(std::ranges::unique(unopened).begin(), unopened.end());
 
   for (const Round& round : rounds) {
     widest_round = std::max<std::size_t>(widest_round, round.end - round.first);

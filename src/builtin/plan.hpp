@@ -19,7 +19,7 @@ struct PlanStep : Step {
 };
 
 struct Plan {
-  Plan(const Members& members, const Algorithm& algorithm, const Task& task);
+  Plan(const Members& group, const Algorithm& algorithm, const Task& task);
 
   // Never waits. Returns true once every link is open, and `uses_worker` is known.
   bool open() { return unopened.empty() || open_links(); }

@@ -75,7 +75,7 @@ bool Outgoing::push_piece(Channel& channel) {
   return true;
 }
 
-Arena::Slot Outgoing::borrow_slot(Channel& channel, std::span<const std::byte> piece) {
+Arena::Slot Outgoing::borrow_slot(Channel& channel, std::span<const std::byte> piece) const {
   if (channel.slots_held() >= Channel::slot_share) channel.collect();
   if (channel.slots_held() >= Channel::slot_share) return Arena::no_slot;
 

@@ -48,7 +48,7 @@ class Outgoing {
   bool push_piece(Channel& channel);
   bool offer_single_copy(Channel& channel);
   void take_reply(Channel& channel);
-  Arena::Slot borrow_slot(Channel& channel, std::span<const std::byte> piece);
+  Arena::Slot borrow_slot(Channel& channel, std::span<const std::byte> piece) const;
 
   Route route_;
   std::span<const std::byte> data_;

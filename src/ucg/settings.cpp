@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <functional>
 #include <stdexcept>
 
@@ -102,8 +103,8 @@ std::string parse_timeout(Settings& settings, const std::string& text) {
   constexpr double longest = 1e9;
   double seconds = 0;
   if (with_case(text, std::tolower) == "inf") return "inf";
-  if (ucs_config_sscanf_time(text.c_str(), &seconds, nullptr) == 0 ||
-      !(seconds >= 1e-9 && seconds <= longest))
+  if (ucs_config_sscanf_time(text.c_str(), &seconds, nullptr) == 0 || std::isnan(seconds) ||
+      seconds < 1e-9 || seconds > longest)
     throw std::invalid_argument("use a time such as 500ms, 30s or 5m, or inf");
   settings.timeout =
       std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));

@@ -9,7 +9,7 @@ namespace {
 
 // At full size from the first case on.
 std::uint32_t draw(std::uint32_t least, std::uint32_t most) {
-  return *rc::gen::resize(rc::nominal_size, rc::gen::inRange(least, most + 1));
+  return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }
 
 std::uint32_t draw_radix() { return draw(2, draw(0, 3) == 0 ? 70 : 5); }
