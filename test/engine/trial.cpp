@@ -86,19 +86,24 @@ void Trial::lay_out_input() {
   }
 }
 
+void Trial::lay_out_reduction() {
+  receive_counts_ = send_counts_;
+  const std::uint32_t block = traits(shape_).input_per_rank ? rank_ : 0;
+  std::uint32_t ranks = shape_.size;
+  if (shape_.collective == UCG_SCAN) ranks = rank_ + 1;
+  if (shape_.collective == UCG_EXSCAN) ranks = rank_;
+  for (std::size_t i = 0; i < count(rank_, rank_); ++i) {
+    const Value before = shape_.in_place ? input_[i] : untouched;
+    expected_.push_back(ranks > 0 ? reduced(ranks, block, i) : before);
+  }
+}
+
 void Trial::lay_out_result() {
   const CollectiveTraits& kind = traits(shape_);
   const std::uint32_t block = kind.input_per_rank ? rank_ : 0;
   if (kind.rooted && rank_ != shape_.root && (kind.reduces || kind.output_per_rank)) return;
   if (kind.reduces) {
-    receive_counts_ = send_counts_;
-    std::uint32_t ranks = shape_.size;
-    if (shape_.collective == UCG_SCAN) ranks = rank_ + 1;
-    if (shape_.collective == UCG_EXSCAN) ranks = rank_;
-    for (std::size_t i = 0; i < count(rank_, rank_); ++i) {
-      const Value before = shape_.in_place ? input_[i] : untouched;
-      expected_.push_back(ranks > 0 ? reduced(ranks, block, i) : before);
-    }
+    lay_out_reduction();
     return;
   }
   for (std::uint32_t from = 0; from < shape_.size; ++from) {

@@ -34,6 +34,7 @@ class Trial {
   std::size_t count(std::uint32_t from, std::uint32_t to) const;
   Value reduced(std::uint32_t ranks, std::uint32_t block, std::size_t index) const;
   void lay_out_input();
+  void lay_out_reduction();
   void lay_out_result();
   void move_input_in_place();
 
