@@ -59,8 +59,10 @@ Round take_round(const std::vector<Step>& steps, std::uint32_t first, std::uint3
 // Makes one round of two that are adjacent, if one can hold them.
 bool join(std::vector<Step>& steps, Round& first, const Round& second,
           std::pmr::memory_resource* memory) {
-  std::vector<Step> both(steps.begin() + first.first, steps.begin() + second.end);
-  std::ranges::stable_partition(both, [](const Step& step) { return step.action == Action::send; });
+  std::vector<Step> both;
+  for (const bool sends : {true, false})
+    for (std::uint32_t i = first.first; i < second.end; ++i)
+      if ((steps[i].action == Action::send) == sends) both.push_back(steps[i]);
   const Round joined = take_round(both, 0, second.end - first.first, memory);
   if (joined.end < both.size()) return false;
   std::ranges::copy(both, steps.begin() + first.first);
