@@ -3,6 +3,11 @@ rapidcheck_dep = meson.get_compiler('cpp').find_library('rapidcheck')
 
 # Traffic stays on loopback, and property tests draw the same cases on every run.
 test_env = {'UCX_NET_DEVICES': 'lo', 'RC_PARAMS': 'seed=1'}
+if get_option('b_sanitize') != 'none'
+  # UCX's and the sanitizers' hooks on mmap and on signals exclude each other.
+  test_env += {'UCX_MEM_EVENTS': 'n', 'UCX_HANDLE_ERRORS': 'none',
+               'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1'}
+endif
 
 # The pytest suites test the installed files, so `meson install` comes first.
 python = find_program('/usr/bin/python3', 'python3')
