@@ -39,7 +39,7 @@ void check_on_device(MPI_Comm comm, const Call& call) {
 
 SCENARIO(device_buffers) {
   // UCG has not needed UCP yet.
-  check_on_device(MPI_COMM_SELF, {.collective = allreduce, .count = 2});
+  check_on_device(MPI_COMM_SELF, {.collective = Collective::allreduce, .count = 2});
   for (const Form form : served_forms()) {
     for (const Traits& traits : all_collectives())
       for (const int count : {2, 50000})
