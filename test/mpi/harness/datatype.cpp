@@ -119,7 +119,7 @@ void Datatype::free() {
 }
 
 Operation::Operation(Op op, bool user_defined)
-    : handle_(predefined(op)), owned_(user_defined || handle_ == MPI_OP_NULL) {
+    : handle_(predefined_op(op)), owned_(user_defined || handle_ == MPI_OP_NULL) {
   if (owned_)
     MPI_Op_create(callbacks.at(static_cast<std::size_t>(op)), op != Op::matrix_product, &handle_);
 }

@@ -50,8 +50,8 @@ bool apply_logical(Op op, bool left, bool right) {
 
 template <std::integral T>
 T apply(Op op, T left, T right) {
-  const std::uint64_t a = std::make_unsigned_t<T>(left);
-  const std::uint64_t b = std::make_unsigned_t<T>(right);
+  const auto a = static_cast<unsigned long long>(std::make_unsigned_t<T>(left));
+  const auto b = static_cast<unsigned long long>(std::make_unsigned_t<T>(right));
   switch (op) {
     case Op::sum: return static_cast<T>(a + b);
     case Op::prod: return static_cast<T>(a * b);
@@ -238,7 +238,7 @@ std::string_view name_of(Op op) {
   return names.at(static_cast<std::size_t>(op));
 }
 
-MPI_Op predefined(Op op) {
+MPI_Op predefined_op(Op op) {
   const std::array handles{MPI_SUM,    MPI_PROD,   MPI_MIN,    MPI_MAX, MPI_LAND,
                            MPI_LOR,    MPI_LXOR,   MPI_BAND,   MPI_BOR, MPI_BXOR,
                            MPI_MINLOC, MPI_MAXLOC, MPI_OP_NULL};

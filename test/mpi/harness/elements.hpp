@@ -27,7 +27,7 @@ enum class Op {
 
 std::string_view name_of(Op op);
 // MPI_OP_NULL if MPI has no such op.
-MPI_Op predefined(Op op);
+MPI_Op predefined_op(Op op);
 
 // An array of elements as C lays them out.
 using Values = std::vector<std::byte>;

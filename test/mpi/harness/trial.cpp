@@ -95,8 +95,10 @@ void Trial::fill() {
   if (call_.collective == Collective::bcast && rank_ == call_.root)
     receive_.write(0, input(rank_, rank_));
   if (!in_place_) return;
-  if (!is_per_rank(traits_.send) && is_per_rank(traits_.receive))
-    return receive_.write(rank_, input(rank_, rank_));
+  if (!is_per_rank(traits_.send) && is_per_rank(traits_.receive)) {
+    receive_.write(rank_, input(rank_, rank_));
+    return;
+  }
   for (int to = 0; to < receive_.blocks(); ++to) receive_.write(to, input(rank_, to));
 }
 

@@ -157,6 +157,7 @@ SCENARIO(spawn_and_merge) {
                                      std::filesystem::read_symlink("/proc/self/exe"),
                                      "spawn_and_merge"};
     std::vector<char*> arguments;
+    arguments.reserve(words.size() + 1);
     for (std::string& word : words) arguments.push_back(word.data());
     arguments.push_back(nullptr);
     MPI_Comm_spawn("/usr/bin/env", arguments.data(), 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter,
