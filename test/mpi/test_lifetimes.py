@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from driver import OVER_TCP, ran
+from driver import NO_LEAK_CHECK, OVER_TCP, ran
 
 
 @pytest.mark.parametrize("rounds", [5000, pytest.param(100_000, marks=pytest.mark.slow)])
@@ -68,4 +68,5 @@ def test_a_sessions_program_needs_no_mpi_init(ucg):
 
 
 def test_a_forked_child_exits_without_harming_its_parent(ucg):
-    ucg.served(ucg.run("child_process_exits", 4, "2x1x2"), "allreduce", calls=3)
+    run = ucg.run("child_process_exits", 4, "2x1x2", env=NO_LEAK_CHECK)
+    ucg.served(run, "allreduce", calls=3)

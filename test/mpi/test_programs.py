@@ -6,14 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from driver import ran, rows_of_size
+from driver import NO_LEAK_CHECK, ran, rows_of_size
 
 PROGRAMS = Path(__file__).parent / "programs"
 PML = {"ob1": ["--mca", "pml", "ob1"],
        "ucx": ["--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any",
                "--mca", "pml_ucx_devices", "any"]}
-# Only their leaks would be found.
-NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 # hpcc reads the start of each line, in this order.
 HPCC_INPUT = [
