@@ -75,7 +75,7 @@ foreach host : hosts
       cpp_args: hot_path,
       c_args: ['-idirafter', here / 'mca/stand_in', '-DUCG_MAJOR=' + version[0],
                '-DUCG_MINOR=' + version[1], '-DUCG_PATCH=' + version[2],
-               cc.get_supported_arguments('-mcx16')],
+               cc.get_supported_arguments('-mcx16', '-Wno-tsan')],
       link_args: ['-Wl,--version-script=' + here / 'mca/exports.map', '-Wl,-z,nodelete'],
       install: true, install_dir: get_option('libdir') / 'openmpi',
       install_rpath: '$ORIGIN/..:' + rpath)

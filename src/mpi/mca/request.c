@@ -4,6 +4,16 @@
 
 #include "mpi/mca/shim.h"
 
+/* Open MPI passes requests between threads with fences, which ThreadSanitizer cannot see. */
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#define HAND_OVER(request) __tsan_release(request)
+#define TAKE_OVER(request) __tsan_acquire(request)
+#else
+#define HAND_OVER(request)
+#define TAKE_OVER(request)
+#endif
+
 /* MPI_Iallreduce and its kin take every request for this base class, and still write to it just
  * after it is freed. Hence the free list. */
 typedef struct {
@@ -49,6 +59,7 @@ void ucg_mca_close_requests(void) { OBJ_DESTRUCT(&requests); }
 MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation) {
   ucg_mca_request_t* ours = (ucg_mca_request_t*)opal_free_list_get(&requests);
   if (ours == NULL) return NULL;
+  TAKE_OVER(ours);
   ours->operation = operation;
   ours->super.cb.req_complete_cb = NULL;
   ours->super.data.objs.objs[0] = ours->super.data.objs.objs[1] = NULL;
@@ -68,14 +79,17 @@ MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation)
 
 void ucg_mca_complete(MPI_Request request, int error) {
   request->req_status.MPI_ERROR = error;
+  HAND_OVER(request);
   ompi_request_complete(request, true);
 }
 
 int ucg_mca_free_request(MPI_Request* handle) {
   MPI_Request request = *handle;
+  TAKE_OVER(request);
   ucg_mca_free_operation(((ucg_mca_request_t*)request)->operation);
   ucg_mca_release(request->req_mpi_object.comm);
   OMPI_REQUEST_FINI(request);
+  HAND_OVER(request);
   opal_free_list_return(&requests, &request->super);
   *handle = MPI_REQUEST_NULL;
   return MPI_SUCCESS;
