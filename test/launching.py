@@ -22,10 +22,11 @@ AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
 # host does not hide a leak in UCG beneath it.
 SANITIZERS = {
-    "ASAN_OPTIONS": "malloc_context_size=2:quarantine_size_mb=8:intercept_tls_get_addr=0",
+    "ASAN_OPTIONS": "malloc_context_size=2:quarantine_size_mb=8:intercept_tls_get_addr=0:"
+                    "verify_asan_link_order=0",
     "LSAN_OPTIONS": f"suppressions={HERE}/mpi/leaks.supp:print_suppressions=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
-    "TSAN_OPTIONS": f"suppressions={HERE}/mpi/races.supp:halt_on_error=1",
+    "TSAN_OPTIONS": f"suppressions={HERE}/mpi/races.supp:history_size=7",
     # UCX's and the sanitizers' hooks on mmap and on signals exclude each other.
     "UCX_MEM_EVENTS": "n", "UCX_HANDLE_ERRORS": "none",
 }

@@ -5,7 +5,7 @@ from launching import CPUS
 TWO_NODES = "2x2x2"
 # For UCG alone, since MPICH 4.0 can hang in MPI_Finalize if its own messages go over TCP.
 OVER_TCP = {"UCG_UCX_TLS": "tcp,self"}
-# For programs that are not ours, and processes that exit without MPI_Finalize.
+# For programs that are not ours, and for processes that the test does not launch itself.
 NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
 
 

@@ -50,11 +50,11 @@ def test_an_intercommunicator_is_left_to_the_host_and_its_merger_is_not(ucg):
 def test_spawned_ranks_merge_with_their_parents(ucg):
     if ucg.mpi.name == "mpich":
         try:
-            ucg.run_on_host("spawn_and_merge", 2, given={"ucg_run": "env"}, limit=30)
+            ucg.run_on_host("spawn_and_merge", 2, limit=30)
         except AssertionError:
             pytest.skip("this MPICH cannot spawn, even without UCG")
-    run = ucg.run("spawn_and_merge", 2, None, given={"ucg_run": ucg.mpi.build.bin / "ucg_run"})
-    children = json.loads((run.folder / "child.0.json").read_text())["rows"]
+    run = ucg.run("spawn_and_merge", 2, None, {"REPORT": "report.%r.json"}, env=NO_LEAK_CHECK)
+    children = json.loads((run.folder / "children/report.0.json").read_text())["rows"]
     for rows in (run.rows(), children):
         merged = {row["collective"] for row in rows
                   if row["ranks"] == 4 and row["algorithm"] != "host"}

@@ -6,6 +6,10 @@
 #include "communicator.hpp"
 #include "scenario.hpp"
 
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
+
 namespace {
 
 // One clock for all ranks, since they share a kernel.
@@ -125,6 +129,10 @@ void Trial::post() {
 
 void Trial::wait() {
   if (call_.form != Form::blocking) MPI_Wait(&request_, MPI_STATUS_IGNORE);
+#if defined(__SANITIZE_THREAD__) && defined(OPEN_MPI)
+  // The sanitizer cannot see that MPI_Wait follows the end of a persistent request.
+  if (call_.form == Form::persistent) __tsan_acquire(request_);
+#endif
   departure_ = now();
   for (MPI_Request& announcement : announcements_) MPI_Wait(&announcement, MPI_STATUS_IGNORE);
   announcements_.clear();

@@ -153,15 +153,17 @@ SCENARIO(spawn_and_merge) {
   MPI_Comm_get_parent(&inter);
   const bool is_child = inter != MPI_COMM_NULL;
   if (!is_child) {
-    std::array<std::string, 4> words{"UCX_BUILTIN_REPORT=child.%r.json", option("ucg_run"),
-                                     std::filesystem::read_symlink("/proc/self/exe"),
-                                     "spawn_and_merge"};
-    std::vector<char*> arguments;
-    arguments.reserve(words.size() + 1);
-    for (std::string& word : words) arguments.push_back(word.data());
-    arguments.push_back(nullptr);
-    MPI_Comm_spawn("/usr/bin/env", arguments.data(), 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &inter,
-                   MPI_ERRCODES_IGNORE);
+    // In a folder of their own, or their reports would replace the parents'.
+    const std::filesystem::path folder = std::filesystem::absolute("children");
+    std::filesystem::create_directory(folder);
+    MPI_Info info = MPI_INFO_NULL;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "wdir", folder.c_str());
+    std::string scenario = "spawn_and_merge";
+    std::array<char*, 2> arguments{scenario.data(), nullptr};
+    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), 2,
+                   info, 0, MPI_COMM_WORLD, &inter, MPI_ERRCODES_IGNORE);
+    MPI_Info_free(&info);
   }
   MPI_Comm merged = MPI_COMM_NULL;
   MPI_Intercomm_merge(inter, is_child, &merged);
