@@ -133,9 +133,10 @@ Fabric fabric_of(std::span<const Whereabouts> processes) {
 std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one) {
   constexpr std::uint64_t usual_share = 2U << 20U;
   if (one.cache == Place::unbound) return usual_share;
-  return one.cache_bytes / std::ranges::count_if(processes, [&one](const Whereabouts& other) {
-           return other.machine == one.machine && other.cache == one.cache;
-         });
+  const auto sharers = std::ranges::count_if(processes, [&one](const Whereabouts& other) {
+    return other.machine == one.machine && other.cache == one.cache;
+  });
+  return one.cache_bytes / std::max<std::uint64_t>(sharers, 1);
 }
 
 std::uint32_t crowding(std::span<const Whereabouts> processes) {

@@ -69,6 +69,7 @@ void pipelined_allreduce(Builder& plan) {
   const std::uint32_t slice_blocks = std::bit_floor(plan.layout().nodes().units());
   plan.cut_into(chunk_count * plan.parameters().leaders * slice_blocks);
   std::vector<Chunk> chunks;
+  chunks.reserve(chunk_count);
   for (std::uint32_t index = 0; index < chunk_count; ++index)
     chunks.emplace_back(plan, plan.partial().share(index, chunk_count), slice_blocks);
 

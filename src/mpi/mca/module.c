@@ -73,7 +73,8 @@ static void take_hints(ucg_mca_module_t* module, const char* prefix) {
 /* Subscribing would add a quarter to MPI_Comm_dup, so a young communicator looks at every call. */
 static __attribute__((noinline)) void read_hints(ucg_mca_module_t* module) {
   enum { YOUNG_CALLS = 16 };
-  if (module->calls < YOUNG_CALLS && ++module->calls == YOUNG_CALLS) subscribe(module->comm, false);
+  if (module->calls == YOUNG_CALLS - 1) subscribe(module->comm, false);
+  if (module->calls < YOUNG_CALLS) ++module->calls;
   if (module->calls == YOUNG_CALLS) module->hint_changes_seen = hint_changes;
   take_hints(module, "");
   take_hints(module, OPAL_INFO_SAVE_PREFIX);
