@@ -39,7 +39,8 @@ def test_nothing_relies_on_buffering(ucg):
 @pytest.mark.parametrize("calls, late", [(50_000, 500),
                                          pytest.param(1_000_000, 5000, marks=pytest.mark.slow)])
 def test_a_late_receiver_is_not_flooded(ucg, calls, late, layout):
-    run = ucg.run("flood", 3, layout, given={"calls": calls, "late_milliseconds": late})
+    run = ucg.run("flood", 3, layout, given={"calls": calls, "late_milliseconds": late},
+                  limit=900)
     ucg.served(run, "bcast", "reduce", calls=calls, nonblocking=True)
 
 
