@@ -5,7 +5,9 @@
 {
   build_packages=(g++ meson ninja-build pkgconf libucx-dev ucx-utils libhwloc-dev libhwy-dev
     libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
-  test_packages=(gfortran libgtest-dev libgmock-dev librapidcheck-dev python3-pytest python3-mpi4py hpcc)
+  optional_packages=(libfabric-dev libsimgrid-dev libdlib-dev)
+  test_packages=("${optional_packages[@]}" gfortran libgtest-dev libgmock-dev librapidcheck-dev
+    python3-pytest python3-mpi4py hpcc iproute2)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8)
 }
 

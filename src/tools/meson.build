@@ -8,4 +8,5 @@ quick_to_compile = ['optimization=0']
 subdir('info')
 if mpis.length() > 0
   subdir('perf')
+  subdir('tune')
 endif
