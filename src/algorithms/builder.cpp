@@ -90,7 +90,9 @@ Builder::Builder(Collective collective, const Task& task)
       collective_(collective),
       parameters_(task.parameters),
       in_place_(collective == Collective::bcast ||
-                (task.in_place && (!traits_of(collective).rooted || is_root()))) {}
+                (task.in_place && (!traits_of(collective).rooted || is_root()))),
+      lengths_by_rank_(traits_of(collective).geometry == Geometry::shared_counts ||
+                       (task.uneven && traits_of(collective).geometry == Geometry::equal)) {}
 
 Range Builder::whole(Buffer buffer) const {
   const CollectiveTraits& traits = traits_of(collective_);
@@ -112,8 +114,7 @@ Range Builder::output() const {
 }
 
 Range Builder::scratch(std::uint32_t count, std::uint32_t like) {
-  const bool by_rank = traits_of(collective_).geometry == Geometry::shared_counts;
-  const std::uint32_t period = by_rank ? size() : blocks_;
+  const std::uint32_t period = lengths_by_rank_ ? size() : blocks_;
   const std::uint32_t gap = (like % period + period - next_scratch_ % period) % period;
   const Range range{Buffer::scratch, next_scratch_ + gap, count};
   next_scratch_ = range.end();

@@ -28,6 +28,7 @@ class Builder : public Seat {
  public:
   Builder(Collective collective, const Task& task);
 
+  Collective collective() const { return collective_; }
   const Parameters& parameters() const { return parameters_; }
   const Degrees& degrees() const { return parameters_.degrees; }
   bool in_place() const { return in_place_; }
@@ -52,6 +53,8 @@ class Builder : public Seat {
   void fold(Rank peer, Partial& sum);
   void reduce(Range target, Range left, Range right);
   void copy(Range target, Range source);
+  void clear(Range target) { add({.action = Action::clear, .target = target}); }
+  void add(Step step);
   // Brings home a value that no fold has.
   void settle(Partial sum) { copy(sum.home, sum.value); }
   // Waits for the sends so far.
@@ -66,11 +69,11 @@ class Builder : public Seat {
 
  private:
   Range whole(Buffer buffer) const;
-  void add(Step step);
 
   Collective collective_;
   Parameters parameters_;
   bool in_place_;
+  bool lengths_by_rank_;
   std::uint32_t blocks_ = 1;
   std::uint32_t next_scratch_ = 0;
   std::vector<Step> steps_;

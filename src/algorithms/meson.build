@@ -1,5 +1,6 @@
 algorithms_sources = files(
   'builder.cpp',
+  'composition.cpp',
   'cost.cpp',
   'registry.cpp',
   'team.cpp',
@@ -10,6 +11,7 @@ algorithms_sources = files(
   'families/gather_scatter.cpp',
   'families/hierarchy.cpp',
   'families/linear.cpp',
+  'families/mockups.cpp',
   'families/multileader.cpp',
   'families/multiplying.cpp',
   'families/node_alltoall.cpp',

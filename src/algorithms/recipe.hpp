@@ -1,7 +1,10 @@
 // What a file in families/ provides for each algorithm.
 #pragma once
 
+#include <optional>
+
 #include "algorithms/builder.hpp"
+#include "algorithms/composition.hpp"
 #include "algorithms/cost.hpp"
 
 namespace ucg {
@@ -10,6 +13,8 @@ struct Recipe {
   void (*build)(Builder& plan);
   // It runs for every candidate of every new call, so it takes logarithmic time at most.
   Forecast (*forecast)(const Scene& scene);
+  // A mock-up has this instead of the two above.
+  std::optional<Composition> composition{};
 };
 
 }  // namespace ucg

@@ -17,6 +17,14 @@ extern const Recipe knomial_allreduce, linear_allreduce, node_aware_allreduce,
     node_doubling_binomial, node_doubling_knomial, node_knomial_allreduce, socket_doubling_binomial,
     socket_doubling_knomial, socket_knomial_allreduce;
 extern const Recipe direct_allreduce, direct_reduce, linear_allgather, linear_reduce_scatter;
+extern const Recipe allgather_as_allgatherv, allgather_as_allreduce, allgather_as_alltoall,
+    allgather_as_gather_bcast, allreduce_as_reduce_bcast, allreduce_as_reducescatterblock_allgather,
+    allreduce_as_reducescatter_allgatherv, alltoall_as_alltoallv, bcast_as_allgatherv,
+    bcast_as_scatter_allgather, gather_as_allgather, gather_as_gatherv, gather_as_reduce,
+    reduce_as_allreduce, reduce_as_reducescatterblock_gather, reduce_as_reducescatter_gatherv,
+    reduce_as_reducescatter, reducescatterblock_as_reduce_scatter,
+    reducescatterblock_as_reducescatter, reducescatterblock_as_allreduce,
+    scan_as_exscan_reducelocal, scatter_as_bcast, scatter_as_scatterv;
 extern const Recipe multileader_doubling, multileader_pipeline, multileader_rabenseifner,
     multileader_ring;
 extern const Recipe doubling_allreduce, multiplying_allreduce;
@@ -73,6 +81,8 @@ constexpr auto table = std::to_array<Algorithm>({
     {bcast, "node_chain",             0, &node_chain_bcast,             any, cut, nothing},
     {bcast, "node_binary_tree",       0, &node_binary_tree_bcast,       any, cut, nothing},
     {bcast, "node_scatter_allgather", 0, &node_scatter_allgather_bcast, any, cut, nothing},
+    {bcast, "bcast_as_allgatherv",        0, &bcast_as_allgatherv,        any, cut, nothing},
+    {bcast, "bcast_as_scatter_allgather", 0, &bcast_as_scatter_allgather, any, cut, nothing},
 
     {allreduce, "recursive_doubling",       1, &doubling_allreduce,       fixed, cut, nothing},
     {allreduce, "node_doubling_binomial",   2, &node_doubling_binomial,   any,   cut, small},
@@ -93,6 +103,9 @@ constexpr auto table = std::to_array<Algorithm>({
     {allreduce, "multileader_rabenseifner", 0, &multileader_rabenseifner, any,   cut, nothing},
     {allreduce, "multileader_ring",         0, &multileader_ring,         any,   cut, nothing},
     {allreduce, "multileader_pipeline",     0, &multileader_pipeline,     any,   cut, nothing},
+    {allreduce, "allreduce_as_reduce_bcast",                 0, &allreduce_as_reduce_bcast,                 ranks, cut, nothing},
+    {allreduce, "allreduce_as_reducescatterblock_allgather", 0, &allreduce_as_reducescatterblock_allgather, ranks, cut, nothing},
+    {allreduce, "allreduce_as_reducescatter_allgatherv",     0, &allreduce_as_reducescatter_allgatherv,     ranks, cut, nothing},
 
     {reduce, "linear",       0, &linear_reduce,       ranks, cut, nothing},
     {reduce, "binomial",     0, &binomial_reduce,     fixed, cut, nothing},
@@ -102,6 +115,10 @@ constexpr auto table = std::to_array<Algorithm>({
     {reduce, "chain",        0, &chain_reduce,        any,   cut, nothing},
     {reduce, "binary_tree",  0, &binary_tree_reduce,  any,   cut, nothing},
     {reduce, "node_aware",   0, &node_aware_reduce,   any,   cut, nothing},
+    {reduce, "reduce_as_allreduce",                 0, &reduce_as_allreduce,                 ranks, cut, nothing},
+    {reduce, "reduce_as_reducescatterblock_gather", 0, &reduce_as_reducescatterblock_gather, ranks, cut, nothing},
+    {reduce, "reduce_as_reducescatter_gatherv",     0, &reduce_as_reducescatter_gatherv,     ranks, cut, nothing},
+    {reduce, "reduce_as_reducescatter",             0, &reduce_as_reducescatter,             ranks, cut, nothing},
 
     {allgather, "linear",             0, &linear_allgather,     any, cut,   nothing},
     {allgather, "recursive_doubling", 0, &doubling_allgather,   any, whole, power_of_two},
@@ -109,6 +126,10 @@ constexpr auto table = std::to_array<Algorithm>({
     {allgather, "bruck",              0, &bruck_allgather,      any, whole, nothing},
     {allgather, "circulant",          0, &circulant_allgather,  any, whole, nothing},
     {allgather, "node_aware",         0, &node_aware_allgather, any, whole, consecutive_nodes},
+    {allgather, "allgather_as_allgatherv",   0, &allgather_as_allgatherv,   any, whole, nothing},
+    {allgather, "allgather_as_allreduce",    0, &allgather_as_allreduce,    any, whole, nothing},
+    {allgather, "allgather_as_alltoall",     0, &allgather_as_alltoall,     any, whole, nothing},
+    {allgather, "allgather_as_gather_bcast", 0, &allgather_as_gather_bcast, any, whole, nothing},
 
     {allgatherv, "linear",     0, &linear_allgather,     any, cut,   nothing},
     {allgatherv, "ring",       0, &ring_allgather,       any, cut,   nothing},
@@ -120,6 +141,7 @@ constexpr auto table = std::to_array<Algorithm>({
     {alltoall, "pairwise",   0, &pairwise_alltoall,   any, cut,   nothing},
     {alltoall, "bruck",      0, &bruck_alltoall,      any, whole, nothing},
     {alltoall, "node_aware", 0, &node_aware_alltoall, any, whole, regular},
+    {alltoall, "alltoall_as_alltoallv", 0, &alltoall_as_alltoallv, any, whole, nothing},
 
     {alltoallv, "linear",   0, &linear_alltoall,   any, whole, nothing},
     {alltoallv, "pairwise", 0, &pairwise_alltoall, any, whole, nothing},
@@ -131,6 +153,9 @@ constexpr auto table = std::to_array<Algorithm>({
     {gather, "binomial",   0, &binomial_gather,   any, whole, nothing},
     {gather, "knomial",    0, &knomial_gather,    any, whole, nothing},
     {gather, "node_aware", 0, &node_aware_gather, any, whole, consecutive_nodes},
+    {gather, "gather_as_allgather", 0, &gather_as_allgather, any, whole, nothing},
+    {gather, "gather_as_gatherv",   0, &gather_as_gatherv,   any, whole, nothing},
+    {gather, "gather_as_reduce",    0, &gather_as_reduce,    any, whole, nothing},
 
     {gatherv, "linear", 0, &linear_gather, any, whole, nothing},
 
@@ -138,6 +163,8 @@ constexpr auto table = std::to_array<Algorithm>({
     {scatter, "binomial",   0, &binomial_scatter,   any, whole, nothing},
     {scatter, "knomial",    0, &knomial_scatter,    any, whole, nothing},
     {scatter, "node_aware", 0, &node_aware_scatter, any, whole, consecutive_nodes},
+    {scatter, "scatter_as_bcast",    0, &scatter_as_bcast,    any, whole, nothing},
+    {scatter, "scatter_as_scatterv", 0, &scatter_as_scatterv, any, whole, nothing},
 
     {scatterv, "linear", 0, &linear_scatter, any, whole, nothing},
 
@@ -152,10 +179,14 @@ constexpr auto table = std::to_array<Algorithm>({
     {reduce_scatter_block, "ring",              0, &ring_reduce_scatter,      any,   cut,   nothing},
     {reduce_scatter_block, "recursive_halving", 0, &halving_reduce_scatter,   fixed, whole, nothing},
     {reduce_scatter_block, "circulant",         0, &circulant_reduce_scatter, any,   whole, nothing},
+    {reduce_scatter_block, "reducescatterblock_as_reduce_scatter", 0, &reducescatterblock_as_reduce_scatter, ranks, whole, nothing},
+    {reduce_scatter_block, "reducescatterblock_as_reducescatter",  0, &reducescatterblock_as_reducescatter,  ranks, whole, nothing},
+    {reduce_scatter_block, "reducescatterblock_as_allreduce",      0, &reducescatterblock_as_allreduce,      ranks, whole, nothing},
 
     {scan, "recursive_doubling",    0, &doubling_scan,    fixed, cut, nothing},
     {scan, "recursive_multiplying", 0, &multiplying_scan, ranks, cut, nothing},
     {scan, "chain",                 0, &chain_scan,       ranks, cut, nothing},
+    {scan, "scan_as_exscan_reducelocal", 0, &scan_as_exscan_reducelocal, ranks, cut, nothing},
 
     {exscan, "recursive_doubling",    0, &doubling_exscan,    fixed, cut, nothing},
     {exscan, "recursive_multiplying", 0, &multiplying_exscan, ranks, cut, nothing},
@@ -197,7 +228,12 @@ const Algorithm* find_algorithm(Collective collective, unsigned id) {
 
 Schedule build_schedule(const Algorithm& algorithm, const Task& task) {
   Builder plan(algorithm.collective, task);
-  algorithm.recipe->build(plan);
+  if (const Composition* composition = composition_of(algorithm)) {
+    Composer stages(plan, *composition);
+    composition->build(plan, stages);
+  } else {
+    algorithm.recipe->build(plan);
+  }
   return std::move(plan).finish();
 }
 

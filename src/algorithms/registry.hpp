@@ -1,6 +1,7 @@
 // Every algorithm, with what it needs. Selection, fallbacks, tools and tests all read this table.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -18,6 +19,18 @@ struct Degrees {
   bool operator==(const Degrees&) const = default;
 };
 
+struct Algorithm;
+
+inline constexpr std::size_t most_stages = 2;
+
+// What runs one stage of a mock-up.
+struct StageChoice {
+  const Algorithm* algorithm = nullptr;
+  std::uint32_t radix = 2, node_radix = 2, leaders = 1;
+
+  bool operator==(const StageChoice&) const = default;
+};
+
 // What shapes a schedule besides the layout and the root. Equal on all ranks.
 struct Parameters {
   Degrees degrees;
@@ -25,6 +38,7 @@ struct Parameters {
   bool rank_order = false;       // the op is not commutative
   std::uint32_t node_radix = 2;  // of the tree inside a node, under leaders that use `radix`
   std::uint32_t leaders = 1;     // in each node, of the algorithms that have several
+  std::array<StageChoice, most_stages> stages{};  // of a mock-up
 
   bool operator==(const Parameters&) const = default;
 };
@@ -44,6 +58,7 @@ struct Task {
   Rank root = 0;
   bool in_place = false;
   Parameters parameters;
+  bool uneven = false;  // as a mock-up's stage, Geometry::equal may be given unequal blocks
 };
 
 // What an algorithm promises about the order of a reduction's operands. Each includes the last.
@@ -81,7 +96,7 @@ struct Algorithm {
   unsigned needs;
 };
 
-// The numbered ones come first, in the order of their ids.
+// The numbered ones come first, in the order of their ids, and the mock-ups last.
 std::span<const Algorithm> algorithms_of(Collective collective);
 
 // Null if there is none. The name is in lower case.

@@ -43,6 +43,7 @@ struct Range {
   }
 };
 
+// Outside a reduction, the op is bitwise OR.
 enum class Action : std::uint8_t {
   send,         // left goes to the peer
   receive,      // target = message
@@ -50,10 +51,11 @@ enum class Action : std::uint8_t {
   fold_before,  // target = message op right
   copy,         // target = left
   reduce,       // target = left op right
+  clear,        // target = 0
 };
 
 constexpr bool is_local(Action action) {
-  return action == Action::copy || action == Action::reduce;
+  return action == Action::copy || action == Action::reduce || action == Action::clear;
 }
 
 // An operand is either the target itself or apart from it.

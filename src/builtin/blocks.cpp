@@ -21,6 +21,7 @@ void Blocks::bind(const Plan& plan, const Operands& operands, std::uint64_t segm
   plan_ = &plan;
   operands_ = &operands;
   geometry_ = traits_of(operands.collective).geometry;
+  grain_ = traits_of(operands.collective).reduces ? operands.element_size : 1;
   start_ = 0;
   extent_ = operands.count * operands.element_size;
   if (geometry_ == Geometry::shared_counts) bind_counts();
@@ -28,8 +29,7 @@ void Blocks::bind(const Plan& plan, const Operands& operands, std::uint64_t segm
 
   window_ = extent_;
   if (segment != 0 && segment < extent_) {
-    const std::size_t block =
-        std::max<std::size_t>(segment / operands.element_size, 1) * operands.element_size;
+    const std::size_t block = std::max<std::size_t>(segment / grain_, 1) * grain_;
     window_ = std::min(extent_, geometry_ == Geometry::split ? block * plan.blocks : block);
   }
   enter_segment();
@@ -60,8 +60,8 @@ void Blocks::enter_segment() {
     return;
   }
   if (plan_->blocks > 1) {
-    const std::size_t elements = length_ / operands_->element_size;
-    length_ = elements / plan_->blocks * operands_->element_size;
+    const std::size_t elements = length_ / grain_;
+    length_ = elements / plan_->blocks * grain_;
     longer_blocks_ = elements % plan_->blocks;
     regular_ = longer_blocks_ == 0;
   }
@@ -72,7 +72,7 @@ std::size_t Blocks::scratch_bytes() const {
   const std::size_t blocks = plan_->scratch_blocks;
   if (geometry_ == Geometry::shared_counts)
     return window_ < extent_ ? blocks * window_ : packed_offset(blocks);
-  return blocks * (regular_ ? length_ : length_ + operands_->element_size);
+  return blocks * (regular_ ? length_ : length_ + grain_);
 }
 
 std::span<std::byte> Blocks::locate_irregular(const Range& range) const {
@@ -104,7 +104,7 @@ std::span<std::byte> Blocks::locate_counted(const Range& range) const {
 std::size_t Blocks::split_offset(std::size_t block) const {
   const std::size_t longer =
       block / plan_->blocks * longer_blocks_ + std::min(block % plan_->blocks, longer_blocks_);
-  return block * length_ + longer * operands_->element_size;
+  return block * length_ + longer * grain_;
 }
 
 std::size_t Blocks::packed_offset(std::size_t block) const {

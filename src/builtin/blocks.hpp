@@ -59,6 +59,7 @@ class Blocks {
   const Plan* plan_ = nullptr;
   const Operands* operands_ = nullptr;
   Geometry geometry_ = Geometry::none;
+  std::size_t grain_ = 1;  // what is never cut: members share a type only in a reduction
   // A segment is bytes [start, start + window) of the vector, or else of every block. The extent is
   // the length of the vector, or of the longest block.
   std::size_t extent_ = 0, start_ = 0, window_ = 0;

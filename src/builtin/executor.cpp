@@ -12,6 +12,17 @@ bool folds(const Step& step) {
   return step.action == Action::fold_after || step.action == Action::fold_before;
 }
 
+void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::byte* right) {
+  std::size_t at = 0;
+  for (std::uint64_t one = 0, other = 0; at + sizeof one <= target.size(); at += sizeof one) {
+    std::memcpy(&one, left + at, sizeof one);
+    std::memcpy(&other, right + at, sizeof one);
+    one |= other;
+    std::memcpy(&target[at], &one, sizeof one);
+  }
+  for (; at < target.size(); ++at) target[at] = left[at] | right[at];
+}
+
 }  // namespace
 
 bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) {
@@ -177,6 +188,7 @@ void Executor::land(Effect& effect) {
     case Action::fold_after: combine(target, own(step.left), effect.bounced); break;
     case Action::fold_before: combine(target, effect.bounced, own(step.right)); break;
     case Action::reduce: combine(target, own(step.left), own(step.right)); break;
+    case Action::clear: std::memset(target.data(), 0, target.size()); break;
     case Action::send: break;
   }
 }
@@ -192,6 +204,10 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
   const std::size_t count = target.size() / operands_->element_size;
   if (operands_->kernel != nullptr) [[likely]] {
     operands_->kernel(target.data(), left, right, count);
+    return;
+  }
+  if (operands_->user_op.combine == nullptr) {
+    bitwise_or(target, left, right);
     return;
   }
   if (left == target.data())

@@ -109,6 +109,7 @@ std::size_t short_block_limit_of(const Plan& plan) {
 
   std::size_t longest = scratch_bytes / std::max(plan.scratch_blocks, 1U);
   for (const PlanStep& step : plan.steps) {
+    if (step.action == Action::clear) return 0;
     const Range& message = step.action == Action::send ? step.left : step.target;
     if (step.channel != nullptr && message.count > 0)
       longest = std::min(longest, Cell::capacity / message.count);

@@ -2,11 +2,15 @@
 
 #include <span>
 
+#include "algorithms/composition.hpp"
+
 namespace ucg {
 namespace {
 
 // The one need that the registry states as an Order.
 constexpr unsigned commutative_op = 1U << 31U;
+// And the one that a Composition states.
+constexpr unsigned mockup_memory = 1U << 30U;
 
 constexpr std::uint64_t small_below = 16384;
 constexpr unsigned recursive_doubling_id = 1;
@@ -15,7 +19,7 @@ constexpr unsigned ring_id = 4;
 
 enum class Substitute : std::uint8_t { doubling_or_ring, hucx_default, node_aware_twin, automatic };
 
-struct Rule {
+struct Remedy {
   unsigned need;
   Substitute substitute;
   Fallback fallback;
@@ -23,7 +27,7 @@ struct Rule {
 
 // HUCX's rules in the order of checking, with its messages to the letter. No substitute has any of
 // the needs that are checked later, so at most one rule applies.
-constexpr auto numbered_rules = std::to_array<Rule>({
+constexpr auto numbered_rules = std::to_array<Remedy>({
     {commutative_op,
      Substitute::doubling_or_ring,
      {"non_commutative",
@@ -55,7 +59,7 @@ constexpr auto numbered_rules = std::to_array<Rule>({
     {needs::shared_sockets, Substitute::node_aware_twin, {"one_rank_a_socket", ""}},
 });
 
-constexpr auto named_rules = std::to_array<Rule>({
+constexpr auto named_rules = std::to_array<Remedy>({
     {commutative_op,
      Substitute::automatic,
      {"non_commutative", "The algorithm needs a commutative operation, so auto chooses another"}},
@@ -70,6 +74,11 @@ constexpr auto named_rules = std::to_array<Rule>({
      Substitute::automatic,
      {"not_power_of_two",
       "The algorithm needs a rank count that is a power of two, so auto chooses another"}},
+    {mockup_memory,
+     Substitute::automatic,
+     {"memory_limit",
+      "The mock-up needs more than size_msg_buffer_bytes or size_int_buffer_bytes, so auto "
+      "chooses another"}},
 });
 
 const Algorithm* substitute_for(const Algorithm& asked, Substitute substitute, const Call& call) {
@@ -88,19 +97,28 @@ const Algorithm* substitute_for(const Algorithm& asked, Substitute substitute, c
 }  // namespace
 
 Obstacles::Obstacles(const Policy& policy, const Layout& layout, const Call& call)
-    : call_(call), unmet_(unmet_needs(layout)) {
+    : call_(call),
+      ranks_(layout.size()),
+      limits_(policy.mockup_limits),
+      unmet_(unmet_needs(layout)) {
   if (!traits_of(call.collective).reduces) return;
   if (!call.commutative) unmet_ |= commutative_op;
   if (call.element_size > policy.large_datatype) unmet_ |= needs::small_datatype;
 }
 
 unsigned Obstacles::against(const Algorithm& algorithm) const {
+  if (const Composition* composition = composition_of(algorithm)) {
+    const auto [message_bytes, ints_per_rank] = composition->charge;
+    if (bytes_of(message_bytes, call_.bytes, ranks_) > limits_.messages ||
+        sizeof(int) * ints_per_rank * ranks_ > limits_.ints)
+      return mockup_memory;
+  }
   return unmet_ & (algorithm.needs | (algorithm.order == Order::any ? commutative_op : 0));
 }
 
 Obstacles::Detour Obstacles::detour(const Algorithm& asked) const {
-  using Rules = std::span<const Rule>;
-  for (const Rule& rule : asked.id != 0 ? Rules(numbered_rules) : Rules(named_rules))
+  using Rules = std::span<const Remedy>;
+  for (const Remedy& rule : asked.id != 0 ? Rules(numbered_rules) : Rules(named_rules))
     if (against(asked) & rule.need)
       return {&rule.fallback, substitute_for(asked, rule.substitute, call_)};
   return {nullptr, &asked};

@@ -22,6 +22,8 @@ class Obstacles {
   unsigned against(const Algorithm& algorithm) const;
 
   Call call_;
+  Rank ranks_;
+  MockupLimits limits_;
   unsigned unmet_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "algorithms/recipe.hpp"
 #include "select/fallbacks.hpp"
+#include "select/rules/rules.hpp"
 
 namespace ucg {
 namespace {
@@ -12,11 +13,17 @@ bool must_reproduce(const Policy& policy, Collective collective) {
   return policy.reproducible && traits_of(collective).reduces;
 }
 
+bool follows_rules(const Policy& policy, std::optional<Preference> hint, Collective collective) {
+  return policy.rules && !hint && policy.preferences[index_of(collective)] == Preference{};
+}
+
 // Applies the cost model to one call.
 class Forecaster {
  public:
   Forecaster(const Policy& policy, const Layout& layout, const Call& call)
-      : call_(call),
+      : policy_(policy),
+        layout_(layout),
+        call_(call),
         fixed_order_(must_reproduce(policy, call.collective)),
         obstacles_(policy, layout, call),
         scene_(layout, policy.shared_memory) {
@@ -32,8 +39,10 @@ class Forecaster {
     return !fixed_order_ || algorithm.order == Order::fixed;
   }
 
+  // For `auto`, which never takes a mock-up.
   bool fits(const Algorithm& algorithm) const {
-    return keeps_order(algorithm) && obstacles_.allow(algorithm);
+    return keeps_order(algorithm) && obstacles_.allow(algorithm) &&
+           composition_of(algorithm) == nullptr;
   }
 
   Candidate tune(const Algorithm& algorithm) const {
@@ -43,6 +52,24 @@ class Forecaster {
         {scene_.degrees, forecast.radix, scene_.rank_order, forecast.node_radix, forecast.leaders},
         algorithm.segmentable ? whole_elements(forecast.segment) : 0,
         scene_.nanoseconds(forecast.cost)};
+  }
+
+  // Its stages take the built-in choice.
+  Candidate compose(const Algorithm& algorithm, const Composition& composition) const {
+    Candidate whole{&algorithm, {.degrees = scene_.degrees, .rank_order = scene_.rank_order}, 0, 0};
+    auto* choice = whole.parameters.stages.begin();
+    for (const auto& [collective, size] : composition.stages()) {
+      const bool reduces = traits_of(collective).reduces;
+      const Call inner{collective, bytes_of(size, call_.bytes, layout_.size()),
+                       reduces ? call_.element_size : 1, !reduces || call_.commutative};
+      const Candidate stage = Forecaster(policy_, layout_, inner).fastest();
+      const Parameters& tuned = stage.parameters;
+      *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders};
+      whole.nanoseconds += stage.nanoseconds;
+      if (algorithm.segmentable)
+        whole.segment = std::max(whole.segment, whole_elements(stage.segment));
+    }
+    return whole;
   }
 
   // Every collective has an algorithm that fits all calls.
@@ -56,12 +83,20 @@ class Forecaster {
     return best;
   }
 
- private:
   std::uint64_t whole_elements(std::uint64_t segment) const {
     const std::uint64_t element = std::max<std::uint64_t>(call_.element_size, 1);
     return segment == 0 ? 0 : std::max(element, segment - segment % element);
   }
 
+  Candidate settle_on(const Algorithm* algorithm) const {
+    if (algorithm == nullptr) return fastest();
+    const Composition* composition = composition_of(*algorithm);
+    return composition != nullptr ? compose(*algorithm, *composition) : tune(*algorithm);
+  }
+
+ private:
+  const Policy& policy_;
+  const Layout& layout_;
   Call call_;
   bool fixed_order_;
   Obstacles obstacles_;
@@ -72,7 +107,7 @@ class Forecaster {
 
 std::string_view name_of(Origin origin) {
   constexpr auto names =
-      std::to_array<std::string_view>({"auto", "variable", "hint", "reproducible"});
+      std::to_array<std::string_view>({"auto", "variable", "hint", "reproducible", "rule"});
   return names[static_cast<std::size_t>(origin)];
 }
 
@@ -81,18 +116,32 @@ bool chooses_host(const Policy& policy, std::optional<Preference> hint, Collecti
          !must_reproduce(policy, collective);
 }
 
+const Rule* host_rule(const Policy& policy, std::optional<Preference> hint, Rank ranks,
+                      const Call& call) {
+  if (!follows_rules(policy, hint, call.collective) || must_reproduce(policy, call.collective))
+    return nullptr;
+  return find_host_rule(*policy.rules, ranks, call);
+}
+
 Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,
               const Call& call) {
-  const Preference preference = hint.value_or(policy.preferences[index_of(call.collective)]);
+  Preference preference = hint.value_or(policy.preferences[index_of(call.collective)]);
   Choice choice{.origin = hint ? Origin::hint : Origin::variable};
-  if (chooses_host(policy, hint, call.collective)) return choice;
+  if (follows_rules(policy, hint, call.collective))
+    choice.rule = find_rule(*policy.rules, layout, call);
+  if (choice.rule != nullptr) {
+    preference = choice.rule->choice;
+    choice.origin = Origin::rule;
+  }
+  const bool reproduces = must_reproduce(policy, call.collective);
+  if (preference.host && !reproduces) return choice;
 
   const Forecaster forecaster(policy, layout, call);
   const Algorithm* algorithm = preference.algorithm;
   if (algorithm == nullptr || !forecaster.keeps_order(*algorithm)) {
     algorithm = nullptr;
-    choice.origin =
-        must_reproduce(policy, call.collective) ? Origin::reproducible : Origin::automatic;
+    choice.origin = reproduces ? Origin::reproducible : Origin::automatic;
+    if (preference != Preference{}) choice.rule = nullptr;
   } else if (const auto [fallback, substitute] = forecaster.obstacles().detour(*algorithm);
              fallback != nullptr) {
     choice.asked = algorithm;
@@ -100,10 +149,19 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
     algorithm = substitute;
   }
 
-  const Candidate tuned = algorithm != nullptr ? forecaster.tune(*algorithm) : forecaster.fastest();
+  const Candidate tuned = forecaster.settle_on(algorithm);
   choice.algorithm = tuned.algorithm;
   choice.parameters = tuned.parameters;
   choice.segment = tuned.segment;
+  if (choice.origin != Origin::rule || choice.asked != nullptr) return choice;
+
+  if (choice.rule->radix != 0) {
+    const std::uint32_t radix = std::clamp(layout.size(), 2U, choice.rule->radix);
+    choice.parameters.radix = radix;
+    choice.parameters.degrees = {radix, radix, radix, radix};
+  }
+  if (choice.rule->segment != 0 && choice.algorithm->segmentable)
+    choice.segment = forecaster.whole_elements(choice.rule->segment);
   return choice;
 }
 

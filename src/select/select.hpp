@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,9 +29,18 @@ std::string_view name_of(Preference preference);
 // All that parse_preference accepts, for a message.
 std::string preference_choices(Collective collective);
 
+struct Rule;
+
+// PGMPITuneLib's limits on a mock-up's memory, in bytes.
+struct MockupLimits {
+  std::uint64_t messages = 100'000'000, ints = 200'000;
+};
+
 // The settings that bear on a choice.
 struct Policy {
   std::array<Preference, collective_count> preferences{};
+  std::shared_ptr<const std::vector<Rule>> rules;  // null if there are none
+  MockupLimits mockup_limits;
   Degrees degrees;
   std::uint64_t large_datatype = 32;
   bool reproducible = false;
@@ -44,10 +54,15 @@ struct Call {
   std::uint64_t bytes = 0;
   std::uint64_t element_size = 1;  // shared only in a reduction; 1 elsewhere
   bool commutative = true;
+  // Only rules look at the rest.
+  bool predefined_op = true;
+  bool in_place = false;     // only of the all-to-alls, where all ranks are or none is
+  bool equal_blocks = true;  // these two only with shared_counts
+  std::uint64_t total = 0;   // bytes in all blocks
 };
 
 // What made a choice.
-enum class Origin : std::uint8_t { automatic, variable, hint, reproducible };
+enum class Origin : std::uint8_t { automatic, variable, hint, reproducible, rule };
 std::string_view name_of(Origin origin);
 
 // One step away from what was asked for.
@@ -63,13 +78,18 @@ struct Choice {
   // private_counts, and for equal and shared_counts unless every range holds one block.
   std::uint64_t segment = 0;
   Origin origin = Origin::automatic;
+  const Rule* rule = nullptr;        // the one that matched, even if it said `auto`
   const Algorithm* asked = nullptr;  // set if there are fallbacks
   std::vector<const Fallback*> fallbacks;
 };
 
-// Whether the choice is the host, which needs no layout.
+// Whether the hint or the variable chooses the host.
 bool chooses_host(const Policy& policy, std::optional<Preference> hint, Collective collective);
+// The rule, if any, that chooses the host whatever the layout.
+const Rule* host_rule(const Policy& policy, std::optional<Preference> hint, Rank ranks,
+                      const Call& call);
 
+// A hint of `auto` means the built-in choice, whereas the variable's leaves it to the rules.
 Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,
               const Call& call);
 

@@ -73,7 +73,7 @@ const char* ucg_algorithm_name(ucg_collective_t collective, unsigned index, unsi
 
 void ucg_claim_settings() {
   try {
-    ucg::read_settings();
+    ucg::claim_variables();
   } catch (...) {  // NOLINT(bugprone-empty-catch): ucg_context_create will fail too, and say why
   }
 }

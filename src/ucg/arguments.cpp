@@ -1,5 +1,6 @@
 #include "ucg/arguments.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "transport/error.hpp"
@@ -43,7 +44,9 @@ void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Ra
     operands.count = receive.counts[rank];
   }
   if (traits.geometry == Geometry::shared_counts) {
-    call.bytes = (total * operands.element_size + size - 1) / size;
+    call.total = total * operands.element_size;
+    call.bytes = (call.total + size - 1) / size;
+    call.equal_blocks = std::equal(receive.counts + 1, receive.counts + size, receive.counts);
     empty = call.bytes == 0;
   }
 }

@@ -99,6 +99,7 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
     require(has(params, UCG_COLLECTIVE_PARAM_FIELD_USER_OP) && params.user_op.combine != nullptr,
             "UCG_OP_USER needs user_op");
     operands.user_op = params.user_op;
+    call.predefined_op = false;
     call.commutative = params.user_op.commutative != 0;
   } else {
     operands.kernel = find_kernel(type, op);
@@ -115,6 +116,7 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
   operands.in_place = has(params, UCG_COLLECTIVE_PARAM_FIELD_FLAGS) && !off_root &&
                       (params.flags & UCG_COLLECTIVE_FLAG_IN_PLACE) != 0 &&
                       collective != Collective::bcast;
+  call.in_place = operands.in_place && traits.input_per_rank && traits.output_per_rank;
 
   const bool uses_input =
       collective != Collective::bcast && (scatters ? !off_root : !operands.in_place);

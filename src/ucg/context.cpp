@@ -105,7 +105,7 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
 
 [[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments) {
   Request request;
-  request.prepare(group, arguments);
+  request.prepare(group, arguments, true);
   request.post(group.blocking_lane());
   ucs_status_t status = request.advance();
   if (status == UCS_INPROGRESS)
@@ -114,7 +114,7 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
 
   if (request.for_host()) [[unlikely]] {
     group.last_algorithm = "host";
-    group.record_host_call(request.call());
+    group.record_host_call(request.call(), request.host_rule());
     return UCG_ERR_HOST;
   }
   group.last_algorithm = request.algorithm();
@@ -125,7 +125,8 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
   if (spare_requests_.empty()) spare_requests_.push_back(&requests_.emplace_back());
   Request& request = *spare_requests_.back();
   request.prepare(group,
-                  Arguments(Arguments::collective_of(params), params, group.rank(), group.size()));
+                  Arguments(Arguments::collective_of(params), params, group.rank(), group.size()),
+                  false);
   spare_requests_.pop_back();
   ++group.users;
   request.status = UCS_OK;
@@ -133,7 +134,7 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
   const bool calls_back = (params.field_mask & UCG_COLLECTIVE_PARAM_FIELD_DONE) != 0;
   request.done = calls_back && !request.for_host() ? params.done : nullptr;
   request.done_arg = calls_back ? params.done_arg : nullptr;
-  if (request.for_host()) group.record_host_call(request.call());
+  if (request.for_host()) group.record_host_call(request.call(), request.host_rule());
   return request;
 }
 

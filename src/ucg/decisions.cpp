@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "select/rules/rules.hpp"
 #include "ucg/components.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
@@ -23,6 +24,7 @@ Report::Key report_key(const Choice& choice, Rank ranks) {
                   .algorithm = std::string(choice.algorithm->name),
                   .id = choice.algorithm->id,
                   .chosen_by = std::string(name_of(choice.origin))};
+  if (choice.rule != nullptr) key.rule = choice.rule->source;
   if (choice.asked != nullptr) key.asked = choice.asked->name;
   for (const Fallback* fallback : choice.fallbacks) key.fallbacks.emplace_back(fallback->name);
   return key;
@@ -47,6 +49,8 @@ Decision Decisions::make(const Call& call, Hints::Code hint) {
   const Settings& settings = context_.settings();
   const Choice choice =
       choose(settings.policy, Hints::decode(call.collective, hint), members_.layout, call);
+  if (choice.algorithm == nullptr) return {.host_rule = choice.rule};
+  if (choice.rule != nullptr && members_.rank == 0) name_substitute(*choice.rule);
   if (!choice.fallbacks.empty()) {
     if (members_.rank == 0) explain_fallbacks(choice);
     if (settings.fallback == FallbackMode::error) return {};
@@ -57,6 +61,14 @@ Decision Decisions::make(const Call& call, Hints::Code hint) {
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
           .tally = report ? &report->row(report_key(choice, members_.layout.size())) : nullptr};
+}
+
+void Decisions::name_substitute(const Rule& rule) {
+  if (rule.stands_for.empty() || context_.settings().fallback == FallbackMode::quiet) return;
+  const std::string message =
+      fmt::format("UCG has no twin of {} for {}; the nearest is {}", rule.stands_for,
+                  traits_of(rule.collective).name, name_of(rule.choice));
+  if (context_.is_news(message)) say(fmt::format("{}: {}", rule.source, message));
 }
 
 void Decisions::explain_fallbacks(const Choice& choice) {

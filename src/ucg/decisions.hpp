@@ -19,7 +19,8 @@ namespace ucg {
 class Context;
 
 struct Decision {
-  Routine* routine = nullptr;  // null if UCX_BUILTIN_FALLBACK=error refuses the call
+  Routine* routine = nullptr;  // null for the host, and if UCX_BUILTIN_FALLBACK=error refuses
+  const Rule* host_rule = nullptr;
   const char* algorithm = nullptr;
   std::uint64_t segment = 0;
   Report::Tally* tally = nullptr;  // null without a report
@@ -29,9 +30,12 @@ class Decisions {
  public:
   Decisions(Context& context, const Members& members) : context_(context), members_(members) {}
 
-  // The choice must not be the host. The result lasts until the next call.
+  // Neither hint nor variable may be the host. The result lasts until the next call.
   const Decision& decide(const Call& call, Hints::Code hint) {
-    const Key key{call.bytes, call.element_size, call.collective, call.commutative, hint};
+    const Key key{call.total != 0 ? call.total : call.bytes, call.element_size, call.collective,
+                  static_cast<std::uint8_t>(8 * call.in_place + 4 * call.commutative +
+                                            2 * call.predefined_op + call.equal_blocks),
+                  hint};
     const Entry* latest = latest_[index_of(call.collective)];
     if (latest != nullptr && latest->first == key) [[likely]]
       return latest->second;
@@ -49,7 +53,7 @@ class Decisions {
   struct Key {
     std::uint64_t bytes, element_size;
     Collective collective;
-    bool commutative;
+    std::uint8_t flags;
     Hints::Code hint;
 
     bool operator==(const Key&) const = default;
@@ -70,6 +74,7 @@ class Decisions {
   const Decision& find(const Key& key, const Call& call);
   Decision make(const Call& call, Hints::Code hint);
   Routine& routine_for(const Choice& choice);
+  void name_substitute(const Rule& rule);
   void explain_fallbacks(const Choice& choice);
 
   Context& context_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "select/rules/rules.hpp"
 #include "transport/error.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
@@ -87,7 +88,14 @@ std::string Group::describe(Collective collective) const {
                      name_.empty() ? "a group" : name_, size_);
 }
 
-void Group::record_host_call(const Call& call) {
+const Rule* Group::host_rule(const Call& call) const {
+  const Settings& settings = context_.settings();
+  if (!settings.rules_name_host) return nullptr;
+  return ucg::host_rule(settings.policy,
+                        Hints::decode(call.collective, hints_.code(call.collective)), size_, call);
+}
+
+void Group::record_host_call(const Call& call, const Rule* rule) {
   Report* report = context_.report();
   if (report == nullptr) return;
   const Origin origin = hints_.code(call.collective) != 0 ? Origin::hint : Origin::variable;
@@ -95,7 +103,8 @@ void Group::record_host_call(const Call& call) {
       ->row({.collective = std::string(traits_of(call.collective).name),
              .ranks = size_,
              .algorithm = "host",
-             .chosen_by = std::string(name_of(origin))})
+             .chosen_by = std::string(name_of(rule != nullptr ? Origin::rule : origin)),
+             .rule = rule != nullptr ? rule->source : ""})
       .add(call.bytes);
 }
 

@@ -67,13 +67,15 @@ class Group {
   bool hints_need_comparing() const { return hints_changed_; }
   void hints_compared() { hints_changed_ = false; }
   bool goes_to_host(Collective collective) const { return goes_to_host_[index_of(collective)]; }
+  // The rule, if any, that sends a call to the host on every layout.
+  const Rule* host_rule(const Call& call) const;
   // Whether a call can begin on its schedule with nothing to wait for or compare first.
   bool is_clear_for(Collective collective) const {
     return status_ == UCS_OK && !hints_changed_ && !goes_to_host(collective);
   }
   // For messages.
   std::string describe(Collective collective) const;
-  void record_host_call(const Call& call);
+  void record_host_call(const Call& call, const Rule* rule);
 
   Lane& blocking_lane() { return blocking_lane_; }
   Lane& next_non_blocking_lane();

@@ -3,11 +3,6 @@
 #include <fmt/core.h>
 
 namespace ucg {
-namespace {
-
-enum : Hints::Code { no_hint, automatic, host, first_algorithm };
-
-}  // namespace
 
 std::optional<Preference> Hints::decode(Collective collective, Code code) {
   if (code == no_hint) return std::nullopt;

@@ -12,8 +12,9 @@ namespace ucg {
 
 class Hints {
  public:
-  // 0 for none; equal codes mean equal hints.
+  // Equal codes mean equal hints.
   using Code = std::uint8_t;
+  enum : Code { no_hint, automatic, host, first_algorithm };
 
   Code code(Collective collective) const { return codes_[index_of(collective)]; }
   static std::optional<Preference> decode(Collective collective, Code code);

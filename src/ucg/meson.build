@@ -1,5 +1,5 @@
 settings_dep = declare_dependency(
-  link_with: static_library('settings', 'settings.cpp', 'variables.cpp',
+  link_with: static_library('settings', 'settings.cpp', 'tuning.cpp', 'variables.cpp',
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, ucx_dep])
 

@@ -20,8 +20,9 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 
 std::string remark(const Report::Key& key) {
   if (!key.why.empty()) return ": " + key.why;
-  if (key.fallbacks.empty()) return {};
-  return fmt::format(": asked for {}, but {}", key.asked, fmt::join(key.fallbacks, ", "));
+  std::string rule = key.rule.empty() ? "" : " at " + key.rule;
+  if (key.fallbacks.empty()) return rule;
+  return fmt::format("{}: asked for {}, but {}", rule, key.asked, fmt::join(key.fallbacks, ", "));
 }
 
 }  // namespace
@@ -56,6 +57,7 @@ std::string Report::json() const {
                     {"total_bytes", tally.total_bytes},
                     {"seconds", key.algorithm == "host" ? Json() : Json(tally.time.count())},
                     {"chosen_by", key.chosen_by},
+                    {"rule", or_null(key.rule)},
                     {"asked", or_null(key.asked)},
                     {"fallbacks", key.fallbacks},
                     {"why", or_null(key.why)}});

@@ -20,6 +20,7 @@ class Report {
     std::string algorithm;
     unsigned id = 0;  // 0: none
     std::string chosen_by;
+    std::string rule;   // its file and line
     std::string asked;  // if there are fallbacks
     std::vector<std::string> fallbacks;
     std::string why;  // if the caller chose the host

@@ -13,11 +13,13 @@ constexpr Operands barrier_operands{};
 
 }  // namespace
 
-void Request::prepare(Group& group, const Arguments& arguments) {
+void Request::prepare(Group& group, const Arguments& arguments, bool blocking) {
   arguments_ = arguments;
   group_ = &group;
   hints_ = group.hints();
-  for_host_ = group.goes_to_host(call().collective);
+  blocking_ = blocking;
+  host_rule_ = blocking ? nullptr : group.host_rule(call());
+  for_host_ = group.goes_to_host(call().collective) || host_rule_ != nullptr;
   compares_ = group.hints_need_comparing() || group.context().settings().check;
   own_lane_.number = 0;
 
@@ -90,6 +92,14 @@ bool Request::end_comparing() {
 bool Request::begin_pacing() {
   if (for_host_) return true;
   decision_ = group_->decisions().decide(call(), hints_.code(call().collective));
+  if (decision_.host_rule != nullptr) [[unlikely]] {
+    if (blocking_) {
+      host_rule_ = decision_.host_rule;
+      return for_host_ = true;
+    }
+    // The rule needed the layout, and the user's call may have returned by now.
+    decision_ = group_->decisions().decide(call(), Hints::automatic);
+  }
   if (decision_.routine == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
   if (arguments_.empty) return true;

@@ -23,7 +23,7 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
-  void prepare(Group& group, const Arguments& arguments);
+  void prepare(Group& group, const Arguments& arguments, bool blocking);
   // Queues the request on a lane, or on the one that make_persistent gave it.
   void post(Lane& lane);
   void post() { post(own_lane_); }
@@ -37,6 +37,7 @@ class Request {
   bool persistent() const { return own_lane_.number != 0; }
   // A request for the host only waits for set-up, and compares hints if they have changed.
   bool for_host() const { return for_host_; }
+  const Rule* host_rule() const { return host_rule_; }
   bool compares() const { return compares_; }
   const char* algorithm() const { return decision_.algorithm; }
 
@@ -74,6 +75,8 @@ class Request {
   Arguments arguments_;
   ucg_user_op_t user_op_{};
   Hints hints_;  // as they were at the call
+  const Rule* host_rule_ = nullptr;
+  bool blocking_ = false;
   bool for_host_ = false;
   bool compares_ = false;
 

@@ -92,6 +92,13 @@ std::string parse_fallback(Settings& settings, const std::string& text) {
   return std::string(*found);
 }
 
+std::string parse_transport(Settings& settings, const std::string& text) {
+  std::string name = with_case(text, std::tolower);
+  if (name != "ucp" && name != "ofi") throw std::invalid_argument("use ucp or ofi");
+  settings.transport = name == "ofi" ? Transport::ofi : Transport::ucp;
+  return name;
+}
+
 std::string parse_pretend_layout(Settings& settings, const std::string& text) {
   if (!text.empty()) settings.layout = parse_layout(text);
   std::string spelling = with_case(text, std::tolower);
@@ -141,6 +148,9 @@ std::vector<Definition> definitions() {
       Scope::group, parse_pretend_layout);
   add({"SHM", "y", "Use UCG's shared memory inside a node"}, Scope::group,
       yes_or_no([](Settings& it) -> bool& { return it.policy.shared_memory; }));
+  add({"TRANSPORT", "ucp",
+       "What carries messages outside shared memory: ucp, or ofi for libfabric"},
+      Scope::group, parse_transport);
   add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
@@ -171,14 +181,19 @@ void apply(const Definition& definition, const std::string& text, Settings& sett
   settings.listing.push_back(std::move(setting));
 }
 
+std::vector<std::string> texts_of(const std::vector<Definition>& all) {
+  std::vector<Variable> variables(all.size());
+  std::ranges::transform(all, variables.begin(), &Definition::variable);
+  return read_variables(variables);
+}
+
 }  // namespace
+
+void claim_variables() { texts_of(definitions()); }
 
 Settings read_settings() {
   const std::vector<Definition> all = definitions();
-  std::vector<Variable> variables(all.size());
-  std::ranges::transform(all, variables.begin(), &Definition::variable);
-  const std::vector<std::string> texts = read_variables(variables);
-
+  const std::vector<std::string> texts = texts_of(all);
   Settings settings;
   for (std::size_t i = 0; i < all.size(); ++i) apply(all[i], trimmed(texts[i]), settings);
   return settings;

@@ -12,6 +12,8 @@ namespace ucg {
 
 enum class FallbackMode : std::uint8_t { warn, quiet, error };
 
+enum class Transport : std::uint8_t { ucp, ofi };
+
 // One variable, as messages and ucg_info show it.
 struct Setting {
   std::string variable;
@@ -23,6 +25,8 @@ struct Setting {
 
 struct Settings {
   Policy policy;
+  bool rules_name_host = false;
+  Transport transport = Transport::ucp;
   FallbackMode fallback = FallbackMode::warn;
   std::vector<Place> layout;  // by launcher rank; empty unless pretended
   bool single_copy = true;
@@ -37,5 +41,7 @@ struct Settings {
 };
 
 Settings read_settings();
+// Only tells UCX that the variables are in use.
+void claim_variables();
 
 }  // namespace ucg

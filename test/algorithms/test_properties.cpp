@@ -28,6 +28,12 @@ std::vector<Place> draw_places() {
   return places;
 }
 
+std::optional<Fault> prove(const Algorithm& algorithm, Trial trial, std::uint32_t seed) {
+  if (!can_build(algorithm, trial.layout)) return std::nullopt;
+  trial.parameters = with_drawn_stages(algorithm, trial.layout, trial.parameters, seed);
+  return verify(algorithm, trial, build_schedules(algorithm, trial));
+}
+
 void verify_a_trial(Collective collective) {
   const Layout layout(draw_places());
   const Trial trial{layout,
@@ -39,8 +45,7 @@ void verify_a_trial(Collective collective) {
                      .node_radix = draw_radix(),
                      .leaders = draw(1, 20)}};
   for (const Algorithm& algorithm : algorithms_of(collective)) {
-    if (!can_build(algorithm, layout)) continue;
-    if (const auto fault = verify(algorithm, trial, build_schedules(algorithm, trial)))
+    if (const auto fault = prove(algorithm, trial, draw(0, 1000)))
       RC_FAIL(std::string(algorithm.name) + ", rank " + std::to_string(fault->rank) + ": " +
               fault->what);
   }
@@ -65,9 +70,7 @@ TEST_P(EveryAlgorithm, TakesTheLargestDegrees) {
   const Layout layout(std::vector<Place>{{0, 0}, {0, 0}, {0, 1}, {1, 0}, {2, 0}});
   const Trial trial{layout, 4, InPlace::none, {{most, most, most, most}}};
   for (const Algorithm& algorithm : algorithms_of(GetParam()))
-    EXPECT_FALSE(can_build(algorithm, layout) &&
-                 verify(algorithm, trial, build_schedules(algorithm, trial)))
-        << algorithm.name;
+    EXPECT_FALSE(prove(algorithm, trial, 0)) << algorithm.name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, EveryAlgorithm, testing::ValuesIn(all_collectives),

@@ -59,6 +59,10 @@ Rows documented_rows() {
     const std::string name = words_of(line).at(0);
     const int id =
         std::isdigit(line.at(second_bar + 2)) ? std::stoi(line.substr(second_bar + 2)) : 0;
+    // A mock-up's name says what it is for.
+    if (const std::size_t as = name.find("_as_"); as != std::string::npos)
+      heading = {name.starts_with("reducescatterblock") ? "reduce_scatter_block"
+                                                        : name.substr(0, as)};
     for (const std::string& collective : heading)
       if (find_collective(collective)) rows.emplace(collective, name, id);
   }

@@ -36,7 +36,7 @@ namespace {
 // The root has a buffer for all blocks and a leaf one for its own; the others need scratch.
 Range subtree_buffer(Builder& plan, const Tree& tree, Range all, Range own) {
   if (plan.is_root()) return all;
-  return tree.children.empty() ? own : plan.scratch(tree.subtree.count);
+  return tree.children.empty() ? own : plan.scratch(tree.subtree.count, tree.subtree.first);
 }
 
 void gather(Builder& plan, const Tree& tree) {

@@ -13,6 +13,7 @@ namespace ucg::verifier {
 using Expression = std::uint32_t;
 
 inline constexpr Expression nothing = 0;
+inline constexpr Expression zeros = UINT32_MAX;  // never an operand here
 constexpr Expression contribution_of(Rank rank) { return rank + 1; }
 
 class Expressions {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "algorithms/composition.hpp"
 #include "algorithms/verifier/proof.hpp"
 
 namespace ucg::verifier {
@@ -87,8 +88,11 @@ class Form {
 
   void check_write(const Step& step) {
     const Action action = step.action;
-    require(proof_.traits().reduces || action == Action::receive || action == Action::copy,
-            malformed, "there is no op to apply");
+    const bool merges = !proof_.traits().reduces && composition_of(proof_.algorithm) != nullptr;
+    require(
+        proof_.traits().reduces || merges || action == Action::receive || action == Action::copy,
+        malformed, "there is no op to apply");
+    require(merges || action != Action::clear, malformed, "zeros are neutral only to bitwise OR");
     check_range(step.target);
     require(buffers_.writable(step.target.buffer), read_only, "its target must not change");
     require(step.overwrites_send || !marked(sent_, step.target), unflagged_overwrite,
@@ -96,7 +100,8 @@ class Form {
     require(step.overwrites_step || !marked(used_, step.target), unflagged_overwrite,
             "an earlier step uses its target");
     mark(used_, step.target);
-    if (action == Action::fold_after || is_local(action)) check_operand(step.left, step.target);
+    if (action == Action::fold_after || action == Action::copy || action == Action::reduce)
+      check_operand(step.left, step.target);
     if (action == Action::fold_before || action == Action::reduce)
       check_operand(step.right, step.target);
   }

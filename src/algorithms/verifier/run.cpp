@@ -124,6 +124,7 @@ class Run {
       case Action::send: break;
       case Action::receive: std::ranges::copy(message, target.begin()); break;
       case Action::copy: std::ranges::copy(read(rank, step.left), target.begin()); break;
+      case Action::clear: std::ranges::fill(target, Value{zeros}); break;
       case Action::fold_after: combine(rank, target, read(rank, step.left), message); break;
       case Action::fold_before: combine(rank, target, message, read(rank, step.right)); break;
       case Action::reduce: combine(rank, target, read(rank, step.left), read(rank, step.right));
@@ -133,6 +134,10 @@ class Run {
   void combine(Rank rank, std::span<Value> target, std::span<const Value> left,
                std::span<const Value> right) {
     for (std::size_t i = 0; i < target.size(); ++i) {
+      if (left[i].expression == zeros || right[i].expression == zeros) {
+        target[i] = left[i].expression == zeros ? right[i] : left[i];
+        continue;
+      }
       if (left[i].block != right[i].block) fail(wrong_result, rank, "it combines unlike blocks");
       target[i] = {proof_.expressions.combine(left[i].expression, right[i].expression),
                    left[i].block};

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <random>
 
+#include "algorithms/composition.hpp"
 #include "algorithms/verifier/buffers.hpp"
 #include "algorithms/verifier/verifier.hpp"
 
@@ -95,13 +96,17 @@ std::optional<std::vector<Schedule>> build_within_budget(const Algorithm& algori
 std::string describe(const Fault& fault, const Trial& trial, Shape shape) {
   const Parameters& parameters = trial.parameters;
   const Degrees& degrees = parameters.degrees;
+  std::string stages;
+  for (const StageChoice& stage : parameters.stages)
+    if (stage.algorithm != nullptr) stages += fmt::format(", stage {}", stage.algorithm->name);
   return fmt::format(
       "rank {}: {} ({} ranks, {} layout, root {}, in place: {}, degrees {},{},{},{}, radix {}, "
-      "node radix {}, {} leaders{})",
+      "node radix {}, {} leaders{}{})",
       fault.rank, fault.what, trial.layout.size(), shape_names[static_cast<std::size_t>(shape)],
       trial.root, in_place_names[static_cast<std::size_t>(trial.in_place)], degrees.inter_fanin,
       degrees.inter_fanout, degrees.intra_fanin, degrees.intra_fanout, parameters.radix,
-      parameters.node_radix, parameters.leaders, parameters.rank_order ? ", rank order" : "");
+      parameters.node_radix, parameters.leaders, parameters.rank_order ? ", rank order" : "",
+      stages);
 }
 
 // Returns whether larger rank counts are worth trying.
@@ -121,7 +126,7 @@ bool sweep_count(const Algorithm& algorithm, Rank ranks, Verdict& verdict) {
     if (!can_build(algorithm, layout)) continue;
     const Trial trial{layout, roots > 1 ? index / combinations : dice.below(ranks),
                       static_cast<InPlace>((first + index) % in_place_names.size()),
-                      dice.parameters()};
+                      with_drawn_stages(algorithm, layout, dice.parameters(), verdict.trials)};
     const auto schedules = build_within_budget(algorithm, trial);
     if (!schedules) return false;
     --wanted;
@@ -136,6 +141,25 @@ bool sweep_count(const Algorithm& algorithm, Rank ranks, Verdict& verdict) {
 }
 
 }  // namespace
+
+Parameters with_drawn_stages(const Algorithm& algorithm, const Layout& layout,
+                             Parameters parameters, std::uint32_t seed) {
+  const Composition* composition = composition_of(algorithm);
+  if (composition == nullptr) return parameters;
+  Dice dice(seed + 1);
+  auto* choice = parameters.stages.begin();
+  for (const Stage& stage : composition->stages()) {
+    const bool ordered = parameters.rank_order && traits_of(stage.collective).reduces;
+    std::vector<const Algorithm*> fit;
+    for (const Algorithm& inner : algorithms_of(stage.collective))
+      if (composition_of(inner) == nullptr && can_build(inner, layout) &&
+          (!ordered || inner.order != Order::any))
+        fit.push_back(&inner);
+    const Parameters drawn = dice.parameters();
+    *choice++ = {fit[dice.below(fit.size())], drawn.radix, drawn.node_radix, drawn.leaders};
+  }
+  return parameters;
+}
 
 Verdict sweep(const Algorithm& algorithm, Rank max_ranks) {
   Verdict verdict;

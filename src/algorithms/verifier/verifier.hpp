@@ -57,6 +57,10 @@ std::optional<Fault> verify(const Algorithm& algorithm, const Trial& trial,
 // Whether the schedules can be built at all. HUCX's needs of the numbered ones do not matter.
 bool can_build(const Algorithm& algorithm, const Layout& layout);
 
+// Gives a mock-up's stages drawn algorithms, and leaves others' parameters as they are.
+Parameters with_drawn_stages(const Algorithm& algorithm, const Layout& layout,
+                             Parameters parameters, std::uint32_t seed);
+
 struct Verdict {
   std::uint64_t trials = 0;
   // The most ranks tried. An algorithm whose schedules grow with the square of the rank count

@@ -62,7 +62,7 @@ void print_topology() {
 }
 
 void print_algorithms() {
-  constexpr std::string_view row = "{:<20} {:>2}  {:<24}  {:<12}  {}\n";
+  constexpr std::string_view row = "{:<20} {:>2}  {:<41}  {:<12}  {}\n";
   fmt::print(row, "collective", "id", "algorithm", "reproducible", "needs");
   for (const Collective collective : all_collectives) {
     const CollectiveTraits& traits = traits_of(collective);

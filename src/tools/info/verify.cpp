@@ -9,7 +9,7 @@
 namespace ucg::info {
 
 bool verify_algorithms(std::span<const Collective> collectives, Rank max_ranks) {
-  constexpr std::string_view row = "{:<20}  {:<24}  {:>6}  {:>10}  {}\n";
+  constexpr std::string_view row = "{:<20}  {:<41}  {:>6}  {:>10}  {}\n";
   fmt::print(row, "collective", "algorithm", "trials", "most_ranks", "verdict");
   unsigned algorithms = 0;
   unsigned faults = 0;
