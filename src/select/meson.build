@@ -1,5 +1,20 @@
+select_sources = files(
+  'fallbacks.cpp',
+  'preference.cpp',
+  'select.cpp',
+  'rules/audit.cpp',
+  'rules/formats.cpp',
+  'rules/json_tree.cpp',
+  'rules/mpich.cpp',
+  'rules/open_mpi.cpp',
+  'rules/own_format.cpp',
+  'rules/pgmpi.cpp',
+  'rules/rules.cpp',
+  'rules/source.cpp',
+  'rules/twins.cpp',
+)
+
 select_dep = declare_dependency(
-  link_with: static_library('select', 'fallbacks.cpp', 'preference.cpp', 'select.cpp',
-                            'rules/rules.cpp',
-                            dependencies: algorithms_dep, cpp_args: exact_arithmetic, pic: true),
-  dependencies: algorithms_dep)
+  link_with: static_library('select', select_sources, dependencies: [algorithms_dep, fmt_dep, json_dep],
+                            cpp_args: exact_arithmetic, pic: true),
+  dependencies: [algorithms_dep, fmt_dep])

@@ -2,14 +2,12 @@
 #include <charconv>
 
 #include "select/select.hpp"
+#include "select/text.hpp"
 
 namespace ucg {
 
 std::optional<Preference> parse_preference(Collective collective, std::string_view text) {
-  std::string word(text);
-  // Not std::tolower, which follows the program's locale.
-  for (char& letter : word)
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  const std::string word = in_lower_case(text);
   if (word == "auto" || word == "0") return Preference{};
   if (word == "host") return Preference{.host = true};
 

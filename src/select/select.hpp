@@ -34,6 +34,8 @@ struct Rule;
 // PGMPITuneLib's limits on a mock-up's memory, in bytes.
 struct MockupLimits {
   std::uint64_t messages = 100'000'000, ints = 200'000;
+
+  bool operator==(const MockupLimits&) const = default;
 };
 
 // The settings that bear on a choice.

@@ -11,6 +11,7 @@
 #include <stdexcept>
 
 #include "topo/pretend.hpp"
+#include "ucg/tuning.hpp"
 #include "ucg/variables.hpp"
 
 namespace ucg {
@@ -99,6 +100,14 @@ std::string parse_transport(Settings& settings, const std::string& text) {
   return name;
 }
 
+std::string parse_rules(Settings& settings, const std::string& path) {
+  settings.rules_path = path;
+  const std::string checksum = load_rules(settings);
+  if (checksum.empty()) return path;
+  return fmt::format("{} (checksum {})", path.empty() ? "unset beside PGMPI_PARAMS" : path,
+                     checksum);
+}
+
 std::string parse_pretend_layout(Settings& settings, const std::string& text) {
   if (!text.empty()) settings.layout = parse_layout(text);
   std::string spelling = with_case(text, std::tolower);
@@ -151,6 +160,9 @@ std::vector<Definition> definitions() {
   add({"TRANSPORT", "ucp",
        "What carries messages outside shared memory: ucp, or ofi for libfabric"},
       Scope::group, parse_transport);
+  add({"RULES", "",
+       "A rules file of UCG, Open MPI, MPICH or PGMPITuneLib, or a folder of profiles"},
+      Scope::group, parse_rules);
   add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
@@ -178,6 +190,7 @@ void apply(const Definition& definition, const std::string& text, Settings& sett
                                               text, choices.what(),
                                               stops ? "" : ". Using " + setting.value));
   }
+  setting.assigned = variable.name == "RULES" ? text : setting.value;
   settings.listing.push_back(std::move(setting));
 }
 

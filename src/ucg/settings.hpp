@@ -17,14 +17,16 @@ enum class Transport : std::uint8_t { ucp, ofi };
 // One variable, as messages and ucg_info show it.
 struct Setting {
   std::string variable;
-  std::string value;  // in effect, in one spelling for each meaning
+  std::string value;  // in effect, in one spelling for each meaning; for rules, with a checksum
   std::string default_value;
   std::string help;
-  bool must_agree;  // among the members of a group
+  bool must_agree;       // among the members of a group
+  std::string assigned;  // what to set the variable to for that value
 };
 
 struct Settings {
   Policy policy;
+  std::string rules_path;
   bool rules_name_host = false;
   Transport transport = Transport::ucp;
   FallbackMode fallback = FallbackMode::warn;

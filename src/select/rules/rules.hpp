@@ -58,6 +58,10 @@ inline constexpr auto fact_traits = std::to_array<FactTraits>({
     {"consecutive_nodes", true, true},
 });
 
+constexpr const FactTraits& traits_of(Fact fact) {
+  return fact_traits[static_cast<std::size_t>(fact)];
+}
+
 inline constexpr std::size_t fact_count = fact_traits.size();
 inline constexpr std::uint64_t unbounded = UINT64_MAX;
 
@@ -74,6 +78,9 @@ struct Interval {
 };
 
 constexpr Interval exactly(std::uint64_t value) { return {value, value}; }
+constexpr Interval below(std::uint64_t limit) {
+  return limit > 0 ? Interval{0, limit - 1} : Interval{1, 0};
+}
 
 struct Conditions {
   Conditions with(Fact fact, Interval interval) const {
@@ -86,6 +93,10 @@ struct Conditions {
 
   std::array<Interval, fact_count> on{};
 };
+
+inline bool is_void(const Conditions& when) {
+  return std::ranges::any_of(when.on, &Interval::empty);
+}
 
 inline constexpr std::uint32_t largest_radix = 65536;
 

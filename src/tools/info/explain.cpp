@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "select/rules/audit.hpp"
 #include "tools/command_line.hpp"
 #include "topo/pretend.hpp"
 #include "topo/whereabouts.hpp"
@@ -47,7 +48,7 @@ Call call_for(const Question& question) {
     call.bytes = bytes;
   if (traits.reduces) {
     call.element_size = element_size;
-    call.commutative = !question.non_commutative;
+    call.predefined_op = call.commutative = !question.non_commutative;
   }
   return call;
 }
@@ -67,13 +68,22 @@ struct Answer {
 };
 
 // `algorithm` is null for the host.
-Json describe(const Algorithm* algorithm, const Parameters& parameters, std::uint64_t segment) {
+Json json_of(const Algorithm* algorithm, const Parameters& parameters, std::uint64_t segment) {
   return {{"algorithm", algorithm ? algorithm->name : "host"},
           {"id", algorithm && algorithm->id != 0 ? Json(algorithm->id) : Json()},
           {"radix", parameters.radix},
           {"node_radix", parameters.node_radix},
           {"leaders", parameters.leaders},
           {"segment", segment}};
+}
+
+std::vector<std::string> stage_names(const Choice& choice) {
+  std::vector<std::string> names;
+  for (const StageChoice& stage : choice.parameters.stages)
+    if (stage.algorithm != nullptr)
+      names.push_back(fmt::format("{} by {}", traits_of(stage.algorithm->collective).name,
+                                  stage.algorithm->name));
+  return names;
 }
 
 void print_json(const Answer& answer) {
@@ -85,17 +95,19 @@ void print_json(const Answer& answer) {
                  {"sockets", layout.sockets().units()},
                  {"crowding", layout.crowding()},
                  {"network", layout.fabric() == Fabric::tcp ? "tcp" : "rdma"}};
-  object.update(describe(choice.algorithm, choice.parameters, choice.segment));
+  object.update(json_of(choice.algorithm, choice.parameters, choice.segment));
   object["chosen_by"] = name_of(choice.origin);
+  object["rule"] = choice.rule ? Json(choice.rule->source) : Json();
+  object["stages"] = stage_names(choice);
   object["asked"] = choice.asked ? Json(choice.asked->name) : Json();
   object["fallbacks"] = object["candidates"] = Json::array();
   for (const Fallback* fallback : choice.fallbacks) object["fallbacks"].push_back(fallback->name);
   for (const Candidate& candidate : candidates) {
-    Json row = describe(candidate.algorithm, candidate.parameters, candidate.segment);
+    Json row = json_of(candidate.algorithm, candidate.parameters, candidate.segment);
     row["forecast_us"] = candidate.nanoseconds / 1e3;
     object["candidates"].push_back(row);
   }
-  fmt::print("{}\n", object.dump(2));
+  fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 std::string label(const Algorithm* algorithm) {
@@ -115,6 +127,10 @@ void print_text(const Answer& answer) {
   for (const Fallback* fallback : choice.fallbacks)
     fmt::print("Fallback:   {}\n", fallback->message.empty() ? fallback->name : fallback->message);
   fmt::print("Algorithm:  {}\nChosen by:  {}\n", label(choice.algorithm), name_of(choice.origin));
+  if (choice.rule)
+    fmt::print("Rule:       {}: {} -> {}\n", choice.rule->source, describe(choice.rule->when),
+               describe_choice(*choice.rule));
+  for (const std::string& stage : stage_names(choice)) fmt::print("Stage:      {}\n", stage);
 
   constexpr std::string_view row = "{:<32} {:>11} {:>6} {:>10} {:>7} {:>9}\n";
   fmt::print("\n");

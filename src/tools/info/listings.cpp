@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "algorithms/composition.hpp"
 #include "topo/whereabouts.hpp"
 
 namespace ucg::info {
@@ -25,6 +26,7 @@ std::string describe_needs(const Algorithm& algorithm) {
     wanted.push_back("commutative op");
   for (const auto& [need, name] : names)
     if ((algorithm.needs & need) != 0) wanted.push_back(name);
+  if (composition_of(algorithm) != nullptr) wanted.push_back("memory for a mock-up");
   return wanted.empty() ? "-" : fmt::to_string(fmt::join(wanted, ", "));
 }
 
@@ -41,7 +43,7 @@ void print_settings(const Settings& settings) {
     fmt::print("# {}", setting.help);
     if (setting.value != setting.default_value)
       fmt::print(" (default: '{}')", setting.default_value);
-    fmt::print("\n{}={}\n", setting.variable, setting.value);
+    fmt::print("\n{}={}\n", setting.variable, setting.assigned);
   }
 }
 

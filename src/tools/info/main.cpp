@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 
+#include "tools/info/check_rules.hpp"
 #include "tools/info/explain.hpp"
 #include "tools/info/listings.hpp"
 #include "tools/info/verify.hpp"
@@ -20,9 +21,10 @@ Examples:
   ucg_info --algorithms
   ucg_info --explain allreduce --layout 2x2x4 --bytes 8 --json
   ucg_info --explain bcast --layout 64x2x32 --bytes 1M --crowding 1
+  ucg_info --check-rules site.json
   ucg_info --verify --max-ranks 128
 
-Exit status: 0, 1 for a bad setting or a fault, 2 for a bad command line.)";
+Exit status: 0, 1 for a bad setting, broken rules or a fault, 2 for a bad command line.)";
 
 struct Options {
   bool settings = false;
@@ -31,6 +33,7 @@ struct Options {
   bool explain = false;
   Question question;
   bool json = false;
+  std::optional<std::string> rules;
   bool verify = false;
   Rank max_ranks = 64;
   std::vector<std::string> collectives;
@@ -83,7 +86,11 @@ std::optional<Options> parse_options(int argc, char** argv) {
       app.add_flag("-a,--algorithms", options.algorithms, "Every algorithm and what it needs")};
   auto* explain = add_explain(app, options);
   auto* verify = add_verify(app, options)->excludes(explain);
-  for (CLI::Option* section : sections) section->excludes(explain, verify);
+  auto* rules =
+      app.add_option("--check-rules", options.rules, "What a rules file means, and its flaws")
+          ->type_name("FILE")
+          ->excludes(explain, verify);
+  for (CLI::Option* section : sections) section->excludes(explain, verify, rules);
   if (!app.read({argv + 1, argv + argc})) return std::nullopt;
   options.explain = explain->count() > 0;
   return options;
@@ -112,6 +119,10 @@ void print_sections(const Options& options, const Settings& settings) {
 
 bool run(const Options& options) {
   if (options.verify) return verify(options);
+  if (options.rules) {
+    check_rules(*options.rules);
+    return true;
+  }
   const Settings settings = read_settings();
   for (const std::string& complaint : settings.complaints)
     fmt::print(stderr, "ucg_info: {}\n", complaint);

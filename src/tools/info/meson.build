@@ -1,3 +1,3 @@
-executable('ucg_info', 'explain.cpp', 'listings.cpp', 'main.cpp', 'verify.cpp',
+executable('ucg_info', 'check_rules.cpp', 'explain.cpp', 'listings.cpp', 'main.cpp', 'verify.cpp',
   dependencies: [command_line_dep, settings_dep, verifier_dep, json_dep],
   override_options: quick_to_compile, install: true, install_rpath: ucx_rpath)

@@ -1,0 +1,137 @@
+// UCG's own format: a list of rules, each with its conditions and its choice.
+#include <fmt/format.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "select/rules/formats.hpp"
+
+namespace ucg {
+namespace {
+
+constexpr std::uint64_t format_version = 1;
+
+constexpr std::array conditions = {Fact::ranks, Fact::nodes, Fact::ranks_per_node, Fact::bytes,
+                                   Fact::commutative};
+
+// 4096, "4K" or "4KiB".
+std::uint64_t size_in(const JsonNode& node) {
+  const std::string_view text = node.text();
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::string_view unit =
+      text.substr(std::min(text.find_first_not_of(' ', digits), text.size()));
+  unsigned shift = 0;
+  for (const std::string prefix : {"k", "m", "g"}) {
+    shift += 10;
+    if (unit != prefix && unit != prefix + "b" && unit != prefix + "ib") continue;
+    const std::uint64_t number = node.source->number({text.substr(0, digits), node.line}, "a size");
+    if (number > unbounded >> shift) node.fail(in_quotes(text) + " is too large for a size");
+    return number << shift;
+  }
+  return node.number();
+}
+
+Interval interval_in(const JsonNode& node, Fact fact) {
+  if (traits_of(fact).yes_or_no) {
+    if (node.text() != "true" && node.text() != "false")
+      node.fail(in_quotes(node.key) + " is true or false");
+    return exactly(node.text() == "true" ? 1 : 0);
+  }
+  if (node.kind == JsonNode::Kind::scalar) return exactly(size_in(node));
+  node.allow_only({"min", "max"});
+  const JsonNode* least = node.find("min");
+  const JsonNode* most = node.find("max");
+  const Interval interval{least != nullptr ? size_in(*least) : 0,
+                          most != nullptr ? size_in(*most) : unbounded};
+  if (interval.empty()) node.fail("the range of " + in_quotes(node.key) + " is reversed");
+  return interval;
+}
+
+Rule rule_in(const JsonNode& node) {
+  std::vector<std::string_view> keys = {"collective", "algorithm", "radix", "segment", "note"};
+  for (const Fact fact : conditions) keys.push_back(traits_of(fact).name);
+  node.allow_only(keys);
+
+  const JsonNode& name = node.at("collective");
+  const std::optional<Collective> collective = find_collective(name.text());
+  if (!collective) name.fail("unknown collective " + in_quotes(name.text()));
+  const JsonNode& algorithm = node.at("algorithm");
+  const std::optional<Preference> choice = parse_preference(*collective, algorithm.text());
+  if (!choice)
+    algorithm.fail(fmt::format("unknown algorithm {} for {}: use {}", in_quotes(algorithm.text()),
+                               name.text(), preference_choices(*collective)));
+
+  Rule rule{.collective = *collective, .choice = *choice};
+  for (const Fact fact : conditions)
+    if (const JsonNode* condition = node.find(traits_of(fact).name))
+      rule.when = rule.when.with(fact, interval_in(*condition, fact));
+  if (const JsonNode* radix = node.find("radix")) {
+    if (radix->number() < 2 || radix->number() > largest_radix)
+      radix->fail(fmt::format("a radix is from 2 to {}", largest_radix));
+    rule.radix = radix->number();
+  }
+  if (const JsonNode* segment = node.find("segment")) rule.segment = size_in(*segment);
+  return rule;
+}
+
+using Json = nlohmann::ordered_json;
+
+Json json_of(Interval interval, Fact fact) {
+  if (traits_of(fact).yes_or_no) return interval.least != 0;
+  if (interval.least == interval.most) return interval.least;
+  Json range = Json::object();
+  if (interval.least != 0) range["min"] = interval.least;
+  if (interval.most != unbounded) range["max"] = interval.most;
+  return range;
+}
+
+Json json_of(const Rule& rule) {
+  Json object = {{"collective", traits_of(rule.collective).name}};
+  for (const Fact fact : conditions)
+    if (rule.when[fact] != Interval{})
+      object[std::string(traits_of(fact).name)] = json_of(rule.when[fact], fact);
+  object["algorithm"] = name_of(rule.choice);
+  if (rule.radix != 0) object["radix"] = rule.radix;
+  if (rule.segment != 0) object["segment"] = rule.segment;
+  return object;
+}
+
+}  // namespace
+
+void read_own_rules(const JsonNode& document, RuleSet& set) {
+  const JsonNode& version = document.at("version");
+  if (version.number() != format_version)
+    version.fail(fmt::format("this UCG reads version {} of its rules, not {}", format_version,
+                             version.number()));
+  document.allow_only({"version", "machine", "note", "rules"});
+  set.formats.emplace_back("UCG's rules, version 1");
+  if (const JsonNode* machine = document.find("machine");
+      machine != nullptr && machine->text() != this_machine())
+    set.warnings.push_back(fmt::format("{}: the rules were measured on {}, but this machine is {}",
+                                       document.source->place(machine->line),
+                                       in_quotes(machine->text()), in_quotes(this_machine())));
+  for (const JsonNode& rule : document.at("rules").elements())
+    document.source->add(set, rule_in(rule), rule.line);
+}
+
+// A line for each rule, so that a report's line number names one.
+std::string own_rules_json(std::span<const Rule> rules, std::string_view machine) {
+  std::string text = fmt::format("{{\n  \"version\": {},\n", format_version);
+  if (!machine.empty())
+    text += fmt::format("  \"machine\": {},\n",
+                        Json(machine).dump(-1, ' ', false, Json::error_handler_t::replace));
+  text += "  \"rules\": [";
+  for (const Rule& rule : rules)
+    text += (&rule == rules.data() ? "\n    " : ",\n    ") + json_of(rule).dump();
+  return text + "\n  ]\n}\n";
+}
+
+std::string this_machine() {
+  std::ifstream cpus("/proc/cpuinfo");
+  for (std::string line; std::getline(cpus, line);)
+    if (line.starts_with("model name") || line.starts_with("CPU part"))
+      return in_lower_case(line.substr(std::min(line.find(':') + 2, line.size())));
+  return "unknown";
+}
+
+}  // namespace ucg

@@ -1,0 +1,32 @@
+// The MPI libraries' algorithms, and which of ours does the same.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "select/rules/rules.hpp"
+
+namespace ucg {
+
+struct Twin {
+  enum class Match : std::uint8_t { same, nearest };
+
+  // The rule that runs ours. `library` names theirs in a message.
+  Rule rule(const Conditions& when, std::string_view library) const;
+
+  Collective collective;
+  std::string_view theirs, ours;
+  Match match = Match::same;
+  std::uint32_t radix = 0;  // where theirs is fixed, or has a default
+};
+
+// In the order of Open MPI's ids, which start at 1.
+std::span<const Twin> open_mpi_twins(Collective collective);
+// By what follows "_intra_" or "_allcomm_" in a leaf.
+std::span<const Twin> mpich_twins(Collective collective);
+
+// Null if there is none.
+const Twin* find_twin(std::span<const Twin> twins, std::string_view theirs);
+
+}  // namespace ucg

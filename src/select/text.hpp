@@ -1,0 +1,23 @@
+// Words as users write them.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ucg {
+
+// Not std::tolower, which follows the program's locale.
+inline std::string in_lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  return lower;
+}
+
+inline std::string without(char unwanted, std::string_view text) {
+  std::string rest(text);
+  std::erase(rest, unwanted);
+  return rest;
+}
+
+}  // namespace ucg
