@@ -12,32 +12,47 @@ struct Effort {
 
 // `remote`: the fraction of the messages that leave their node.
 Effort effort_of(const Level& level, const Hop& hop, double remote) {
-  const Link& link = remote > 0 ? *level.network : *level.local;
+  const Medium& medium = remote > 0 ? *level.network : *level.local;
   const double peers = hop.peers;
-  const double one_end =
-      link.per_message + hop.bytes * link.per_byte +
-      link.per_long_message * std::min(1.0, hop.bytes / machine::long_message_bytes);
-  const bool written_once = hop.same && &link != level.network;
+  const double one_end = medium.time_at_one_end(hop.bytes);
+  const bool written_once = hop.same && &medium != level.network;
   const double reducing = hop.folded ? hop.bytes * machine::reduce_per_byte : 0;
   return {
-      .latency = link.latency,
+      .latency = medium.latency,
       .one_end = one_end,
-      .all_sends = written_once ? one_end + (peers - 1) * link.per_message : peers * one_end,
+      .all_sends = written_once ? one_end + (peers - 1) * medium.per_message : peers * one_end,
       .all_receives = peers * (one_end + reducing),
-      .node_per_member = (remote > 0 ? remote : 1) * peers *
-                         (link.node_per_message + hop.bytes * link.node_per_byte),
+      .node_per_member = (remote > 0 ? remote : 1) * peers * medium.time_of_node(hop.bytes),
   };
 }
 
-double remote_in_ring(const Level& level, const Hop& hop) {
+double remote_among_all(const Level& level) {
   if (level.run >= level.size) return 0;
-  if (hop.peers + 1 == level.size) return static_cast<double>(level.size - level.run) / hop.peers;
+  return static_cast<double>(level.size - level.run) / (level.size - 1);
+}
+
+double remote_in_ring(const Level& level, const Hop& hop) {
+  if (level.run >= level.size || hop.peers + 1 == level.size) return remote_among_all(level);
   return std::min(1.0, static_cast<double>(hop.distance) * hop.peers / level.run);
 }
 
+bool groups_fit(const Hop& hop, std::uint32_t run) {
+  const std::uint64_t span = std::uint64_t{hop.distance} * (hop.peers + 1);
+  return span <= run && run % span == 0;
+}
+
+bool keeps_period(const Level& level, const Hop& hop) {
+  return level.period != 0 && hop.distance % level.period == 0;
+}
+
 double remote_in_groups(const Level& level, const Hop& hop) {
-  const std::uint32_t span = hop.distance * (hop.peers + 1);
-  return span <= level.run && level.run % span == 0 ? 0 : remote_in_ring(level, hop);
+  return groups_fit(hop, level.run) || keeps_period(level, hop) ? 0 : remote_in_ring(level, hop);
+}
+
+// The level as the hop's groups find it.
+Level for_groups(Level level, const Hop& hop) {
+  if (groups_fit(hop, level.cache_run)) level.local = &machine::shared_memory;
+  return level;
 }
 
 Cost both_ways(const Level& level, const Hop& hop, double remote) {
@@ -45,11 +60,14 @@ Cost both_ways(const Level& level, const Hop& hop, double remote) {
   const Effort effort = effort_of(level, hop, remote);
   const double busiest = effort.all_sends + effort.all_receives;
   double mean = busiest;
+  double node_per_member = effort.node_per_member;
   if (remote > 0 && remote < 1) {
     const Effort local = effort_of(level, hop, 0);
     mean = remote * busiest + (1 - remote) * (local.all_sends + local.all_receives);
+    if (level.local != level.network)
+      node_per_member = std::max(node_per_member, (1 - remote) * local.node_per_member);
   }
-  return {effort.latency + std::max(busiest, level.per_node * effort.node_per_member),
+  return {effort.latency + std::max(busiest, level.per_node * node_per_member),
           level.density * mean, 1};
 }
 
@@ -65,17 +83,44 @@ Cost one_way(const Level& level, const Hop& hop, double Effort::* parent_time) {
 
 }  // namespace
 
+Level Level::core(std::uint32_t members) const {
+  Level left = *this;
+  if (measured || members == size) return left;
+  // Where members have paired off, half as many share a node or a cache.
+  if (run < size && run % 2 == 0) left.run /= 2;
+  if (cache_run % 2 == 0) left.cache_run /= 2;
+  left.period = 0;
+  return left;
+}
+
 Cost Level::exchange(const Hop& hop) const {
-  return both_ways(*this, hop, remote_in_groups(*this, hop));
+  return both_ways(for_groups(*this, hop), hop, remote_in_groups(*this, hop));
 }
 
 Cost Level::shift(const Hop& hop) const {
-  return both_ways(*this, hop, remote_in_ring(*this, hop));
+  return both_ways(*this, hop, keeps_period(*this, hop) ? 0 : remote_in_ring(*this, hop));
 }
 
-Cost Level::fan_in(const Hop& hop) const { return one_way(*this, hop, &Effort::all_receives); }
+Cost Level::shuffle(Hop hop) const {
+  hop.distance = size / 2;
+  return both_ways(*this, hop, measured ? remote_in_ring(*this, hop) : remote_among_all(*this));
+}
 
-Cost Level::fan_out(const Hop& hop) const { return one_way(*this, hop, &Effort::all_sends); }
+Cost Level::relay(const Hop& hop, std::uint32_t hops, std::uint32_t remote_hops) const {
+  const auto time = [&](double remote) {
+    const Effort effort = effort_of(*this, hop, remote);
+    return effort.latency + (hop.folded ? effort.all_receives : effort.all_sends);
+  };
+  return {remote_hops * time(1) + (hops - remote_hops) * time(0), 0, static_cast<double>(hops)};
+}
+
+Cost Level::fan_in(const Hop& hop) const {
+  return one_way(for_groups(*this, hop), hop, &Effort::all_receives);
+}
+
+Cost Level::fan_out(const Hop& hop) const {
+  return one_way(for_groups(*this, hop), hop, &Effort::all_sends);
+}
 
 Cost Level::copy(double bytes, double steps) const {
   const double busy = steps * machine::per_copy + bytes * machine::copy_per_byte;
@@ -85,13 +130,14 @@ Cost Level::copy(double bytes, double steps) const {
 Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowding()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
-  const Link* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
-  const Link* nearest = shared_memory ? &machine::shared_memory : network;
-  const Link* local = shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
+  const Medium* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
+  const Medium* nearest = shared_memory ? &machine::shared_memory : network;
+  const Medium* local = shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
+  const bool measured = layout.size() <= 8 && nodes.units() <= 2;
   const auto level = [&](std::uint32_t size, std::uint32_t run, double per_node) {
-    return Level{size, run, per_node, per_node / ranks, local, network};
+    return Level{size, run, per_node, per_node / ranks, local, network, measured};
   };
   everyone = level(layout.size(), nodes.consecutive() ? ranks : 1, ranks);
   node = level(ranks, ranks, ranks);
@@ -108,6 +154,9 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   const std::uint32_t top = layout.tiers().empty() ? ranks : (members - 1) / nodes.units() + 1;
   tiers_[tier_count_++] = level(top, top, top);
   tiers_.front().local = nearest;
+  if (!measured && nodes.cyclic() && nodes.even()) everyone.period = nodes.units();
+  if (!measured && shared_memory && !layout.tiers().empty() && layout.tiers().front().consecutive())
+    everyone.cache_run = node.cache_run = socket.cache_run = layout.tiers().front().largest();
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
   segment = nodes.units() > 1 ? network->segment : local->segment;
 }
@@ -134,7 +183,7 @@ Cost Scene::scratch(double blocks) const {
 
 Level Scene::lanes(std::uint32_t count) const {
   const double leaders = count;
-  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network};
+  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network, node.measured};
 }
 
 }  // namespace ucg

@@ -12,7 +12,7 @@
 
 namespace ucg {
 
-struct Link;
+struct Medium;
 
 // Times are in nanoseconds.
 struct Cost {
@@ -46,13 +46,25 @@ struct Level {
   std::uint32_t run;  // how many adjacent members share a node
   double per_node;    // members of all these teams on one node
   double density;     // the same, as a fraction of the node's ranks
-  const Link* local;  // what joins the members on one node
-  const Link* network;
+  const Medium* local;  // what joins the members on one node
+  const Medium* network;
+  // The constants were tuned on small groups, with each round priced by its longest way. So they
+  // hold there only without the finer terms that larger groups need.
+  bool measured;
+  std::uint32_t cache_run = 1;  // how many adjacent members share a cache, if `local` does not say
+  std::uint32_t period = 0;     // members this far apart share a node; 0 if there is no such rule
+
+  // What core_of leaves.
+  Level core(std::uint32_t members) const;
 
   // Groups of peers + 1 members send to each other.
   Cost exchange(const Hop& hop) const;
   // Every member sends to those ahead of it in the ring.
   Cost shift(const Hop& hop) const;
+  // Every member sends to peers that may be anywhere.
+  Cost shuffle(Hop hop) const;
+  // One block is passed on so many times, while most members wait.
+  Cost relay(const Hop& hop, std::uint32_t hops, std::uint32_t remote_hops) const;
   // One level of a tree.
   Cost fan_in(const Hop& hop) const;
   Cost fan_out(const Hop& hop) const;
@@ -85,9 +97,10 @@ struct Scene {
   Tuned best_radix(const Level& level, CostOfRadix cost_of) const {
     Tuned best{2, cost_of(2)};
     double least = nanoseconds(best.cost);
-    for (const std::uint32_t candidate : {3, 4, 8, 16, 32, 256}) {
+    for (const std::uint32_t candidate : {3, 4, 5, 6, 7, 8, 12, 16, 32, 256}) {
       const std::uint32_t radix = std::min(candidate, level.size);
       if (radix <= 2) break;
+      if (level.measured && radix > 4 && radix < level.size) continue;
       const Cost cost = cost_of(radix);
       if (const double time = nanoseconds(cost); time < least) {
         best = {radix, cost};

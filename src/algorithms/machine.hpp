@@ -3,11 +3,22 @@
 // These are constants, not measurements, because every rank must reach the same choice.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace ucg {
 
-struct Link {
+struct Medium {
+  static constexpr double long_message_bytes = 512;
+
+  constexpr double time_at_one_end(double bytes) const {
+    return per_message + bytes * per_byte +
+           per_long_message * std::min(1.0, bytes / long_message_bytes);
+  }
+  constexpr double time_of_node(double bytes) const {
+    return node_per_message + bytes * node_per_byte;
+  }
+
   double latency;
   // What each end spends.
   double per_message, per_byte;
@@ -21,7 +32,7 @@ struct Link {
 
 namespace machine {
 
-inline constexpr Link shared_memory{
+inline constexpr Medium shared_memory{
     .latency = 100,
     .per_message = 40,
     .per_byte = 1 / 10.0,
@@ -32,7 +43,7 @@ inline constexpr Link shared_memory{
 };
 
 // Between ranks of a node that share no cache.
-inline constexpr Link distant_memory{
+inline constexpr Medium distant_memory{
     .latency = 300,
     .per_message = 80,
     .per_byte = 1 / 8.0,
@@ -42,7 +53,7 @@ inline constexpr Link distant_memory{
     .segment = shared_memory.segment,
 };
 
-inline constexpr Link rdma{
+inline constexpr Medium rdma{
     .latency = 2000,
     .per_message = 300,
     .per_byte = 1 / 5.0,
@@ -52,7 +63,7 @@ inline constexpr Link rdma{
     .segment = 512U << 10U,
 };
 
-inline constexpr Link tcp{
+inline constexpr Medium tcp{
     .latency = 8000,
     .per_message = 4000,
     .per_byte = 1 / 4.0,
@@ -61,8 +72,6 @@ inline constexpr Link tcp{
     .node_per_byte = 1 / 5.0,
     .segment = 512U << 10U,
 };
-
-inline constexpr double long_message_bytes = 512;
 
 inline constexpr double per_copy = 10;
 inline constexpr double copy_per_byte = 1 / 15.0;

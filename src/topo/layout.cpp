@@ -46,8 +46,10 @@ Partition::Partition(std::span<const std::uint64_t> labels)
 
   starts_.resize(sizes.size() + 1);
   std::partial_sum(sizes.begin(), sizes.end(), starts_.begin() + 1);
-  for (Rank rank = 0; rank < labels.size(); ++rank)
+  for (Rank rank = 0; rank < labels.size(); ++rank) {
     members_[starts_[unit_of_[rank]] + index_of_[rank]] = rank;
+    cyclic_ &= unit_of_[rank] == rank % units();
+  }
 
   for (const std::uint32_t size : sizes) largest_ = std::max(largest_, size);
   even_ = std::size_t{largest_} * sizes.size() == labels.size();

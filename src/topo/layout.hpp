@@ -44,6 +44,8 @@ class Partition {
   std::uint32_t largest() const { return largest_; }
   bool even() const { return even_; }
   bool consecutive() const { return consecutive_; }
+  // Whether ranks are dealt to the units in turn.
+  bool cyclic() const { return cyclic_; }
 
  private:
   std::vector<std::uint32_t> unit_of_, index_of_, starts_;
@@ -51,6 +53,7 @@ class Partition {
   std::uint32_t largest_ = 0;
   bool even_ = true;
   bool consecutive_ = true;
+  bool cyclic_ = true;
 };
 
 // What joins the nodes. Over TCP, a message costs the CPU ten times as much.

@@ -67,7 +67,7 @@ Cost multiplying_cost(const Level& level, std::uint32_t radix, double bytes) {
   if (core < level.size)
     cost = level.fan_in({.bytes = bytes, .folded = true}) + level.fan_out({bytes});
   for (const auto [stride, values] : Digits(core, radix))
-    cost += level.exchange(
+    cost += level.core(core).exchange(
         {.bytes = bytes, .peers = values - 1, .distance = stride, .same = true, .folded = true});
   return cost;
 }

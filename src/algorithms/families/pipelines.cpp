@@ -24,15 +24,20 @@ void pipelined_fan_out(Builder& plan, const Tree& tree, Range data) {
 Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind) {
   if (level.size == 1) return {};
   const bool chain = kind.peers == 1;
-  const double depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
+  const std::uint32_t depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
   // Each pass takes one round more than it has blocks.
   const auto segment = static_cast<double>(scene.segment);
   const double passes = std::max(1.0, scene.bytes / (pipeline_blocks * segment));
   kind.bytes = scene.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
-  kind.distance = chain ? 1 : level.size / 2;
-  const Cost round = level.shift(kind);
-  return passes * pipeline_blocks * round + (depth + passes - 2) * round.idle();
+  const Cost round = chain ? level.shift(kind) : level.shuffle(kind);
+  const Cost flowing = passes * pipeline_blocks * round;
+  if (level.measured) return flowing + (depth + passes - 2) * round.idle();
+
+  // The last block has the way to itself, and a chain leaves each node only once.
+  const std::uint32_t crossings = (level.size - 1) / level.run;
+  const std::uint32_t remote_hops = std::min(depth - 1, chain ? crossings : crossings * depth);
+  return flowing + (passes - 1) * round.idle() + level.relay(kind, depth - 1, remote_hops);
 }
 
 namespace {

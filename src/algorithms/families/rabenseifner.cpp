@@ -136,9 +136,7 @@ extern const Recipe rabenseifner_reduce{
 extern const Recipe halving_reduce_scatter{
     reduce_scatter, [](const Scene& scene) {
       const Level& all = scene.everyone;
-      const Cost delivery = all.size > 2
-                                ? all.shift({.bytes = scene.bytes, .distance = all.size / 2})
-                                : all.copy(scene.bytes);
+      const Cost delivery = all.size > 2 ? all.shuffle({scene.bytes}) : all.copy(scene.bytes);
       return Forecast{halving_cost(all, all.size * scene.bytes) + delivery +
                       scene.scratch(all.size)};
     }};
