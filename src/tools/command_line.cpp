@@ -7,9 +7,29 @@
 #include <charconv>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 #include <system_error>
 
 namespace ucg::tools {
+namespace {
+
+void add_sizes(std::string_view option, const std::string& text,
+               std::vector<std::uint64_t>& sizes) {
+  std::istringstream parts(text + ':');
+  std::vector<std::uint64_t> numbers;
+  for (std::string part; getline(parts, part, ':');) numbers.push_back(parse_bytes(option, part));
+  sizes.push_back(numbers[0]);
+  if (numbers.size() == 1) return;
+
+  const std::uint64_t last = numbers[1];
+  const std::uint64_t factor = numbers.size() > 2 ? numbers[2] : 2;
+  if (numbers.size() > 3 || numbers[0] == 0 || numbers[0] > last || factor < 2)
+    throw UsageError(fmt::format(
+        "{}: '{}' is not FIRST:LAST[:FACTOR] with 0 < FIRST <= LAST and FACTOR > 1", option, text));
+  while (sizes.back() <= last / factor) sizes.push_back(sizes.back() * factor);
+}
+
+}  // namespace
 
 int run_tool(std::string_view name, const std::function<int()>& body) {
   try {
@@ -49,6 +69,23 @@ Collective parse_collective(std::string_view option, const std::string& text) {
   std::string names;
   for (const CollectiveTraits& traits : collective_traits) names += fmt::format(" {}", traits.name);
   throw UsageError(fmt::format("{}: '{}' is not one of:{}", option, text, names));
+}
+
+std::vector<Collective> parse_collectives(std::string_view option,
+                                          const std::vector<std::string>& names) {
+  std::vector<Collective> collectives;
+  for (const std::string& name : names) {
+    if (lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
+    collectives.push_back(parse_collective(option, name));
+  }
+  return collectives;
+}
+
+std::vector<std::uint64_t> parse_sizes(std::string_view option,
+                                       const std::vector<std::string>& texts) {
+  std::vector<std::uint64_t> sizes;
+  for (const std::string& text : texts) add_sizes(option, text, sizes);
+  return sizes;
 }
 
 }  // namespace ucg::tools

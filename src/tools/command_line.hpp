@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "algorithms/collective.hpp"
 
@@ -26,5 +27,11 @@ std::string lower_case(std::string text);
 // These throw UsageError, naming the option.
 std::uint64_t parse_bytes(std::string_view option, std::string_view text);  // 8, 4K, 16MiB, 1g
 Collective parse_collective(std::string_view option, const std::string& text);
+// Names, or `all`.
+std::vector<Collective> parse_collectives(std::string_view option,
+                                          const std::vector<std::string>& names);
+// Sizes, and ranges of the form FIRST:LAST[:FACTOR].
+std::vector<std::uint64_t> parse_sizes(std::string_view option,
+                                       const std::vector<std::string>& texts);
 
 }  // namespace ucg::tools

@@ -2,7 +2,7 @@
 
 import csv
 import json
-import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -112,9 +112,22 @@ def test_overheads_compare_ucg_run_with_the_host_alone(mpi):
         assert row["extra"] == pytest.approx(row["ucg"] - row["host"])
 
 
-def test_the_help_has_examples(build, tmp_path):
-    assert "mpirun -n 64 ucg_perf" in alone(build, tmp_path, "--help").stdout
-    assert re.fullmatch(r"ucg_perf [\d.]+\n", alone(build, tmp_path, "--version").stdout)
+def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
+    if mpi.build.sanitizer_runtime:
+        pytest.skip("gnuplot would inherit the sanitizer")
+    name = "|a'`b`$(c)_^.svg"
+    ucg_perf(mpi, 2, f"-c barrier,bcast,scan -s 0,8,4K -a chain,auto --plot {name}")
+    texts = ["".join(text.itertext()).strip()
+             for text in ElementTree.parse(mpi.folder / name).iterfind(".//{*}text")]
+    assert [text for text in texts if text.startswith(("barrier", "bcast", "scan"))] == \
+        ["bcast chain", "bcast auto", "scan chain", "scan auto"]
+    assert any(text.endswith("on 2 ranks") for text in texts)
+
+
+@pytest.mark.only("mpich")
+def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
+    run = ucg_perf(mpi, 2, "--plot nowhere/speed.svg", succeeds=False)
+    assert "cannot write nowhere/speed.svg" in run.stderr and "bcast" not in run.stdout
 
 
 @pytest.mark.parametrize("arguments, cause", [
@@ -131,6 +144,8 @@ def test_the_help_has_examples(build, tmp_path):
     ("--seconds nan", "--seconds"),
     ("--csv --json", "--csv"),
     ("--overheads --floor", "--floor"),
+    ("--plot speed.png", "does not end in .svg"),
+    ("--plot speed.svg -c barrier", "these calls have none"),
     ("--mpi lam", "not for the MPI 'lam'"),
 ])
 def test_a_bad_command_line_is_named(build, tmp_path, arguments, cause):

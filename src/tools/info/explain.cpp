@@ -6,6 +6,7 @@
 
 #include "select/rules/audit.hpp"
 #include "tools/command_line.hpp"
+#include "tools/info/drawing.hpp"
 #include "topo/pretend.hpp"
 #include "topo/whereabouts.hpp"
 
@@ -150,6 +151,7 @@ void explain(const Question& question, const Settings& settings, bool json) {
     throw std::runtime_error(
         fmt::format("{} does not fit ({}), and UCX_BUILTIN_FALLBACK=error refuses the call",
                     label(choice.asked), choice.fallbacks.front()->name));
+  if (question.picture) draw(*question.picture, layout, choice, question.root);
   const Answer answer{call, layout, choice, candidates(settings.policy, layout, call)};
   json ? print_json(answer) : print_text(answer);
 }

@@ -19,6 +19,8 @@ struct Question {
   std::string bytes = "8";
   std::string element_size = "8";
   bool non_commutative = false;
+  std::optional<std::string> picture;  // a file to draw the plan in
+  Rank root = 0;
 };
 
 // Throws UsageError, or std::runtime_error if a run would refuse the call.

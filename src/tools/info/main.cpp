@@ -22,6 +22,7 @@ Examples:
   ucg_info --explain allreduce --layout 2x2x4 --bytes 8 --json
   ucg_info --explain bcast --layout 64x2x32 --bytes 1M --crowding 1
   ucg_info --check-rules site.json
+  ucg_info --explain allreduce --layout 4x2x2 --algorithm 2 --draw plan.svg
   ucg_info --verify --max-ranks 128
 
 Exit status: 0, 1 for a bad setting, broken rules or a fault, 2 for a bad command line.)";
@@ -58,6 +59,9 @@ CLI::Option* add_explain(CLI::App& app, Options& options) {
           ->capture_default_str(),
       app.add_flag("--non-commutative", question.non_commutative, "The op does not commute"),
       app.add_option("--algorithm", question.hint, "The communicator's hint"),
+      app.add_option("--draw", question.picture, "Draw the plan, as .svg, .png, .pdf or .dot")
+          ->type_name("FILE"),
+      app.add_option("--root", question.root, "The root in the drawing")->capture_default_str(),
       app.add_flag("--json", options.json, "Print a JSON object")};
   for (CLI::Option* detail : details) detail->needs(explain)->group("Explaining");
   return explain->group("Explaining");

@@ -1,6 +1,6 @@
 perf_options_dep = declare_dependency(
-  link_with: static_library('perf_options', 'options.cpp', 'sheet.cpp',
-    dependencies: [command_line_dep, select_dep, json_dep], override_options: quick_to_compile),
+  link_with: static_library('perf_options', 'options.cpp', 'plot.cpp',
+    dependencies: [command_line_dep, select_dep], override_options: quick_to_compile),
   dependencies: command_line_dep)
 workload_dep = declare_dependency(
   link_with: static_library('perf_workload', 'pattern.cpp', 'workload.cpp',
@@ -21,6 +21,6 @@ foreach mpi : mpis
     install: true, install_dir: perf_folder, install_rpath: mpi['rpath'])
 endforeach
 
-executable('ucg_perf', 'front.cpp', 'launch.cpp', 'overheads.cpp', 'process.cpp',
+ucg_perf = executable('ucg_perf', 'front.cpp', 'launch.cpp', 'overheads.cpp', 'process.cpp',
   cpp_args: ['-DUCG_HOSTS=' + ','.join(perf_hosts), '-DUCG_BIN_TO_LIBEXEC="../@0@"'.format(perf_folder)],
   dependencies: [perf_options_dep, topo_dep], override_options: quick_to_compile, install: true)

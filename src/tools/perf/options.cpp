@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 
 #include "select/select.hpp"
 #include "tools/parser.hpp"
@@ -24,6 +23,7 @@ Examples:
   ucg_perf                                   two ranks on this machine
   ucg_perf -n 4 -c allreduce -a all -s 8,1M  every Allreduce algorithm at two sizes
   mpirun -n 64 ucg_perf -c all --csv         every collective, under your own launcher
+  ucg_perf -s 8:16M:4 --plot speed.svg       a picture as well as the table
   ucg_perf -n 8 --overheads -- --host a,b    start-up and memory costs on two hosts
 
 Exit status: 0, 1 after a failure or a wrong result from UCG, 2 for a bad command line.)";
@@ -38,32 +38,6 @@ const std::map<std::string, ucg_op_t> ops = {
     {"sum", UCG_OP_SUM},   {"prod", UCG_OP_PROD}, {"min", UCG_OP_MIN},   {"max", UCG_OP_MAX},
     {"land", UCG_OP_LAND}, {"lor", UCG_OP_LOR},   {"lxor", UCG_OP_LXOR}, {"band", UCG_OP_BAND},
     {"bor", UCG_OP_BOR},   {"bxor", UCG_OP_BXOR}};
-
-// Adds SIZE, or the sizes of FIRST:LAST[:FACTOR].
-void add_sizes(const std::string& text, std::vector<std::uint64_t>& sizes) {
-  std::istringstream parts(text + ':');
-  std::vector<std::uint64_t> numbers;
-  for (std::string part; getline(parts, part, ':');)
-    numbers.push_back(tools::parse_bytes("--sizes", part));
-  sizes.push_back(numbers[0]);
-  if (numbers.size() == 1) return;
-
-  const std::uint64_t last = numbers[1];
-  const std::uint64_t factor = numbers.size() > 2 ? numbers[2] : 2;
-  if (numbers.size() > 3 || numbers[0] == 0 || numbers[0] > last || factor < 2)
-    throw UsageError(fmt::format(
-        "--sizes: '{}' is not FIRST:LAST[:FACTOR] with 0 < FIRST <= LAST and FACTOR > 1", text));
-  while (sizes.back() <= last / factor) sizes.push_back(sizes.back() * factor);
-}
-
-std::vector<Collective> parse_collectives(const Words& names) {
-  std::vector<Collective> collectives;
-  for (const std::string& name : names) {
-    if (tools::lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
-    collectives.push_back(tools::parse_collective("--collectives", name));
-  }
-  return collectives;
-}
 
 // Nothing if the collective has no such algorithm.
 Words algorithms_meant(Collective collective, const std::string& word) {
@@ -109,6 +83,14 @@ void resolve_type_and_op(Options& options) {
         fmt::format("--op {} needs an integer --type, not {}", options.op_name, options.type_name));
 }
 
+void check_plot(const Options& options) {
+  if (!tools::lower_case(*options.plot).ends_with(".svg"))
+    throw UsageError(fmt::format("--plot: '{}' does not end in .svg", *options.plot));
+  const auto has_no_size = [](const Sweep& it) { return it.collective == Collective::barrier; };
+  if (std::ranges::all_of(options.sweeps, has_no_size) || std::ranges::max(options.sizes) == 0)
+    throw UsageError("--plot draws against size, and these calls have none");
+}
+
 }  // namespace
 
 std::optional<Options> parse_options(const Words& arguments, bool quiet) {
@@ -139,6 +121,8 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
              "[u]int8, [u]int16, [u]int32, [u]int64, float, double"),
       choice("-o,--op", options.op_name, ops,
              "sum, prod, min, max, land, lor, lxor, band, bor, bxor"),
+      app.add_option("--plot", options.plot, "Also draw latency and speed-up, with gnuplot")
+          ->type_name("FILE.svg"),
       app.add_flag("--floor", options.floor, "Show each result against the hardware's floor")};
   app.add_option("--seconds", options.seconds, "Time spent on each figure")->capture_default_str();
   app.add_option("--batches", options.batches, "Each figure is the median of this many")
@@ -159,8 +143,9 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   if (const bool sane = options.seconds >= 0 && options.seconds <= 3600; !sane)
     throw UsageError(fmt::format("--seconds: {} is not from 0 to 3600", options.seconds));
   resolve_type_and_op(options);
-  for (const std::string& size : sizes) add_sizes(size, options.sizes);
-  options.sweeps = plan_sweeps(parse_collectives(collectives), algorithms);
+  options.sizes = tools::parse_sizes("--sizes", sizes);
+  options.sweeps = plan_sweeps(tools::parse_collectives("--collectives", collectives), algorithms);
+  if (options.plot) check_plot(options);
   return options;
 }
 

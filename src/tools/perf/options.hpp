@@ -9,9 +9,14 @@
 #include <vector>
 
 #include "algorithms/collective.hpp"
-#include "tools/perf/sheet.hpp"
+#include "tools/sheet.hpp"
 
 namespace ucg::perf {
+
+using tools::Cell;
+using tools::Fields;
+using tools::Format;
+using tools::Sheet;
 
 struct Sweep {
   Collective collective;
@@ -31,6 +36,7 @@ struct Options {
   bool floor = false;
   bool overheads = false;
   Format format = Format::table;
+  std::optional<std::string> plot;  // a file
 
   // For starting the job.
   std::optional<unsigned> ranks;

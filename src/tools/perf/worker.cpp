@@ -11,6 +11,7 @@
 #include "tools/perf/calls.hpp"
 #include "tools/perf/floor.hpp"
 #include "tools/perf/job.hpp"
+#include "tools/perf/plot.hpp"
 #include "tools/perf/statistics.hpp"
 
 namespace ucg::perf {
@@ -55,6 +56,9 @@ class Worker {
   Worker(const Job& job, const Options& options) : job_(job), options_(options) {
     if (options.floor) floor_.emplace(job);
     if (job.rank() != 0) return;
+    if (options.plot)
+      plot_.emplace(*options.plot,
+                    fmt::format("UCG and {}, on {} ranks", host_library(), job.size()));
     sheet_.emplace(options.format, Fields{{"version", UCG_VERSION},
                                           {"mpi", host_library()},
                                           {"ranks", static_cast<std::uint64_t>(job.size())},
@@ -76,6 +80,7 @@ class Worker {
         measure(sweep, (bytes + element - 1) / element);
     }
     if (sheet_) sheet_->finish();
+    if (plot_) plot_->draw();
     return all_right_;
   }
 
@@ -108,6 +113,10 @@ class Worker {
       append(row, compare(outcomes[i], outcomes.back()));
       if (floor_) append(row, floor_fields(floor, median(outcomes[i].microseconds)));
       if (sheet_) sheet_->add(row);
+      if (plot_)
+        plot_->add(fmt::format("{} {}", traits_of(sweep.collective).name, sweep.algorithms[i]),
+                   workload.block_bytes(), median(outcomes[i].microseconds),
+                   median(outcomes.back().microseconds));
     }
   }
 
@@ -141,6 +150,7 @@ class Worker {
   mpi::Direct ucg_{MPI_COMM_WORLD};
   std::optional<FloorProbe> floor_;
   std::optional<Sheet> sheet_;  // on rank 0
+  std::optional<Plot> plot_;    // likewise
   std::size_t name_width_ = 0;
   bool all_right_ = true;
 };

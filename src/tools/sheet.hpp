@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-namespace ucg::perf {
+namespace ucg::tools {
 
 enum class Format : std::uint8_t { table, csv, json };
 
@@ -37,4 +37,4 @@ class Sheet {
   std::vector<Fields> rows_;
 };
 
-}  // namespace ucg::perf
+}  // namespace ucg::tools

@@ -1,4 +1,4 @@
-#include "tools/perf/sheet.hpp"
+#include "tools/sheet.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-namespace ucg::perf {
+namespace ucg::tools {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -87,4 +87,4 @@ void Sheet::finish() const {
   fmt::print("{}\n", document.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-}  // namespace ucg::perf
+}  // namespace ucg::tools

@@ -1,0 +1,88 @@
+#include "tools/perf/plot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tools/picture.hpp"
+
+namespace ucg::perf {
+namespace {
+
+constexpr const char* script = R"(
+set terminal svg size 960,{height} font 'sans,13' noenhanced background 'white'
+set multiplot layout 1,2 title {title} margins screen 0.08, 0.98, {bottom}, {top} spacing 0.08
+set logscale x 2
+set format x '%.0b%B'
+set xtics 8, 8
+set xlabel 'bytes'
+set grid
+set style data linespoints
+set pointsize 0.5
+
+set logscale y
+set ylabel 'microseconds a call'
+set key at screen 0.5, {key_top} center top horizontal maxcolumns 3 Left reverse
+plot {latencies} keyentry with lines dashtype 2 linecolor 'gray40' title 'the host MPI'
+
+unset logscale y
+unset key
+set yrange [0:1<*]
+set ylabel "speed-up: the host's time over UCG's"
+plot {speedups} 1 with lines linecolor 'gray40' dashtype 2
+unset multiplot
+)";
+
+std::string gnuplot(std::string_view commands) {
+  return tools::render({"gnuplot", "--default-settings"}, commands);
+}
+
+// Nothing is special between single quotes but those themselves, and the end of the line.
+std::string literal(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text)
+    word += letter == '\'' ? "''" : std::string(1, letter == '\n' ? ' ' : letter);
+  return word + "'";
+}
+
+}  // namespace
+
+Plot::Plot(std::string file, std::string title) : file_(std::move(file)), title_(std::move(title)) {
+  tools::write_file(file_, gnuplot(""));
+}
+
+void Plot::add(const std::string& curve, std::uint64_t bytes, double ucg_us, double host_us) {
+  if (bytes == 0) return;
+  auto found = std::ranges::find(curves_, curve, &Curve::name);
+  if (found == curves_.end()) found = curves_.insert(found, {curve});
+  found->points += fmt::format("{} {} {}\n", bytes, ucg_us, host_us);
+}
+
+void Plot::draw() const {
+  std::string data;
+  std::string latencies;
+  std::string speedups;
+  for (unsigned index = 1; const auto& [name, points] : curves_) {
+    const std::string style = fmt::format("linecolor {} pointtype {}", index, 7 + index / 9 * 2);
+    data += fmt::format("$curve{} << END\n{}END\n", index, points);
+    latencies += fmt::format(
+        "$curve{0} using 1:2 smooth unique {1} linewidth 2 title {2}, "
+        "'' using 1:3 smooth unique with lines linecolor {0} dashtype 2 notitle, ",
+        index, style, literal(name));
+    speedups +=
+        fmt::format("$curve{} using 1:($3/$2) smooth unique {} linewidth 2, ", index, style);
+    ++index;
+  }
+  const std::size_t key_rows = curves_.size() / 2 + 1;
+  const double key = 20.0 * static_cast<double>(key_rows);
+  const double height = 400 + key;
+  tools::write_file(
+      file_, gnuplot(data + fmt::format(
+                                fmt::runtime(script), fmt::arg("title", literal(title_)),
+                                fmt::arg("height", height), fmt::arg("top", 1 - 40 / height),
+                                fmt::arg("bottom", (key + 65) / height),
+                                fmt::arg("key_top", (key + 5) / height),
+                                fmt::arg("latencies", latencies), fmt::arg("speedups", speedups))));
+}
+
+}  // namespace ucg::perf

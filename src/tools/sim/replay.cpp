@@ -1,0 +1,208 @@
+#include "tools/sim/replay.hpp"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <queue>
+#include <stdexcept>
+
+#include "algorithms/cost.hpp"
+
+namespace ucg::sim {
+namespace {
+
+// When a message's first and last bytes pass. Its two ends work on it at the same time.
+struct Passage {
+  double head, tail;
+
+  Passage no_sooner_than(const Passage& other) const {
+    return {std::max(head, other.head), std::max(tail, other.tail)};
+  }
+  Passage after(double delay) const { return {head + delay, tail + delay}; }
+};
+
+struct Parcel {
+  Rank from, to;
+  double bytes;
+  Passage leaves;  // the sender's CPU
+};
+
+struct Node {
+  double memory_free = 0;
+  std::queue<Parcel> adapter;  // it sends one at a time, from the front
+};
+
+struct Player {
+  Passage write(const Medium& medium, double bytes) {
+    const double head = clock + medium.time_at_one_end(std::min(bytes, Medium::long_message_bytes));
+    return {head, clock += medium.time_at_one_end(bytes)};
+  }
+
+  std::size_t pass = 0, round = 0, received = 0;
+  std::uint64_t repeats = 0;
+  bool in_round = false;
+  std::size_t in_adapter = 0;
+  double clock = 0;      // when its CPU is free
+  double last_tail = 0;  // of all that it has sent, received and copied
+  std::multimap<Rank, Passage> inbox;
+};
+
+class Replay {
+ public:
+  Replay(Platform& platform, const Layout& layout, std::span<const Script> scripts)
+      : platform_(platform),
+        layout_(layout),
+        scripts_(scripts),
+        nodes_(layout.nodes().units()),
+        players_(layout.size()) {}
+
+  Outcome run() {
+    Scene scene(layout_, true);
+    platform_.run([&] {
+      for (Rank rank = 0; rank < layout_.size(); ++rank) {
+        scene.bytes = scripts_[rank].scratch_bytes;
+        players_[rank].clock = scene.scratch(1).path;
+        await_round(rank);
+      }
+    });
+    for (const Player& player : players_) {
+      if (player.in_round) throw std::runtime_error("a rank's messages never arrive");
+      outcome_.nanoseconds = std::max(outcome_.nanoseconds, player.clock);
+    }
+    return outcome_;
+  }
+
+ private:
+  Platform::Node node_of(Rank rank) const { return layout_.nodes().unit_of(rank); }
+
+  const Medium& medium_between(Rank one, Rank other) const {
+    if (node_of(one) != node_of(other)) return platform_.fabric();
+    const std::span<const Partition> tiers = layout_.tiers();
+    const bool near = tiers.empty() || tiers[0].unit_of(one) == tiers[0].unit_of(other);
+    return near ? machine::shared_memory : machine::distant_memory;
+  }
+
+  const Turn& turn_of(Rank rank) const {
+    return scripts_[rank].passes[players_[rank].pass].rounds[players_[rank].round];
+  }
+
+  // Returns when the node's memory has done so much more.
+  double use_memory(Rank rank, double nanoseconds) {
+    double& free = nodes_[node_of(rank)].memory_free;
+    return free = std::max(free, platform_.now()) + nanoseconds;
+  }
+
+  void await_round(Rank rank) {
+    if (players_[rank].pass < scripts_[rank].passes.size())
+      platform_.at(players_[rank].clock, [this, rank] { begin_round(rank); });
+  }
+
+  void begin_round(Rank rank) {
+    Player& player = players_[rank];
+    const Turn& turn = turn_of(rank);
+    std::optional<double> in_slots;  // since when; ranks of a node share one copy
+    for (const Message& message : turn.sends) {
+      const Medium& medium = medium_between(rank, message.peer);
+      if (!message.repeated) in_slots.reset();
+      if (&medium == &platform_.fabric()) {
+        queue_at_adapter({rank, message.peer, message.bytes, player.write(medium, message.bytes)});
+        continue;
+      }
+      Passage leaves = player.write(medium, in_slots ? 0 : message.bytes);
+      if (in_slots) leaves.head = *in_slots + medium.per_message;
+      in_slots = leaves.head;
+      send_through_memory({rank, message.peer, message.bytes, leaves}, medium);
+    }
+    player.clock += turn.work;
+    if (turn.copied > 0)
+      player.last_tail = use_memory(rank, turn.copied * machine::shared_memory.node_per_byte);
+    player.in_round = true;
+    advance(rank);
+  }
+
+  void send_through_memory(const Parcel& parcel, const Medium& medium) {
+    const double written = use_memory(parcel.from, medium.time_of_node(parcel.bytes));
+    deliver(parcel, parcel.leaves.no_sooner_than({0, written}).after(medium.latency));
+  }
+
+  void queue_at_adapter(const Parcel& parcel) {
+    ++players_[parcel.from].in_adapter;
+    outcome_.network_bytes += parcel.bytes;
+    std::queue<Parcel>& adapter = nodes_[node_of(parcel.from)].adapter;
+    adapter.push(parcel);
+    if (adapter.size() == 1) transmit(adapter);
+  }
+
+  void transmit(std::queue<Parcel>& adapter) {
+    const Parcel& parcel = adapter.front();
+    const Medium& fabric = platform_.fabric();
+    const double with_header = fabric.time_of_node(parcel.bytes) / fabric.node_per_byte;
+    platform_.start_flow(node_of(parcel.from), node_of(parcel.to), with_header,
+                         [this, &adapter, start = platform_.now()] {
+                           end_flow(adapter.front(), {start, platform_.now()});
+                           adapter.pop();
+                           if (!adapter.empty()) transmit(adapter);
+                         });
+  }
+
+  void end_flow(const Parcel& parcel, Passage flow) {
+    const double latency = platform_.latency(node_of(parcel.from), node_of(parcel.to));
+    deliver(parcel, parcel.leaves.no_sooner_than(flow).after(latency));
+    Player& sender = players_[parcel.from];
+    sender.last_tail = std::max(sender.last_tail, flow.tail);
+    --sender.in_adapter;
+    advance(parcel.from);
+  }
+
+  void deliver(const Parcel& parcel, Passage arrival) {
+    players_[parcel.to].inbox.emplace(parcel.from, arrival);
+    advance(parcel.to);
+  }
+
+  // Takes the round's messages in order, as far as they have been sent.
+  void advance(Rank rank) {
+    Player& player = players_[rank];
+    if (!player.in_round) return;
+    for (const Message& message : std::span(turn_of(rank).receives).subspan(player.received)) {
+      const auto found = player.inbox.lower_bound(message.peer);
+      if (found == player.inbox.end() || found->first != message.peer) return;
+      const Passage arrival = player.inbox.extract(found).mapped();
+      player.clock = std::max(player.clock, arrival.head) + message.work +
+                     medium_between(rank, message.peer).time_at_one_end(message.bytes);
+      player.last_tail = std::max(player.last_tail, arrival.tail);
+      ++player.received;
+    }
+    if (player.in_adapter == 0) end_round(rank);
+  }
+
+  void end_round(Rank rank) {
+    Player& player = players_[rank];
+    const Pass& pass = scripts_[rank].passes[player.pass];
+    player.clock = std::max(player.clock, player.last_tail);
+    player.in_round = false;
+    player.received = 0;
+    if (++player.round == pass.rounds.size()) {
+      player.round = 0;
+      if (++player.repeats == pass.times) {
+        player.repeats = 0;
+        ++player.pass;
+      }
+    }
+    await_round(rank);
+  }
+
+  Platform& platform_;
+  const Layout& layout_;
+  std::span<const Script> scripts_;
+  std::vector<Node> nodes_;
+  std::vector<Player> players_;
+  Outcome outcome_;
+};
+
+}  // namespace
+
+Outcome replay(Platform& platform, const Layout& layout, std::span<const Script> scripts) {
+  return Replay(platform, layout, scripts).run();
+}
+
+}  // namespace ucg::sim
