@@ -10,6 +10,11 @@ add_project_arguments('-DUCG_VERSION="@0@"'.format(meson.project_version()),
 # Designated initializers leave out the fields that keep their defaults.
 add_project_arguments('-Wno-missing-field-initializers', language: ['c', 'cpp'])
 
+cpp = meson.get_compiler('cpp')
+if cpp.get_id() != 'gcc' or cpp.version().version_compare('<12')
+  warning('UCG is supported with GCC 12 or later.')
+endif
+
 fs = import('fs')
 includes = include_directories('include', 'src')
 
@@ -44,7 +49,7 @@ bin_to_lib = '$ORIGIN/..' / get_option('libdir')
 # A small call takes a few hundred instructions, so inlining across files shows.
 whole_program = get_option('b_sanitize') == 'none' ? ['-flto=auto'] : []
 # So does GCC's habit on x86 of clearing small structs with `rep stos`, at 10 ns each.
-hot_path = meson.get_compiler('cpp').get_supported_arguments(
+hot_path = cpp.get_supported_arguments(
   '-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign')
 whole_program += hot_path
 
@@ -58,6 +63,16 @@ subdir('src/builtin')
 subdir('src/mpi')
 subdir('src/tools')
 subdir('examples')
+subdir('packaging')
 if get_option('tests')
   subdir('test')
 endif
+
+summary({'UCX': ucx_rpath, 'hwloc': hwloc_dep.version()}, section: 'Built for')
+summary(adapters + {
+    'ofi': get_variable('have_ofi', false),
+    'ucc': get_variable('have_ucc', false),
+    'simulator': have_simulator,
+    'tuner': get_variable('have_tuner', false),
+    'man': help2man.found(),
+  }, section: 'Features', bool_yn: true, list_sep: ', ')

@@ -132,7 +132,8 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   const Partition& sockets = layout.sockets();
   const Medium* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
   const Medium* nearest = shared_memory ? &machine::shared_memory : network;
-  const Medium* local = shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
+  const Medium* local =
+      shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
   const bool measured = layout.size() <= 8 && nodes.units() <= 2;
@@ -183,7 +184,8 @@ Cost Scene::scratch(double blocks) const {
 
 Level Scene::lanes(std::uint32_t count) const {
   const double leaders = count;
-  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network, node.measured};
+  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network,
+          node.measured};
 }
 
 }  // namespace ucg

@@ -43,9 +43,9 @@ struct Hop {
 // A kind of team, such as "the ranks of a node". All teams of the kind run at once.
 struct Level {
   std::uint32_t size;
-  std::uint32_t run;  // how many adjacent members share a node
-  double per_node;    // members of all these teams on one node
-  double density;     // the same, as a fraction of the node's ranks
+  std::uint32_t run;    // how many adjacent members share a node
+  double per_node;      // members of all these teams on one node
+  double density;       // the same, as a fraction of the node's ranks
   const Medium* local;  // what joins the members on one node
   const Medium* network;
   // The constants were tuned on small groups, with each round priced by its longest way. So they

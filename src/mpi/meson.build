@@ -3,7 +3,7 @@
 hosts = []
 if mpi_prefix == ''
   foreach name, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
-    found = dependency(package, required: false, include_type: 'system')
+    found = dependency(package, required: get_option(name), include_type: 'system')
     if found.found()
       hosts += {'name': name, 'dep': found, 'bindir': found.get_variable('prefix') / 'bin',
                 'libdir': found.get_variable('libdir'),
@@ -19,7 +19,11 @@ else
   is_openmpi = cc.has_header_symbol('mpi.h', 'OPEN_MPI', dependencies: found)
   assert(is_openmpi or cc.has_header_symbol('mpi.h', 'MPICH_NUMVERSION', dependencies: found),
          'The MPI in @0@ is neither Open MPI nor MPICH'.format(mpi_prefix))
-  hosts += {'name': is_openmpi ? 'openmpi' : 'mpich', 'dep': found, 'bindir': mpi_prefix / 'bin',
+  name = is_openmpi ? 'openmpi' : 'mpich'
+  other = is_openmpi ? 'mpich' : 'openmpi'
+  assert(not get_option(name).disabled() and not get_option(other).enabled(),
+         'The MPI in @0@ is @1@, against -Dopenmpi or -Dmpich'.format(mpi_prefix, name))
+  hosts += {'name': name, 'dep': found, 'bindir': mpi_prefix / 'bin',
             'libdir': mpi_libdirs[fs.exists(mpi_libdirs[0] / 'libmpi.so') ? 0 : 1],
             'includedir': includedir}
 endif
@@ -29,9 +33,11 @@ endif
 core_sources = files('direct.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
   'core/hints.cpp', 'core/operation.cpp', 'core/route.cpp', 'core/runtime.cpp',
   'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp')
-mca_sources = files('mca/attachment.cpp', 'mca/component.c', 'mca/entries.cpp', 'mca/module.c',
+mca_sources = files('host_check.cpp',
+  'mca/attachment.cpp', 'mca/component.c', 'mca/entries.cpp', 'mca/module.c',
   'mca/pml_allgather.cpp', 'mca/request.c')
-preload_sources = files('preload/collectives.cpp', 'preload/communicators.cpp',
+preload_sources = files('host_check.cpp',
+  'preload/collectives.cpp', 'preload/communicators.cpp',
   'preload/constructors.cpp', 'preload/holds.cpp', 'preload/interpose.cpp', 'preload/lifetime.cpp',
   'preload/requests.cpp', 'preload/spawn.cpp')
 here = meson.current_source_dir()
@@ -42,6 +48,7 @@ lib_to_bin = run_command('realpath', '-ms', get_option('prefix') / get_option('b
 # For the tools and the tests: each MPI's name, dep, core_dep (see direct.hpp), rpath and launcher.
 mpis = []
 routes = []
+adapters = {'openmpi': false, 'mpich': false}  # for the summary
 foreach host : hosts
   name = host['name']
   mpi_dep = declare_dependency(dependencies: host['dep'],
@@ -56,7 +63,9 @@ foreach host : hosts
     major = major.strip('"').split('.')[0]
   endif
   if major.to_int() < 4 or (name == 'openmpi' and major.to_int() > 5)
-    warning('Leaving out @0@ @1@: UCG knows Open MPI 4 and 5, and MPICH from 4.'.format(name, major))
+    known = 'UCG knows Open MPI 4 and 5, and MPICH from 4'
+    assert(not get_option(name).enabled(), 'Found @0@ @1@, but @2@'.format(name, major, known))
+    warning('Leaving out @0@ @1@: @2@.'.format(name, major, known))
     continue
   endif
 
@@ -99,13 +108,13 @@ foreach host : hosts
   endif
   mpis += {'name': name, 'dep': mpi_dep, 'core_dep': core_dep, 'rpath': rpath, 'launcher': launcher}
   routes += 'Route{"@0@","@1@","@2@","@3@","@4@"}'.format(name, major, library, adapter, components)
-  summary(name + ' ' + major, get_option('libdir') / adapter, section: 'MPI adapters')
+  adapters += {name: [true, 'version ' + major, get_option('libdir') / adapter]}
 endforeach
 
 if routes.length() == 0
   warning('Found no MPI, so only the C API is built. -Dmpi=PREFIX names one.')
 else
-  executable('ucg_run', '../tools/ucg_run.cpp', include_directories: includes,
+  ucg_run = executable('ucg_run', '../tools/ucg_run.cpp', include_directories: includes,
     dependencies: [fmt_dep, dl_dep], install: true,
     cpp_args: ['-DUCG_ROUTES=' + ','.join(routes),
                '-DUCG_BIN_TO_LIB="@0@"'.format(bin_to_lib.replace('$ORIGIN/', ''))])

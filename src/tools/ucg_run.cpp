@@ -15,7 +15,6 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -71,6 +70,9 @@ Examples:
   mpirun -n 4 ucg_run python3 script.py
   UCX_BUILTIN_REPORT=stderr mpirun -n 4 ucg_run ./app           show what ran
   UCX_BUILTIN_ALLREDUCE_ALGORITHM=ring mpirun -n 4 ucg_run ./app
+
+Exit status: the program's; or 125 for a bad command line or an MPI that this build does not
+serve, 126 if the program cannot run, 127 if it is not found.
 
 This build serves:{}
 )",

@@ -2,7 +2,11 @@ shared_module('saboteur', 'saboteur.c', include_directories: includes,
   dependencies: [dl_dep, ucx_dep.partial_dependency(compile_args: true, includes: true)],
   c_args: '-D_GNU_SOURCE', override_options: 'b_sanitize=none')
 
-foreach tool : ['ucg_info', 'ucg_perf']
+tool_tests = ['ucg_info', 'drawing', 'manners', 'ucg_perf']
+if have_simulator
+  tool_tests += 'ucg_sim'
+endif
+foreach tool : tool_tests
   test(tool, python, args: [pytest_args, files('test_@0@.py'.format(tool))],
     suite: 'tools', is_parallel: false, timeout: 900)
 endforeach

@@ -1,0 +1,43 @@
+"""UCG under another UCX or MPI than it was built for."""
+
+import re
+
+import pytest
+
+
+def program(mpi):
+    return [mpi.build.folder / f"test/install/one_allreduce_{mpi.name}"]
+
+
+def under_impostor(mpi, variables, **outcome):
+    impostor = mpi.build.folder / "test/install/libimpostor.so"
+    return mpi.run(2, program(mpi), preload=[impostor], env=variables, **outcome)
+
+
+def expect_refusal(run, message):
+    assert re.search(message, run.stderr), run
+    assert not re.search("signal|Segmentation", run.stdout + run.stderr), run
+
+
+def test_another_ucx_is_refused(mpi):
+    run = under_impostor(mpi, {"IMPOSTOR_UCX_MINOR": 99}, succeeds=False)
+    expect_refusal(run, r"built for UCX 1\.\d+, but UCX 1\.99 is loaded")
+
+
+def test_another_release_of_the_mpi_is_refused(mpi):
+    banner = {"openmpi": "Open MPI v{}.9.1", "mpich": "MPICH Version:\t{}.9.1"}[mpi.name]
+    run = under_impostor(mpi, {"IMPOSTOR_MPI": banner.format(mpi.major)}, succeeds=False)
+    expect_refusal(run, rf"built for .* {mpi.major}\.\d, but .* {mpi.major}\.9 is loaded")
+
+
+def test_a_vendors_own_banner_is_not_held_against_it(mpi):
+    assert under_impostor(mpi, {}).rows("allreduce")[0]["algorithm"] != "host"
+
+
+@pytest.mark.only("openmpi")
+def test_the_other_mpis_adapter_is_refused(mpi):
+    adapter = mpi.build.lib / "libucg_mpich.so"
+    if not adapter.exists():
+        pytest.skip("this build has one MPI")
+    run = mpi.run(2, program(mpi), preload=[adapter], ucg_run=False, succeeds=False)
+    expect_refusal(run, r"built for MPICH .*, but Open MPI .* is loaded")
