@@ -1,1 +1,32 @@
+dlib_dep = dependency('dlib-1', required: get_option('tuner'), include_type: 'system')
+have_tuner = dlib_dep.found() and meson.get_compiler('cpp').has_header('libfccp/csv.h',
+                                                                       required: get_option('tuner'))
+if not have_tuner
+  subdir_done()
+endif
 
+tune_options_dep = declare_dependency(
+  link_with: static_library('tune_options', 'hot_spots.cpp', 'options.cpp',
+    dependencies: [command_line_dep, select_dep], override_options: quick_to_compile),
+  dependencies: [command_line_dep, select_dep])
+# All that needs no MPI.
+tuning_dep = declare_dependency(
+  link_with: static_library('tuning', 'files.cpp', 'findings.cpp', 'forest.cpp', 'guidelines.cpp',
+    'measurements.cpp', 'model.cpp', 'progress.cpp', 'replay.cpp', 'search.cpp', 'space.cpp',
+    # The CSV library cuts long names short on purpose.
+    cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-stringop-truncation'),
+    dependencies: [select_dep, dlib_dep]),
+  dependencies: select_dep)
+
+foreach mpi : mpis
+  executable('perf_tuner_' + mpi['name'],
+    'calls.cpp', 'campaign.cpp', 'conclusions.cpp', 'crew.cpp', 'lookalikes.cpp', 'race.cpp', 'worker.cpp',
+    'host_@0@.cpp'.format(mpi['name']),
+    dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, mpi['core_dep'], json_dep, dl_dep],
+    override_options: 'optimization=1',
+    install: true, install_dir: perf_folder, install_rpath: perf_to_lib + ':' + mpi['rpath'])
+endforeach
+
+executable('ucg_tune', 'front.cpp', '../perf/launch.cpp', '../perf/process.cpp',
+  cpp_args: ['-DUCG_HOSTS=' + ','.join(perf_hosts), '-DUCG_BIN_TO_LIBEXEC="../@0@"'.format(perf_folder)],
+  dependencies: [tune_options_dep, topo_dep], override_options: quick_to_compile, install: true)

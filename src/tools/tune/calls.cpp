@@ -1,0 +1,99 @@
+#include "tools/tune/calls.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <stdexcept>
+
+namespace ucg::tune {
+namespace {
+
+// Both in the order of ucg/types.h.
+MPI_Datatype to_mpi(ucg_type_t type) {
+  const std::array types = {MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T, MPI_INT8_T,
+                            MPI_INT16_T, MPI_INT32_T,  MPI_INT64_T,  MPI_FLOAT,    MPI_DOUBLE};
+  return types.at(type);
+}
+
+MPI_Op to_mpi(ucg_op_t op) {
+  const std::array ops = {MPI_SUM, MPI_PROD, MPI_MIN,  MPI_MAX, MPI_LAND,
+                          MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR};
+  return ops.at(op);
+}
+
+std::runtime_error failure(Collective collective, int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return std::runtime_error(
+      fmt::format("UCG failed a call of {}: {}", traits_of(collective).name, text.data()));
+}
+
+}  // namespace
+
+Calls::Calls(const Workload& workload)
+    : workload_(workload),
+      count_(static_cast<int>(workload.shape().count)),
+      type_(to_mpi(workload.shape().type)),
+      op_(to_mpi(workload.shape().op)),
+      counts_(workload.shape().ranks, count_),
+      types_(workload.shape().ranks, type_) {
+  const perf::Shape& shape = workload.shape();
+  // Alltoallw alone has a type for each rank, and counts its displacements in bytes.
+  const bool alltoallw = shape.collective == Collective::alltoallw;
+  for (unsigned rank = 0; rank < shape.ranks; ++rank)
+    offsets_.push_back(static_cast<int>(rank * (alltoallw ? workload.block_bytes() : shape.count)));
+
+  const auto side = [&](const void* buffer) {
+    return mpi::Side{buffer,         count_,          type_,
+                     counts_.data(), offsets_.data(), alltoallw ? types_.data() : nullptr};
+  };
+  call_ = {
+      .collective = static_cast<ucg_collective_t>(shape.collective),
+      .send = side(workload.input()),
+      .recv = side(shape.collective == Collective::bcast ? workload.input() : workload.output()),
+      .op = op_};
+}
+
+void Calls::on_ucg(mpi::Direct& ucg, MPI_Comm all) {
+  call_.root = static_cast<int>(workload_.root());
+  const int code = ucg.run(call_);
+  if (code == mpi::to_host)
+    on_host(all);
+  else if (code != MPI_SUCCESS)
+    throw failure(workload_.shape().collective, code);
+}
+
+void Calls::on_host(MPI_Comm all) const {
+  void* in = workload_.input();
+  void* out = workload_.output();
+  const int n = count_;
+  const int* ns = counts_.data();
+  const int* at = offsets_.data();
+  const MPI_Datatype* ts = types_.data();
+  MPI_Datatype t = type_;
+  const auto root = static_cast<int>(workload_.root());
+
+  using enum Collective;
+  switch (workload_.shape().collective) {
+    case barrier: MPI_Barrier(all); break;
+    case bcast: MPI_Bcast(in, n, t, root, all); break;
+    case allreduce: MPI_Allreduce(in, out, n, t, op_, all); break;
+    case reduce: MPI_Reduce(in, out, n, t, op_, root, all); break;
+    case allgather: MPI_Allgather(in, n, t, out, n, t, all); break;
+    case allgatherv: MPI_Allgatherv(in, n, t, out, ns, at, t, all); break;
+    case alltoall: MPI_Alltoall(in, n, t, out, n, t, all); break;
+    case alltoallv: MPI_Alltoallv(in, ns, at, t, out, ns, at, t, all); break;
+    case alltoallw: MPI_Alltoallw(in, ns, at, ts, out, ns, at, ts, all); break;
+    case gather: MPI_Gather(in, n, t, out, n, t, root, all); break;
+    case gatherv: MPI_Gatherv(in, n, t, out, ns, at, t, root, all); break;
+    case scatter: MPI_Scatter(in, n, t, out, n, t, root, all); break;
+    case scatterv: MPI_Scatterv(in, ns, at, t, out, n, t, root, all); break;
+    case reduce_scatter: MPI_Reduce_scatter(in, out, ns, t, op_, all); break;
+    case reduce_scatter_block: MPI_Reduce_scatter_block(in, out, n, t, op_, all); break;
+    case scan: MPI_Scan(in, out, n, t, op_, all); break;
+    case exscan: MPI_Exscan(in, out, n, t, op_, all); break;
+  }
+}
+
+}  // namespace ucg::tune

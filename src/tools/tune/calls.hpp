@@ -1,0 +1,32 @@
+// A workload's collective, as a call to the host MPI or through UCG's adapter.
+#pragma once
+
+#include <mpi.h>
+
+#include <vector>
+
+#include "mpi/direct.hpp"
+#include "tools/perf/workload.hpp"
+
+namespace ucg::tune {
+using perf::Workload;
+
+class Calls {
+ public:
+  explicit Calls(const Workload& workload);
+
+  void on_host(MPI_Comm all) const;
+  // Throws std::runtime_error if UCG fails the call.
+  void on_ucg(mpi::Direct& ucg, MPI_Comm all);
+
+ private:
+  const Workload& workload_;
+  int count_;
+  MPI_Datatype type_;
+  MPI_Op op_;
+  std::vector<int> counts_, offsets_;
+  std::vector<MPI_Datatype> types_;
+  mpi::Call call_;
+};
+
+}  // namespace ucg::tune

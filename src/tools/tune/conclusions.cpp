@@ -1,0 +1,107 @@
+#include "tools/tune/conclusions.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "select/rules/formats.hpp"
+#include "tools/tune/files.hpp"
+#include "tools/tune/guidelines.hpp"
+#include "tools/tune/host.hpp"
+#include "tools/tune/replay.hpp"
+
+namespace ucg::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool in_blocks(const Measurements& measurements) {
+  return measurements.target == host::name && host::knows_only_ranks;
+}
+
+void print_export(std::string_view variable, std::string_view value) {
+  std::string word;
+  for (const char letter : value)
+    word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
+  fmt::print("  export {}='{}'\n", variable, word);
+}
+
+// The last finding is that of the whole allocation.
+void print_gain(const std::vector<Finding>& findings) {
+  const Finding& whole = findings.back();
+  std::size_t rules = 0;
+  double everywhere = 1;
+  for (const Finding& finding : findings) {
+    rules += std::ranges::count_if(finding.stretches,
+                                   [](const Stretch& each) { return each.algorithm != baseline; });
+    everywhere *= std::pow(finding.mean_speedup, 1.0 / static_cast<double>(findings.size()));
+  }
+  fmt::print("{:<21} {:>5} {:>11.2f}x {:>11.2f}x {:>11.2f}x\n", traits_of(whole.collective).name,
+             rules, whole.mean_speedup, whole.best_speedup, everywhere);
+}
+
+}  // namespace
+
+void write_rules(const Measurements& measurements, const std::string& path) {
+  const bool for_host = measurements.target != "ucg";
+  if (for_host && measurements.target != host::name)
+    throw std::runtime_error(
+        fmt::format("the measurements are of '{}', but only those of ucg and, with this --mpi, of "
+                    "{} make rules",
+                    measurements.target, host::name));
+  std::vector<Finding> all;
+  for (const auto& [collective, table] : measurements.tables) {
+    if (table.empty()) continue;
+    if (all.empty())
+      fmt::print(
+          "\nExpected speed-up over the default, as the geometric mean over the sizes:\n{:<21} "
+          "{:>5} {:>12} {:>12} {:>12}\n",
+          "collective", "rules", "allocation", "best size", "all shapes");
+    const std::vector<Finding> findings =
+        findings_of(collective, space_of(collective, table, in_blocks(measurements)), table);
+    print_gain(findings);
+    all.insert(all.end(), findings.begin(), findings.end());
+  }
+  write_atomically(
+      path, for_host ? host::rules_file(all) : own_rules_json(rules_of(all), measurements.machine));
+
+  if (all.empty()) fmt::print("Nothing was measured, so the file holds no rules.\n");
+  fmt::print("\nTo use the rules, give all ranks:\n");
+  if (for_host)
+    for (const auto& [variable, value] : host::needed_variables()) print_export(variable, value);
+  print_export(for_host ? host::rules_variable : "UCX_BUILTIN_RULES", fs::absolute(path).string());
+}
+
+void write_profiles(const Measurements& measurements, Shape shape, const std::string& folder) {
+  constexpr std::string_view row = "{:<21} {:>9}  {:<6} {:<41} {:>8}\n";
+  std::size_t count = 0;
+  for (auto [collective, table] : measurements.tables) {
+    std::erase_if(table, [shape](const auto& entry) { return entry.first.shape != shape; });
+    if (table.empty()) continue;
+    const std::string_view name = traits_of(collective).name;
+    for (const auto& [bytes, loser, mockup, speedup] : violations_in(table)) {
+      if (count++ == 0) fmt::print(row, "collective", "bytes", "slower", "than", "by");
+      fmt::print(row, name, bytes, loser == baseline ? "ucg" : loser, mockup,
+                 fmt::format("{:.2f}x", speedup));
+    }
+    write_atomically(fs::path(folder) / fmt::format("{}_{}.prf", name, shape.ranks()),
+                     profile_for(collective, table));
+  }
+  fmt::print("\n{} violations stand above the noise. To repair UCG's, give all ranks:\n", count);
+  print_export("UCX_BUILTIN_RULES", fs::absolute(folder).string());
+}
+
+void print_replay(const Measurements& exhaustive) {
+  fmt::print(
+      "Time over the best algorithm's, as the geometric mean over the points not measured:\n");
+  fmt::print("{:<21} {:>6} {:>8} {:>7} {:>7} {:>7}\n", "collective", "points", "measured", "tuned",
+             "random", "auto");
+  for (const auto& [collective, table] : exhaustive.tables) {
+    const auto [points, measured, tuned, random, untuned] =
+        replay(collective, table, in_blocks(exhaustive));
+    fmt::print("{:<21} {:>6} {:>8} {:>7.3f} {:>7.3f} {:>7.3f}\n", traits_of(collective).name,
+               points, measured, tuned, random, untuned);
+  }
+}
+
+}  // namespace ucg::tune

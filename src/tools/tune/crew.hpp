@@ -1,0 +1,48 @@
+// The job's ranks, which measure whatever rank 0 asks for.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/perf/job.hpp"
+#include "tools/tune/measurements.hpp"
+#include "tools/tune/options.hpp"
+
+namespace ucg::tune {
+
+// One point, on nodes [first_node, first_node + its nodes).
+struct Assignment {
+  Collective collective;
+  Point point;
+  std::uint32_t first_node;
+};
+
+class Crew {
+ public:
+  // Collective: finds out who is on which node.
+  Crew(const perf::Job& job, const Options& options);
+
+  // The nodes that have the most ranks. Any others stay idle.
+  Shape allocation() const { return allocation_; }
+  const std::vector<std::string>& algorithms(Collective collective) const {
+    return algorithms_.at(collective);
+  }
+
+  // On rank 0. The assignments are on disjoint nodes, and run side by side. Results are as from
+  // run_race.
+  std::vector<std::vector<Timing>> measure(std::vector<Assignment> round, double seconds);
+  void dismiss() { measure({}, 0); }
+  // On the other ranks, until then.
+  void serve();
+
+ private:
+  const perf::Job& job_;
+  const Options& options_;
+  Shape allocation_{0, 0};
+  std::uint32_t node_ = UINT32_MAX, seat_ = 0;  // this rank's
+  std::map<Collective, std::vector<std::string>> algorithms_;
+};
+
+}  // namespace ucg::tune

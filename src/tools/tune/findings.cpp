@@ -1,0 +1,81 @@
+#include "tools/tune/findings.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "tools/tune/model.hpp"
+
+namespace ucg::tune {
+namespace {
+
+Interval reach_of(const Space& space, Shape shape, std::uint32_t Shape::* side) {
+  std::uint32_t smaller = 0;
+  for (const Shape other : space.shapes)
+    if (other.*side < shape.*side) smaller = std::max(smaller, other.*side);
+  return {smaller + 1, shape.*side};
+}
+
+Conditions conditions_of(const Finding& finding, const Algorithm* algorithm) {
+  Conditions when = Conditions()
+                        .with(Fact::nodes, finding.nodes)
+                        .with(Fact::ranks_per_node, finding.ranks_per_node);
+  // On the shapes between, it might give way to a fallback.
+  if (algorithm != nullptr && algorithm->needs != needs::nothing)
+    when = when.with(Fact::ranks, exactly(finding.shape.ranks()))
+               .with(Fact::nodes, exactly(finding.shape.nodes));
+  return traits_of(finding.collective).reduces ? when.with(Fact::commutative, exactly(1)) : when;
+}
+
+}  // namespace
+
+Interval reach_of(const std::vector<std::uint64_t>& sizes, std::uint64_t size) {
+  if (size == 0) return {};
+  const auto at = std::ranges::find(sizes, size);
+  return {at != sizes.begin() ? (at[-1] + size) / 2 + 1 : 0,
+          at + 1 != sizes.end() ? (size + at[1]) / 2 : size};
+}
+
+void extend(std::vector<Stretch>& stretches, const Stretch& next) {
+  if (!stretches.empty() && stretches.back().algorithm == next.algorithm &&
+      stretches.back().bytes.most + 1 == next.bytes.least)
+    stretches.back().bytes.most = next.bytes.most;
+  else
+    stretches.push_back(next);
+}
+
+std::vector<Finding> findings_of(Collective collective, const Space& space, const Table& table) {
+  std::vector<Finding> findings;
+  const Model model(space, table);
+  for (const Shape shape : space.shapes) {
+    Finding finding{collective, shape, reach_of(space, shape, &Shape::nodes),
+                    reach_of(space, shape, &Shape::ranks_per_node)};
+    for (const std::uint64_t size : space.sizes) {
+      const Verdict verdict = model.verdict({shape, size});
+      extend(finding.stretches, {reach_of(space.sizes, size), verdict.algorithm});
+      finding.mean_speedup *=
+          std::pow(verdict.speedup, 1.0 / static_cast<double>(space.sizes.size()));
+      finding.best_speedup = std::max(finding.best_speedup, verdict.speedup);
+    }
+    if (space.sizes.back() != 0) extend(finding.stretches, {{space.sizes.back() + 1}, baseline});
+    findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+std::vector<Rule> rules_of(const std::vector<Finding>& findings) {
+  std::vector<Rule> rules;
+  for (const Finding& finding : findings) {
+    for (const auto& [bytes, algorithm] : finding.stretches) {
+      if (algorithm == baseline) continue;
+      const std::optional<Preference> choice = parse_preference(finding.collective, algorithm);
+      if (!choice)
+        throw std::runtime_error("the measurements name an unknown algorithm, " + algorithm);
+      rules.push_back({finding.collective,
+                       conditions_of(finding, choice->algorithm).with(Fact::bytes, bytes),
+                       *choice});
+    }
+  }
+  return rules;
+}
+
+}  // namespace ucg::tune

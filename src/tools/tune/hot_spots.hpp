@@ -1,0 +1,21 @@
+// What is worth tuning, by a report of an earlier run.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "algorithms/collective.hpp"
+
+namespace ucg::tune {
+
+struct HotSpots {
+  std::vector<Collective> collectives;  // the fewest that hold nine tenths of the time
+  std::uint64_t max_size = 0;
+};
+
+// Throws RulesError if the file is no report, or names no collective that can be tuned.
+HotSpots hot_spots(const std::string& path, const std::function<bool(Collective)>& can_tune);
+
+}  // namespace ucg::tune

@@ -1,0 +1,35 @@
+// Which algorithm wins where, as far as the measurements so far can tell.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tools/tune/forest.hpp"
+#include "tools/tune/measurements.hpp"
+
+namespace ucg::tune {
+
+struct Verdict {
+  std::string algorithm = baseline;  // another only if it wins by more than the noise
+  double speedup = 1;                // expected, over the baseline
+};
+
+class Model {
+ public:
+  // The table must not be empty, and must outlast the model.
+  Model(const Space& space, const Table& table);
+
+  // How unsure the forests are of the algorithms that may win there.
+  double doubt(const Point& point) const;
+  Verdict verdict(const Point& point) const;
+
+ private:
+  bool may_run(const std::string& algorithm, Shape shape) const;
+
+  const Table& table_;
+  // For each algorithm, the logarithm of its time over the point's best.
+  std::map<Point, std::map<std::string, Estimate>> regrets_;
+};
+
+}  // namespace ucg::tune

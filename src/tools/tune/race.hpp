@@ -1,0 +1,27 @@
+// Times algorithms against each other at one point. All ranks of the communicator take part, and
+// reach every decision from the same agreed times.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+#include <vector>
+
+#include "tools/tune/measurements.hpp"
+
+namespace ucg::tune {
+
+struct Race {
+  Collective collective;
+  std::uint64_t bytes;
+  std::vector<std::string> algorithms;  // the baseline first
+  bool of_host;
+  unsigned batches;
+  double seconds;  // that are left
+};
+
+// A timing for each algorithm. It has no time if the algorithm does not fit or time ran out, and a
+// negative one if the host's result was wrong. Throws std::runtime_error if UCG's was.
+std::vector<Timing> run_race(const Race& race, MPI_Comm comm);
+
+}  // namespace ucg::tune
