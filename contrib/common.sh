@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What quickstart, check and lint share: the package lists, and a build that installs into itself.
+# What the scripts here share: the package lists, and a build that installs into itself.
 
 # shellcheck disable=SC2034  # each script takes the lists that it needs
 {
@@ -62,4 +62,8 @@ configure() {
 # build_and_install FOLDER [MESON_OPTION...]: leaves the programs in FOLDER/prefix/bin.
 build_and_install() {
   configure "$@" && meson compile -C "$1" && rm -rf "$1/prefix" && meson install -C "$1" --quiet
+}
+
+project_version() {
+  sed -n "s/^  version: '\(.*\)',$/\1/p" meson.build
 }

@@ -11,10 +11,8 @@ foreach tool, purpose : {
   }
   if help2man.found() and is_variable(tool)
     custom_target(output: tool + '.1', input: get_variable(tool),
-      command: [help2man, '--no-info', '--name', purpose, '--manual', 'UCG', '--source',
-                'UCG ' + meson.project_version(), '--version-string', meson.project_version(),
-                '--output', '@OUTPUT@', '@INPUT@'],
-      install: true, install_dir: get_option('mandir') / 'man1')
+      command: [find_program('man-page'), help2man, '@INPUT@', purpose, meson.project_version()],
+      capture: true, install: true, install_dir: get_option('mandir') / 'man1')
   endif
 endforeach
 

@@ -27,3 +27,8 @@ def test_the_module_file_brings_the_tools_and_the_library(build, tmp_path):
     shown = build.run(["sh", "-ec", script], tmp_path,
                       {"MODULEPATH": build.prefix / "share/modulefiles"}).stdout
     assert shown.splitlines() == [str(build.bin / "ucg_info"), str(build.lib)]
+
+
+def test_the_rpm_spec_has_this_version(build, tmp_path):
+    version = build.run([build.bin / "ucg_info", "--version"], tmp_path).stdout.split()[1]
+    assert ["Version:", version] in map(str.split, (TOP / "packaging/ucg.spec").open())

@@ -116,7 +116,8 @@ def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
     if mpi.build.sanitizer_runtime:
         pytest.skip("gnuplot would inherit the sanitizer")
     name = "|a'`b`$(c)_^.svg"
-    ucg_perf(mpi, 2, f"-c barrier,bcast,scan -s 0,8,4K -a chain,auto --plot {name}")
+    run = ucg_perf(mpi, 2, f"-c barrier,bcast,scan -s 0,4K -a chain,auto --plot {name}")
+    assert "warning" not in run.stderr.lower()
     texts = ["".join(text.itertext()).strip()
              for text in ElementTree.parse(mpi.folder / name).iterfind(".//{*}text")]
     assert [text for text in texts if text.startswith(("barrier", "bcast", "scan"))] == \

@@ -11,13 +11,13 @@ namespace {
 
 constexpr const char* script = R"(
 set terminal svg size 960,{height} font 'sans,13' noenhanced background 'white'
-set multiplot layout 1,2 title {title} margins screen 0.08, 0.98, {bottom}, {top} spacing 0.08
+set multiplot layout 1,2 title {title} margins screen 0.1, 0.98, {bottom}, {top} spacing 0.08
 set logscale x 2
 set format x '%.0b%B'
-set xtics 8, 8
+set xrange [{least}/1.2:{most}*1.2]
+set xtics 1, ({most} > 512 * {least} ? 8 : 2)
 set xlabel 'bytes'
 set grid
-set style data linespoints
 set pointsize 0.5
 
 set logscale y
@@ -53,6 +53,8 @@ Plot::Plot(std::string file, std::string title) : file_(std::move(file)), title_
 
 void Plot::add(const std::string& curve, std::uint64_t bytes, double ucg_us, double host_us) {
   if (bytes == 0) return;
+  least_ = std::min(least_, bytes);
+  most_ = std::max(most_, bytes);
   auto found = std::ranges::find(curves_, curve, &Curve::name);
   if (found == curves_.end()) found = curves_.insert(found, {curve});
   found->points += fmt::format("{} {} {}\n", bytes, ucg_us, host_us);
@@ -63,7 +65,8 @@ void Plot::draw() const {
   std::string latencies;
   std::string speedups;
   for (unsigned index = 1; const auto& [name, points] : curves_) {
-    const std::string style = fmt::format("linecolor {} pointtype {}", index, 7 + index / 9 * 2);
+    const std::string style =
+        fmt::format("with linespoints linecolor {} pointtype {}", index, 7 + index / 9 * 2);
     data += fmt::format("$curve{} << END\n{}END\n", index, points);
     latencies += fmt::format(
         "$curve{0} using 1:2 smooth unique {1} linewidth 2 title {2}, "
@@ -79,6 +82,7 @@ void Plot::draw() const {
   tools::write_file(
       file_, gnuplot(data + fmt::format(
                                 fmt::runtime(script), fmt::arg("title", literal(title_)),
+                                fmt::arg("least", least_), fmt::arg("most", most_),
                                 fmt::arg("height", height), fmt::arg("top", 1 - 40 / height),
                                 fmt::arg("bottom", (key + 65) / height),
                                 fmt::arg("key_top", (key + 5) / height),

@@ -25,6 +25,7 @@ class Plot {
 
   std::string file_, title_;
   std::vector<Curve> curves_;
+  std::uint64_t least_ = UINT64_MAX, most_ = 0;  // of the sizes
 };
 
 }  // namespace ucg::perf
