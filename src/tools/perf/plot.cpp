@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* script = R"(
 set terminal svg size 960,{height} font 'sans,13' noenhanced background 'white'
-set multiplot layout 1,2 title {title} margins screen 0.1, 0.98, {bottom}, {top} spacing 0.08
+set multiplot layout 1,2 title {title} margins screen 0.1, 0.98, {bottom}, {top} spacing 0.1
 set logscale x 2
 set format x '%.0b%B'
 set xrange [{least}/1.2:{most}*1.2]
