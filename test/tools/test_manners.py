@@ -35,5 +35,7 @@ def test_an_unknown_option_is_named(build, tools, tmp_path):
 
 def test_each_has_a_manual_page(build, tools):
     for tool in tools:
-        page = (build.prefix / f"share/man/man1/{tool.name}.1").read_text()
+        path = build.prefix / f"share/man/man1/{tool.name}.1"
+        assert path.exists(), f"packaging/meson.build needs `{tool.name} = executable(...)`"
+        page = path.read_text()
         assert f"\n{tool.name} \\- " in page and "\n.SH EXAMPLES\n" in page

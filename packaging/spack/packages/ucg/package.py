@@ -16,7 +16,6 @@ class Ucg(MesonPackage):
     variant("ofi", default=False, description="The libfabric transport")
     variant("ucc", default=False, description="The component that hands calls to UCC")
     variant("simulator", default=False, description="ucg_sim")
-    variant("tuner", default=False, description="ucg_tune")
 
     for tool in ("c", "cxx", "meson@1:", "pkgconfig", "help2man", "cli11", "nlohmann-json"):
         depends_on(tool, type="build")
@@ -26,14 +25,13 @@ class Ucg(MesonPackage):
     depends_on("libfabric", when="+ofi")
     depends_on("ucc", when="+ucc")
     depends_on("simgrid@3.32", when="+simulator")
-    depends_on("dlib", when="+tuner")
 
     conflicts("%gcc@:11")
-    conflicts("+tuner", when="~mpi")
 
     def meson_args(self):
         arguments = [f"-D{name}={'enabled' if self.spec.satisfies('+' + name) else 'disabled'}"
-                     for name in ("ofi", "ucc", "simulator", "tuner")]
+                     for name in ("ofi", "ucc", "simulator")]
+        arguments.append("-Dtuner=disabled")
         if self.spec.satisfies("+mpi"):
             return [*arguments, f"-Dmpi={self.spec['mpi'].prefix}"]
         return [*arguments, "-Dopenmpi=disabled", "-Dmpich=disabled"]
