@@ -29,6 +29,8 @@ foreach mpi : mpis
   name = mpi['name']
   executable('scenarios_' + name, scenario_sources, dependencies: [mpi['dep'], fmt_dep, dl_dep, threads_dep],
              build_rpath: mpi['rpath'])
+  executable('sends_' + name, 'programs/sends.c', dependencies: [mpi['dep'], dl_dep],
+             c_args: '-D_GNU_SOURCE', export_dynamic: true, build_rpath: mpi['rpath'])
   shared_module('profiler_' + name, 'preloads/profiler.cpp', dependencies: mpi['dep'],
                 build_rpath: mpi['rpath'])
   shared_module('fake_device_' + name, 'preloads/fake_device.cpp',

@@ -32,7 +32,8 @@ def test_shows_everything_by_default(ucg_info):
     assert re.search(r"\nallreduce +4 +ring ", shown)
 
 
-def test_the_examples_in_the_help_run(ucg_info):
+def test_the_examples_in_the_help_run(ucg_info, tmp_path):
+    (tmp_path / "site.json").write_text('{"version": 1, "rules": []}')
     examples = re.findall(r"^  ucg_info (.*)", ucg_info("--help").stdout, re.MULTILINE)
     assert len(examples) >= 3
     for example in examples:
@@ -118,3 +119,26 @@ def test_a_bad_command_line_is_named(ucg_info, arguments, cause):
     run = ucg_info(arguments, succeeds=False)
     assert (run.returncode, run.stdout) == (2, "")
     assert cause in run.stderr
+
+
+def test_checks_rules_and_names_the_one_that_wins(ucg_info, explain, tmp_path):
+    (tmp_path / "rules").write_text("1\n2 1 4 3\n0 3 0 0\n900 4 0 0\n900 6 0 0\n")
+    shown = ucg_info("--check-rules rules").stdout
+    assert "\nallreduce\n  rules:3: bytes <= 899 -> recursive_doubling\n" in shown
+    assert "\nwarning: rules:4: the rule is impossible" in shown
+    answer = explain("allreduce --bytes 900", RULES="rules")
+    assert (answer["algorithm"], answer["chosen_by"], answer["rule"]) == \
+        ("rabenseifner", "rule", "rules:5")
+    assert "\nUCX_BUILTIN_RULES=rules\n" in ucg_info("--settings", RULES="rules").stdout
+
+    (tmp_path / "rules").write_text("1\n2 1 4 3\n0 3 0 0\n")
+    broken = ucg_info("--check-rules rules", succeeds=False)
+    assert (broken.returncode, broken.stdout) == (1, "")
+    assert "rules:3: the file ends" in broken.stderr
+
+
+@pytest.mark.parametrize("params, cause", [
+    ("--modul=bcast", "unknown option '--modul'"), ("--ppath", "needs a value"),
+    ("--module=bcast", "expected COLLECTIVE=alg:NAME"), ("--ppath=.", "holds no .prf file")])
+def test_bad_pgmpi_params_are_named(ucg_info, params, cause):
+    assert cause in ucg_info("--settings", env={"PGMPI_PARAMS": params}, succeeds=False).stderr

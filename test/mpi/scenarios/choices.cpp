@@ -89,3 +89,15 @@ SCENARIO(mca_variable) {
   allreduce_ints(after, 102);
   MPI_T_finalize();
 }
+
+// The size tells the form in the report: 4 bytes more for each.
+SCENARIO(allreduce_in_each_form) {
+  int count = number_option("ints");
+  for (const Form form : served_forms())
+    check(MPI_COMM_WORLD, {.collective = allreduce, .form = form, .count = count++}, 2);
+}
+
+SCENARIO(allgather_of_each_count) {
+  for (int count = 1; count <= number_option("ints"); ++count)
+    check(MPI_COMM_WORLD, {.collective = allgather, .count = count});
+}

@@ -1,0 +1,235 @@
+"""ucg_tune, as installed. No test judges a time: where it matters who wins, the table is given."""
+
+import csv
+import json
+import os
+import pty
+import re
+import shlex
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from driver import rows_of_size
+
+SIZES = [8, 16, 24, 32, 48, 64, 96, 128]
+QUICK = "--batches 3 --max-size 128"
+
+
+@pytest.fixture(autouse=True)
+def needs_the_tuner(build):
+    if not (build.bin / "ucg_tune").exists():
+        pytest.skip("built without the tuner")
+
+
+def command(mpi, arguments):
+    return [*mpi.build.preloading(), mpi.build.bin / "ucg_tune", "--mpi", mpi.name,
+            *shlex.split(arguments)]
+
+
+def alone(mpi, arguments, **outcome):
+    return mpi.build.run(command(mpi, arguments), mpi.folder, **outcome)
+
+
+def launched(mpi, ranks, arguments, settings=None, **how):
+    if mpi.name == "mpich":
+        how["preload"] = [mpi.build.folder / "test/mpi/libpolite_host.so"]
+    return mpi.run(ranks, [mpi.build.bin / "ucg_tune", *arguments.split()], settings, ucg_run=False,
+                   **how)
+
+
+def rows_in(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def points_in(path):
+    return {(row["collective"], int(row["nodes"]), int(row["ranks_per_node"]), int(row["bytes"]))
+            for row in rows_in(path)}
+
+
+def write_table(path, times, target="ucg", sizes=SIZES, machine="an abacus"):
+    """Of Allreduce on two ranks. `times(size)` gives each algorithm's time and noise."""
+    with path.open("w", newline="") as file:
+        table = csv.writer(file)
+        table.writerow("version machine target collective nodes ranks_per_node bytes algorithm "
+                       "microseconds noise".split())
+        table.writerows([1, machine, target, "allreduce", 1, 2, size, algorithm, *timing]
+                        for size in sizes for algorithm, timing in times(size).items())
+
+
+def exported(run):
+    return dict(shlex.split(line)[1].split("=", 1)
+                for line in run.stdout.splitlines() if line.startswith("  export "))
+
+
+def test_tunes_every_shape_of_an_allocation_side_by_side(mpi):
+    run = launched(mpi, 4, f"-c barrier,bcast {QUICK} --exhaustive -o job.json",
+                   {"LAYOUT": "2x1x2"})
+    shapes = [(1, 2), (2, 1), (2, 2)]
+    assert points_in(mpi.folder / "job.json.csv") == \
+        {("barrier", *shape, 0) for shape in shapes} | \
+        {("bcast", *shape, size) for shape in shapes for size in SIZES}
+    assert "Up to 2 points ran side by side" in run.stdout
+    assert {"linear", "chain", "host"} <= {row["algorithm"] for row in run.rows("bcast")}
+    shown = mpi.build.run([mpi.build.bin / "ucg_info", "--check-rules", "job.json"], mpi.folder)
+    assert "warning" not in shown.stdout
+    assert exported(run) == {"UCX_BUILTIN_RULES": str(mpi.folder / "job.json")}
+
+
+@pytest.mark.only("openmpi")
+def test_a_rule_needs_a_lead_above_the_noise_and_a_job_names_it(mpi, ucg):
+    write_table(mpi.folder / "table.csv", lambda size: {
+        "auto": (10, 0.01), "ring": (5 if 24 <= size <= 48 else 20, 0.01),
+        "linear": (9, 0.1), "direct": (9.9, 0)})
+    run = alone(mpi, "--refit table.csv -o \"it's.json\"")
+    assert "measured on 'an abacus'" in run.stderr
+    assert json.loads((mpi.folder / "it's.json").read_text())["rules"] == [{
+        "collective": "allreduce", "nodes": 1, "ranks_per_node": {"min": 1, "max": 2},
+        "bytes": {"min": 21, "max": 56}, "commutative": True, "algorithm": "ring"}]
+    assert re.search(r"allreduce +1 +1\.30x +2\.00x", run.stdout)
+
+    job = ucg.run("allreduce_in_each_form", 2, None, given={"ints": 5}, env=exported(run))
+    assert job.stderr.count("measured on 'an abacus'") == 1
+    assert rows_of_size(job, "allreduce", 20)[0]["chosen_by"] == "auto"
+    assert rows_of_size(job, "allreduce", 24)[0]["rule"] == f"{mpi.folder}/it's.json:5"
+
+
+@pytest.mark.only("openmpi")
+def test_on_a_recorded_table_a_quarter_of_the_points_comes_within_3_percent(mpi):
+    # The real `auto` is nearly that good by itself, so the table gets a poor default.
+    rows = [row for row in rows_in(Path(__file__).parent / "recorded.csv")
+            if row["collective"] == "allreduce" and row["algorithm"] != "auto"]
+    rows += [row | {"algorithm": "auto"} for row in rows if row["algorithm"] == "ring"]
+    with (mpi.folder / "table.csv").open("w", newline="") as file:
+        table = csv.DictWriter(file, rows[0])
+        table.writeheader()
+        table.writerows(rows)
+    points, measured, tuned, _, untuned = alone(mpi, "--replay table.csv").stdout.split()[-5:]
+    assert 4 * int(measured) <= int(points)
+    assert float(tuned) <= 1.03 and float(untuned) > 1.3
+
+
+@pytest.mark.only("openmpi")
+def test_an_interrupted_run_resumes_with_what_it_had(mpi):
+    arguments = "-n 2 -c allreduce --max-size 4K --exhaustive -o job.json"
+    kept = mpi.folder / "job.json.csv"
+    with subprocess.Popen(["timeout", "100", *command(mpi, arguments + " --batches 100")],
+                          cwd=mpi.folder, env=mpi.build.environment(),
+                          stdin=subprocess.DEVNULL) as job:
+        while not kept.exists() and job.poll() is None:
+            time.sleep(0.01)
+        job.send_signal(signal.SIGTERM)
+    before = rows_in(kept)
+    assert before and not (mpi.folder / "job.json").exists()
+
+    run = alone(mpi, arguments + " --batches 3 --resume")
+    assert "measured 18 of 18 points" in run.stdout
+    assert all(row in rows_in(kept) for row in before)
+
+    kept.write_text(kept.read_text().replace(before[0]["machine"], "an abacus"))
+    assert "cannot resume" in alone(mpi, arguments + " --resume", succeeds=False).stderr
+
+
+@pytest.mark.only("openmpi")
+def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
+    run = alone(mpi, "-n 2 --exhaustive --batches 1000 --max-size 64M --time-limit 3s -o job.json",
+                limit=60)
+    assert "The time limit ended the search" in run.stdout
+    assert json.loads((mpi.folder / "job.json").read_text())["version"] == 1
+
+
+@pytest.mark.only("openmpi")
+def test_a_report_names_the_collectives_and_the_largest_size(mpi):
+    (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [
+        {"collective": name, "seconds": seconds, "calls": 1, "max_bytes": 16}
+        for name, seconds in [("bcast", 0.5), ("reduce", 5), ("alltoallv", 99), ("scan", 4.5)]]}))
+    alone(mpi, "-n 2 --report report --batches 3 -o job.json")
+    assert points_in(mpi.folder / "job.json.csv") == \
+        {(name, 1, 2, size) for name in ("reduce", "scan") for size in (8, 16)}
+
+
+@pytest.mark.only("openmpi")
+def test_jobs_that_save_at_once_leave_one_whole_file(mpi):
+    for name in ("ring", "linear"):
+        write_table(mpi.folder / name, lambda size, name=name: {"auto": (2, 0), name: (1, 0)})
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: alone(mpi, f"--refit {name} -o out"), ["ring", "linear"] * 2))
+    assert len(json.loads((mpi.folder / "out").read_text())["rules"]) == 1
+    assert {path.name for path in mpi.folder.iterdir()} == {"ring", "linear", "out"}
+
+
+@pytest.mark.only("openmpi")
+@pytest.mark.parametrize("times, cause", [
+    ({"auto": (0, 0)}, "table.csv:2: a time is above 0"), ({"ring": (1, 0)}, "no row for auto"),
+    ({"auto": ("soon", 0)}, 'column "microseconds" in file "table.csv" in line "2"'),
+    ({"auto": (2, 0), "magic": (1, 0)}, "unknown algorithm, magic")])
+def test_broken_measurements_leave_the_output_alone(mpi, times, cause):
+    write_table(mpi.folder / "table.csv", lambda size: times)
+    (mpi.folder / "out").write_text("precious")
+    assert cause in alone(mpi, "--refit table.csv -o out", succeeds=False).stderr
+    assert (mpi.folder / "out").read_text() == "precious"
+
+
+def test_a_terminal_gets_a_progress_bar(mpi):
+    ours, theirs = pty.openpty()
+    subprocess.run(["timeout", "100", *command(mpi, "-n 2 -c barrier --batches 3 -o job.json")],
+                   cwd=mpi.folder, env=mpi.build.environment(), stdin=subprocess.DEVNULL,
+                   stdout=subprocess.DEVNULL, stderr=theirs, check=True)
+    os.write(theirs, b".")
+    assert re.search(rb"\[[#.]{30}\] barrier", os.read(ours, 4096))
+
+
+def test_guidelines_time_the_mockups_and_their_profile_repairs_a_violation(mpi, ucg):
+    arguments = f"--guidelines -c allreduce {QUICK} -o profiles"
+    run = launched(mpi, 2, arguments)
+    mockups = {name for name in ucg.algorithms["allreduce"] if "_as_" in name}
+    rows = rows_in(mpi.folder / "profiles.csv")
+    assert {row["algorithm"] for row in rows} == {"auto", "host"} | mockups
+    assert "allreduce_as_reduce_bcast" in {row["algorithm"] for row in run.rows()}
+
+    times = {24: (5, 0.01), 32: (5, 0.6), 48: (9.5, 0)}
+    write_table(mpi.folder / "profiles.csv", lambda size: {
+        "auto": (10, 0.01), "host": (100 if size == 8 else 1, 0.01),
+        "allreduce_as_reduce_bcast": times.get(size, (20, 0.01))},
+        "guidelines", machine=rows[0]["machine"])
+    run = launched(mpi, 2, arguments + " --resume")
+    assert re.findall(r"allreduce +(\d+) +(\w+) +allreduce_as_reduce_bcast +(\S+)", run.stdout) == \
+        [("8", "host", "5.00x"), ("24", "ucg", "2.00x")]
+    job = ucg.run("allreduce_in_each_form", 2, None, given={"ints": 6}, env=exported(run))
+    assert rows_of_size(job, "allreduce", 24)[0]["algorithm"] == "allreduce_as_reduce_bcast"
+
+
+def host_messages(mpi, env, counts=(512, 4096)):
+    """How many the stock MPI's rank 0 sends for an Allreduce of each count of doubles."""
+    through_ucp = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any",
+                   "OMPI_MCA_pml_ucx_devices": "any", "MPIR_CVAR_NOLOCAL": 1}
+    program = [mpi.build.folder / f"test/mpi/sends_{mpi.name}", *counts]
+    run = mpi.run(2, program, {"REPORT": None}, env=through_ucp | env, ucg_run=False)
+    return [int(line) for line in run.stdout.splitlines()]
+
+
+def test_the_stock_mpi_loads_the_file_tuned_for_it(mpi):
+    run = launched(mpi, 2, "--target host --batches 3 --max-size 16 -o host.rules")
+    rows = rows_in(mpi.folder / "host.rules.csv")
+    assert len({row["collective"] for row in rows}) == 7
+    assert len({row["algorithm"] for row in rows if row["collective"] == "allreduce"}) > 2
+    assert all(host_messages(mpi, exported(run)))
+
+
+@pytest.mark.parametrize("small, large", [(1, 2), (2, 1)])
+def test_the_stock_mpi_obeys_its_file(mpi, small, large):
+    # On two ranks, these send one message and two.
+    names = {1: "recursive_doubling",
+             2: "rabenseifner" if mpi.name == "openmpi" else "reduce_scatter_allgather"}
+    write_table(mpi.folder / "table.csv", lambda size: {
+        "auto": (2, 0), names[small]: (1 if size <= 8192 else 3, 0),
+        names[large]: (3 if size <= 8192 else 1, 0)},
+        mpi.name, [size for power in range(3, 17) for size in (2**power, 3 * 2**power // 2)][:-1])
+    run = alone(mpi, "--refit table.csv -o host.rules")
+    assert host_messages(mpi, exported(run), (512, 1280, 1281, 4096)) == \
+        [small, small, large, large]
