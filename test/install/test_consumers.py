@@ -23,7 +23,9 @@ def test_a_project_finds_ucg_with_pkg_config(build, tmp_path, steps):
 
 
 def test_the_module_file_brings_the_tools_and_the_library(build, tmp_path):
-    script = 'eval "$(modulecmd sh load ucg)"; command -v ucg_info; pkg-config --variable=libdir ucg'
+    script = """eval "$(modulecmd sh load ucg)"
+                command -v ucg_info
+                pkg-config --variable=libdir ucg"""
     shown = build.run(["sh", "-ec", script], tmp_path,
                       {"MODULEPATH": build.prefix / "share/modulefiles"}).stdout
     assert shown.splitlines() == [str(build.bin / "ucg_info"), str(build.lib)]

@@ -9,9 +9,9 @@ namespace {
 using enum Collective;
 
 Layout cluster(std::uint32_t nodes, std::uint32_t per_node, Fabric fabric) {
-  std::vector<Place> places;
-  for (Rank rank = 0; rank < nodes * per_node; ++rank)
-    places.push_back({rank / per_node, static_cast<std::int32_t>(rank % per_node * 2 / per_node)});
+  std::vector<Place> places(std::size_t{nodes} * per_node);
+  for (Rank rank = 0; rank < places.size(); ++rank)
+    places[rank] = {rank / per_node, static_cast<std::int32_t>(rank % per_node * 2 / per_node)};
   return Layout(places, 1, fabric);
 }
 

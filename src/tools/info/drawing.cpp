@@ -78,8 +78,8 @@ class Chart {
   explicit Chart(const Layout& layout) : layout_(layout), x_(layout.size()) {
     std::vector<Rank> order(layout.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, {}, [&](Rank rank) {
-      return std::pair(layout.nodes().unit_of(rank), layout.sockets().unit_of(rank));
+    std::ranges::sort(order, {}, [&](Rank rank) {
+      return std::array{layout.nodes().unit_of(rank), layout.sockets().unit_of(rank), rank};
     });
     for (std::size_t i = 1; i < order.size(); ++i)
       x_[order[i]] = x_[order[i - 1]] + column + gap * boundary_between(order[i - 1], order[i]);

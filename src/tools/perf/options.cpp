@@ -84,6 +84,7 @@ void resolve_type_and_op(Options& options) {
 }
 
 void check_plot(const Options& options) {
+  if (!options.plot) return;
   if (!tools::lower_case(*options.plot).ends_with(".svg"))
     throw UsageError(fmt::format("--plot: '{}' does not end in .svg", *options.plot));
   const auto has_no_size = [](const Sweep& it) { return it.collective == Collective::barrier; };
@@ -145,7 +146,7 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   resolve_type_and_op(options);
   options.sizes = tools::parse_sizes("--sizes", sizes);
   options.sweeps = plan_sweeps(tools::parse_collectives("--collectives", collectives), algorithms);
-  if (options.plot) check_plot(options);
+  check_plot(options);
   return options;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
+#include <tuple>
 
 #include "tools/command_line.hpp"
 #include "tools/picture.hpp"
@@ -67,7 +68,9 @@ class Study {
 
     std::vector<Entry> entries = entries_for(call);
     for (Entry& entry : entries) entry.outcome = simulate(call, bytes, entry.candidate);
-    std::ranges::stable_sort(entries, {}, &Entry::nanoseconds);
+    std::ranges::sort(entries, {}, [](const Entry& entry) {
+      return std::tuple(entry.nanoseconds(), !entry.automatic, entry.candidate.algorithm);
+    });
     for (const Entry& entry : entries) print(collective, bytes, entry, entries.front());
     if (traits.geometry != Geometry::private_counts) winners_[collective][bytes] = winner(entries);
   }
