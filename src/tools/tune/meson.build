@@ -27,6 +27,6 @@ foreach mpi : mpis
     install: true, install_dir: perf_folder, install_rpath: perf_to_lib + ':' + mpi['rpath'])
 endforeach
 
-executable('ucg_tune', 'front.cpp', '../perf/launch.cpp', '../perf/process.cpp',
+ucg_tune = executable('ucg_tune', 'front.cpp', '../perf/launch.cpp', '../perf/process.cpp',
   cpp_args: ['-DUCG_HOSTS=' + ','.join(perf_hosts), '-DUCG_BIN_TO_LIBEXEC="../@0@"'.format(perf_folder)],
   dependencies: [tune_options_dep, topo_dep], override_options: quick_to_compile, install: true)
