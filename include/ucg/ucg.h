@@ -45,7 +45,12 @@ enum ucg_context_params_field {
 
 enum ucg_context_flags {
   /* Threads may call at once. They must still agree on the order of calls on one group. */
-  UCG_CONTEXT_FLAG_THREADS = 1 << 0
+  UCG_CONTEXT_FLAG_THREADS = 1 << 0,
+  /* A call that depends on a member which has died, or on one whose own call has broken off, fails
+   * instead of waiting, and leaves its buffers free. UCX_BUILTIN_TIMEOUT turns this on too. It
+   * works among the processes that have it on, and costs a copy of what goes through the transport.
+   */
+  UCG_CONTEXT_FLAG_DETECT_FAILURES = 1 << 1
 };
 
 /* UCG holds no lock while it runs a callback. A callback may call ucg_context_progress, but must

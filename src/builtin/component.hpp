@@ -86,6 +86,8 @@ class Execution {
   virtual bool advance() = 0;
 
   virtual std::vector<Rank> awaited() const = 0;
+  // Withdraws what can still be withdrawn, as destruction does, but frees nothing.
+  virtual void cancel() noexcept {}
 };
 
 struct Component {

@@ -1,5 +1,6 @@
 #include "builtin/executor.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace ucg {
@@ -49,7 +50,7 @@ bool Executor::advance() {
     begun_ = true;
     if (!plan_->rounds.empty()) begin_round(plan_->rounds.front());
   } else if (plan_->uses_worker) {
-    plan_->members.network->poll_worker();
+    plan_->members.network->poll_transport();
   }
   if (!plan_->rounds.empty() && !run_rounds()) return false;
 
@@ -90,6 +91,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   if (step.shared && stamp == 0) stamp = plan_->members.network->new_stamp();
   Send& send = sends_[send_count_++];
   send.peer = step.peer;
+  send.ended = false;
   // Readers of one process's memory contend in the kernel, so data for several goes through slots.
   send.message.start(route_of(step), data,
                      {.grain = operands_->kernel != nullptr ? operands_->element_size : 1,
@@ -112,8 +114,8 @@ void Executor::begin_effect(const PlanStep& step) {
 
   if (!target.empty() && (folds(step) || step.overwrites_send || step.overwrites_step))
     effect.bounced = effect.bounce.reserve(target.size());
-  effect.transfer = link->network().worker().receive(
-      route_of(step).in, effect.bounced ? std::span(effect.bounced, target.size()) : target);
+  effect.transfer =
+      route_of(step).receive(effect.bounced ? std::span(effect.bounced, target.size()) : target);
 }
 
 bool Executor::advance_round() {
@@ -219,9 +221,17 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
 std::vector<Rank> Executor::awaited() const {
   if (!begun_) return plan_->unopened;
   std::vector<Rank> ranks;
-  if (accepted_ < effect_count_) ranks.push_back(effects_[accepted_].step->peer);
+  for (std::size_t i = accepted_; i < effect_count_; ++i) {
+    const PlanStep& step = *effects_[i].step;
+    if (step.link == nullptr) continue;
+    const bool is_missing = step.channel != nullptr ? !step.channel->peek(tags_.from(step.peer))
+                                                    : effects_[i].transfer.is_under_way();
+    if (i == accepted_ || is_missing) ranks.push_back(step.peer);
+  }
   for (const Send& send : std::span(sends_).first(send_count_))
     if (!send.ended) ranks.push_back(send.peer);
+  std::ranges::sort(ranks);
+  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
   return ranks;
 }
 

@@ -20,6 +20,9 @@ class Executor final : public Execution {
   bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) override;
   bool advance() override;
   std::vector<Rank> awaited() const override;
+  void cancel() noexcept override {
+    for (Effect& effect : effects_) effect.transfer.cancel();
+  }
 
  private:
   struct Send {
@@ -34,7 +37,7 @@ class Executor final : public Execution {
     const PlanStep* step = nullptr;
     std::span<std::byte> target;
     std::byte* bounced = nullptr;
-    Transfer transfer;  // if the message comes through UCP
+    Transfer transfer;  // if the message comes through the transport
     Storage bounce;
   };
 

@@ -4,6 +4,9 @@
 
 #include <bit>
 #include <cstring>
+#include <fstream>
+#include <limits>
+#include <string>
 
 #include "transport/error.hpp"
 
@@ -27,6 +30,18 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
       std::align(alignof(ArenaMemory), sizeof(ArenaMemory), found.address, found.length));
   // Or the first large messages would each stop for page faults.
   std::memset(memory_->slots.data(), 0, sizeof memory_->slots);
+}
+
+bool Arena::is_private() const {
+  std::ifstream mappings("/proc/self/maps");
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+  char dash = 0;
+  for (std::string permissions; mappings >> std::hex >> begin >> dash >> end >> permissions;) {
+    if (reinterpret_cast<std::uintptr_t>(memory_) < end) return permissions.ends_with('p');
+    mappings.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
+  }
+  return false;
 }
 
 std::vector<std::byte> Arena::key() const {
@@ -71,7 +86,7 @@ Arena::Slot Arena::lend(Slot slot) {
   return slot;
 }
 
-Attachment::Attachment(const Endpoint& endpoint, std::span<const std::byte> key,
+Attachment::Attachment(const UcpEndpoint& endpoint, std::span<const std::byte> key,
                        std::uint64_t address)
     : key_(nullptr, ucp_rkey_destroy) {
   ucp_rkey_h unpacked = nullptr;

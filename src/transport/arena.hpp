@@ -62,7 +62,7 @@ struct Ring {
 struct ArenaMemory {
   static constexpr std::size_t slot_bytes = 32 << 10U;
   static constexpr std::size_t slot_count = 64;
-  static constexpr std::size_t ring_count = 512;  // further neighbours are reached through UCP
+  static constexpr std::size_t ring_count = 512;  // further neighbours use the transport
 
   std::array<std::array<std::byte, slot_bytes>, slot_count> slots;
   std::array<Ring, ring_count> rings;
@@ -78,6 +78,8 @@ class Arena {
   explicit Arena(const Worker& worker);
 
   ArenaMemory& memory() const { return *memory_; }
+  // If shared memory has run out, UCP gives private memory instead.
+  bool is_private() const;
   // What a neighbour needs for an Attachment.
   std::vector<std::byte> key() const;
 
@@ -115,7 +117,7 @@ class Arena {
 // A neighbour's arena, mapped into this process.
 class Attachment {
  public:
-  Attachment(const Endpoint& endpoint, std::span<const std::byte> key, std::uint64_t address);
+  Attachment(const UcpEndpoint& endpoint, std::span<const std::byte> key, std::uint64_t address);
 
   // Null if the two processes turn out to share no memory.
   const ArenaMemory* memory() const { return memory_; }

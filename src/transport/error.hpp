@@ -24,4 +24,11 @@ inline void check(ucs_status_t status, const char* doing) {
     throw Error(status, std::string("cannot ") + doing + ": " + ucs_status_string(status));
 }
 
+// Whether a transport fails in this way when the peer has died or is cut off.
+inline bool is_loss_of_peer(ucs_status_t status) {
+  return status == UCS_ERR_CONNECTION_RESET || status == UCS_ERR_NOT_CONNECTED ||
+         status == UCS_ERR_UNREACHABLE || status == UCS_ERR_CANCELED || UCS_IS_LINK_ERROR(status) ||
+         UCS_IS_ENDPOINT_ERROR(status);
+}
+
 }  // namespace ucg

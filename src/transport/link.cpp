@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "transport/error.hpp"
+#include "transport/namespaces.hpp"
 #include "transport/single_copy.hpp"
 
 namespace ucg {
@@ -17,47 +19,92 @@ struct Greeting {
 }  // namespace
 
 struct Link::Connection {
-  Connection(Worker& worker, const Contact& peer)
-      : contact(peer), endpoint(worker, peer.worker_address) {}
+  Connection(const Contact& peer, Watch its_watch) : contact(peer), watch(its_watch) {}
 
   Contact contact;
-  Endpoint endpoint;
+  Watch watch;
+  std::optional<UcpEndpoint> ucp;
+  std::unique_ptr<Endpoint> other;  // if UCP is not the transport
   std::optional<Attachment> attachment;
   std::optional<Channel> channel;
+  bool greeted = false;
   Greeting ours, theirs;
   Transfer sending, receiving;
 };
 
-Link::Link(Network& network, std::span<const std::byte> packed_contact, bool same_node)
+Link::Link(Network& network, std::span<const std::byte> packed_contact, Distance distance)
     : network_(network),
       packed_contact_(packed_contact.begin(), packed_contact.end()),
-      same_node_(same_node) {}
+      distance_(distance) {}
 
 Link::~Link() = default;
 
-bool Link::open() {
-  if (open_) return true;
+Link::Connection& Link::connection() {
   if (!connection_) {
-    connection_ = std::make_unique<Connection>(network_.worker(), Contact::unpack(packed_contact_));
-    if (same_node_) greet();
+    const Contact contact = Contact::unpack(packed_contact_);
+    connection_ = std::make_unique<Connection>(contact, watch_for(contact.header));
   }
-  if (same_node_) {
-    Connection& it = *connection_;
-    network_.poll_worker();
+  return *connection_;
+}
+
+Link::Watch Link::watch_for(const Contact::Header& peer) const {
+  if (!network_.detects_failures() || peer.detects_failures == 0) return Watch::none;
+  const bool in_sight = distance_ != Distance::other_machine && peer.beacon_scope != 0 &&
+                        peer.beacon_scope == network_.beacon_scope();
+  return in_sight ? Watch::beacon : Watch::connection;
+}
+
+UcpEndpoint& Link::ucp_endpoint() {
+  Connection& it = connection();
+  if (it.ucp) return *it.ucp;
+  // UCP's shared memory fails to connect to a process whose pid it cannot see.
+  const bool is_hidden = distance_ != Distance::other_machine &&
+                         it.contact.header.pid_namespace != namespace_id("pid");
+  return it.ucp.emplace(network_.worker(), it.contact.worker_address,
+                        it.watch == Watch::connection || is_hidden);
+}
+
+// Where failures are detected, a lost peer just stalls the link. Whoever waits knows its rank.
+template <typename Step>
+auto Link::unless_lost(Step step) -> decltype(step()) {
+  try {
+    if (!lost_) return step();
+  } catch (const Error& error) {
+    if (!network_.detects_failures() || !(is_loss_of_peer(error.status()) || peer_is_lost())) throw;
+    lost_ = true;
+  }
+  return {};
+}
+
+bool Link::open() {
+  if (channel_ != nullptr || endpoint_ != nullptr) return true;
+  return unless_lost([this] { return advance_opening(); });
+}
+
+bool Link::advance_opening() {
+  if (!connection_ && peer_is_lost()) return false;
+  Connection& it = connection();
+  if (distance_ == Distance::same_node) {
+    if (!it.greeted) greet();
+    if (network_.worker().progress()) network_.note_activity();
     if (!it.sending.finished() || !it.receiving.finished()) return false;
     agree();
+    if (channel_ != nullptr) return true;
   }
-  network_.worker_carries_data |= channel_ == nullptr;
-  open_ = true;
+  if (LoadedTransport* transport = network_.transport())
+    it.other = transport->connect(it.contact.transport_address);
+  endpoint_ = it.other ? it.other.get() : &ucp_endpoint();
+  network_.transport_carries_data = true;
   return true;
 }
 
 void Link::greet() {
   Connection& it = *connection_;
+  UcpEndpoint& endpoint = ucp_endpoint();
   const Contact::Header& peer = it.contact.header;
   Arena* arena = network_.arena();
   if (arena != nullptr && !it.contact.arena_key.empty() &&
-      it.attachment.emplace(it.endpoint, it.contact.arena_key, peer.arena_address).memory()) {
+      it.attachment.emplace(endpoint, it.contact.arena_key, peer.arena_address).memory()) {
     if (const Ring* ring = arena->take_ring())
       it.ours.ring = static_cast<std::int32_t>(ring - arena->memory().rings.data());
   }
@@ -68,10 +115,10 @@ void Link::greet() {
       read_peer_memory(peer.id_address, std::as_writable_bytes(std::span(&seen, 1))) &&
       seen == peer.id;
 
-  it.receiving = network_.worker().receive(greeting_bit | peer.id,
-                                           std::as_writable_bytes(std::span(&it.theirs, 1)));
-  it.sending =
-      it.endpoint.send(greeting_bit | network_.id(), std::as_bytes(std::span(&it.ours, 1)), false);
+  const TagPair tags{.out = greeting_bit | network_.id(), .in = greeting_bit | peer.id};
+  it.sending = endpoint.send(tags, std::as_bytes(std::span(&it.ours, 1)), false);
+  it.receiving = endpoint.receive(tags, std::as_writable_bytes(std::span(&it.theirs, 1)));
+  it.greeted = true;
 }
 
 void Link::agree() {
@@ -79,14 +126,32 @@ void Link::agree() {
   if (it.ours.ring < 0 || it.theirs.ring < 0 || !it.attachment) return;
   Arena& arena = *network_.arena();
   const ArenaMemory& peer = *it.attachment->memory();
-  channel_ = &it.channel.emplace(arena, arena.memory().rings.at(it.ours.ring), peer,
-                                 peer.rings.at(it.theirs.ring));
-  network_.add(*channel_);
+  Channel& channel = it.channel.emplace(arena, arena.memory().rings.at(it.ours.ring), peer,
+                                        peer.rings.at(it.theirs.ring));
+  network_.add(channel);
+  channel_ = &channel;
 }
 
-Endpoint& Link::endpoint() const { return connection_->endpoint; }
+void Link::close() {
+  if (connection_ && connection_->ucp) connection_->ucp->close();
+}
 
-bool Link::peer_reads_our_memory() const { return connection_->theirs.reads_your_memory != 0; }
+bool Link::peer_is_lost() {
+  const Connection& it = connection();
+  lost_ = lost_ || (it.ucp && it.ucp->broken) || (it.other && it.other->broken) ||
+          (it.watch == Watch::beacon && Beacon::is_out(it.contact.header.id));
+  return lost_;
+}
+
+Transfer Link::send_notice(std::span<const std::byte> notice) {
+  if (connection().watch == Watch::none || peer_is_lost()) return {};
+  return unless_lost([&] { return ucp_endpoint().send({.out = notice_tag}, notice, false); });
+}
+
+// A call that has broken off must leave nothing behind that points into its caller's memory.
+bool Link::peer_may_read_our_buffers() const {
+  return connection_->theirs.reads_your_memory != 0 && !network_.detects_failures();
+}
 
 bool Link::read_peer_memory(std::uint64_t address, std::span<std::byte> into) const {
   return read_process(connection_->contact.header.pid, address, into);

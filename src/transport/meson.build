@@ -1,6 +1,13 @@
 transport_dep = declare_dependency(
   link_with: static_library('transport',
-    'arena.cpp', 'channel.cpp', 'link.cpp', 'message.cpp', 'network.cpp', 'single_copy.cpp',
-    'slot_writer.cpp', 'streaming.cpp', 'worker.cpp',
+    'arena.cpp', 'beacon.cpp', 'channel.cpp', 'link.cpp', 'message.cpp', 'network.cpp',
+    'single_copy.cpp', 'slot_writer.cpp', 'staging.cpp', 'streaming.cpp', 'transport.cpp',
+    'ucp_config.cpp', 'worker.cpp',
     cpp_args: highway_targets, include_directories: includes, dependencies: [ucx_dep, hwy_dep], pic: true),
-  include_directories: includes, dependencies: ucx_dep)
+  include_directories: includes, dependencies: [ucx_dep, dl_dep])
+
+libfabric_dep = dependency('libfabric', version: '>=1.15', required: get_option('ofi'),
+  include_type: 'system')
+if libfabric_dep.found()
+  subdir('ofi')
+endif

@@ -25,12 +25,13 @@ void Outgoing::start(const Route& route, std::span<const std::byte> data,
   route_ = route;
   const bool confirmed = options.confirmed || data.size() > early_bytes_limit;
   if (route.link->channel() == nullptr) {
-    transfer_ = route.link->endpoint().send(route.out, data, confirmed);
+    transfer_ = route.link->send({route.out, route.in}, data, confirmed);
     return;
   }
   data_ = data;
   options_ = options;
-  options_.single_copy &= data.size() >= single_copy_from && route.link->peer_reads_our_memory();
+  options_.single_copy &=
+      data.size() >= single_copy_from && route.link->peer_may_read_our_buffers();
   sent_ = 0;
   piece_bytes_ = piece_bytes_for(data.size(), options.grain);
   begun_ = offered_ = false;

@@ -9,10 +9,13 @@
 
 namespace ucg {
 
-// A link, and the tags that the two ends put on one lane's messages.
+// One lane of a link.
 struct Route {
   Link* link = nullptr;
   Tag out = 0, in = 0;
+
+  // For a link with no channel.
+  Transfer receive(std::span<std::byte> into) const { return link->receive({out, in}, into); }
 };
 
 // The most of one message that may reach a peer before it has asked for that message.
@@ -61,7 +64,7 @@ class Outgoing {
   Transfer transfer_;
 };
 
-// A message that comes through a channel. Those through UCP are plain Transfers.
+// A message that comes through a channel. Others are plain Transfers.
 class Incoming {
  public:
   enum class Arrival : std::uint8_t { nothing, pieces, single_copy };

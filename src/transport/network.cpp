@@ -3,42 +3,59 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "transport/channel.hpp"
 #include "transport/error.hpp"
+#include "transport/namespaces.hpp"
 
 namespace ucg {
 
 Contact Contact::unpack(std::span<const std::byte> packed) {
-  Contact contact{};
-  std::memcpy(&contact.header, packed.data(), sizeof(Header));
-  contact.worker_address = packed.subspan(sizeof(Header), contact.header.address_bytes);
-  contact.arena_key = packed.subspan(sizeof(Header) + contact.header.address_bytes);
-  return contact;
+  const auto take = [&packed](std::size_t bytes) {
+    return std::exchange(packed, packed.subspan(bytes)).first(bytes);
+  };
+  Header header{};
+  std::memcpy(&header, take(sizeof header).data(), sizeof header);
+  return {header, take(header.worker_address_bytes), take(header.transport_address_bytes), packed};
 }
 
 Network::Network(ProcessId id, const Options& options)
-    : id_(id), single_copy_(options.single_copy), worker_(options.has_rdma_device) {
+    : id_(id),
+      single_copy_(options.single_copy),
+      worker_(options.has_rdma_device, options.detects_failures),
+      transport_(options.libfabric ? open_libfabric() : nullptr) {
+  if (options.detects_failures) {
+    beacon_.emplace(id);
+    staging_.emplace();
+  }
+  if (!options.shared_memory) return;
   try {
-    if (options.shared_memory) arena_.emplace(worker_);
+    lacks_shared_memory_ = arena_.emplace(worker_).is_private() && worker_.wants_shared_memory();
   } catch (const Error&) {
-    arena_.reset();
+    lacks_shared_memory_ = true;
   }
 }
 
 std::vector<std::byte> Network::packed_contact() const {
-  const std::vector<std::byte> address = worker_.address();
-  const std::vector<std::byte> key = arena_ ? arena_->key() : std::vector<std::byte>{};
+  using Bytes = std::vector<std::byte>;
+  const Bytes worker_address = worker_.address();
+  const Bytes transport_address = transport_ ? transport_->address() : Bytes{};
+  const Bytes key = arena_ ? arena_->key() : Bytes{};
   const Contact::Header header{
       .id = id_,
       .id_address = reinterpret_cast<std::uintptr_t>(&id_),
       .arena_address = arena_ ? reinterpret_cast<std::uintptr_t>(&arena_->memory()) : 0,
+      .beacon_scope = beacon_scope(),
+      .pid_namespace = namespace_id("pid"),
       .pid = getpid(),
-      .address_bytes = static_cast<std::uint32_t>(address.size())};
-  std::vector<std::byte> packed(sizeof header);
+      .detects_failures = detects_failures(),
+      .worker_address_bytes = static_cast<std::uint32_t>(worker_address.size()),
+      .transport_address_bytes = static_cast<std::uint32_t>(transport_address.size())};
+  Bytes packed(sizeof header);
   std::memcpy(packed.data(), &header, sizeof header);
-  packed.insert(packed.end(), address.begin(), address.end());
-  packed.insert(packed.end(), key.begin(), key.end());
+  for (const Bytes* part : {&worker_address, &transport_address, &key})
+    packed.insert(packed.end(), part->begin(), part->end());
   return packed;
 }
 

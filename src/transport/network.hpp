@@ -3,11 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "transport/arena.hpp"
+#include "transport/beacon.hpp"
+#include "transport/staging.hpp"
+#include "transport/transport.hpp"
 #include "transport/worker.hpp"
 
 namespace ucg {
@@ -21,26 +25,30 @@ struct Contact {
     ProcessId id;
     std::uint64_t id_address;  // where the process keeps `id`: a safe thing to try a single copy on
     std::uint64_t arena_address;
+    std::uint64_t beacon_scope, pid_namespace;
     std::int32_t pid;
-    std::uint32_t address_bytes;
+    std::uint32_t detects_failures;
+    std::uint32_t worker_address_bytes, transport_address_bytes;
   };
 
   static Contact unpack(std::span<const std::byte> packed);
 
   Header header;
   std::span<const std::byte> worker_address;
-  std::span<const std::byte> arena_key;  // empty without an arena
+  std::span<const std::byte> transport_address;  // empty if UCP is the transport
+  std::span<const std::byte> arena_key;          // empty without an arena
 };
 
 class Channel;
 
+// Whatever the transport, UCP maps the arenas, and carries greetings and notices.
 class Network {
  public:
   struct Options {
-    bool shared_memory, single_copy, has_rdma_device;
+    bool shared_memory, single_copy, has_rdma_device, detects_failures, libfabric;
   };
 
-  // If no shared memory can be had, all traffic goes through UCP.
+  // If no shared memory can be had, all traffic goes through the transport.
   Network(ProcessId id, const Options& options);
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
@@ -48,18 +56,26 @@ class Network {
   ProcessId id() const { return id_; }
   std::vector<std::byte> packed_contact() const;
   bool single_copy() const { return single_copy_; }
+  // The settings ask for it, but the host had none left.
+  bool lacks_shared_memory() const { return lacks_shared_memory_; }
+  bool detects_failures() const { return staging_.has_value(); }
+  std::uint64_t beacon_scope() const { return beacon_ ? beacon_->scope() : 0; }
 
   Worker& worker() { return worker_; }
+  // Null if UCP is the transport.
+  LoadedTransport* transport() const { return transport_.get(); }
   Arena* arena() { return arena_ ? &*arena_ : nullptr; }
+  // Null unless failures are detected.
+  Staging* staging() { return staging_ ? &*staging_ : nullptr; }
 
-  void poll_worker() {
-    if (worker_.progress()) note_activity();
+  void poll_transport() {
+    if (transport_ ? transport_->progress() : worker_.progress()) note_activity();
   }
   // For idle moments. Polling takes a system call, which is wasted if all links have channels.
-  void tend_worker() {
-    if (worker_carries_data) poll_worker();
+  void tend_transport() {
+    if (transport_carries_data) poll_transport();
   }
-  bool worker_carries_data = false;
+  bool transport_carries_data = false;
 
   // Changes whenever data moves, so that a waiter can tell a long transfer from a late peer.
   std::uint64_t activity() const { return activity_; }
@@ -75,8 +91,12 @@ class Network {
  private:
   ProcessId id_;
   bool single_copy_;
+  bool lacks_shared_memory_ = false;
+  std::optional<Beacon> beacon_;  // goes out last
   Worker worker_;
+  std::unique_ptr<LoadedTransport> transport_;
   std::optional<Arena> arena_;
+  std::optional<Staging> staging_;
   std::vector<Channel*> channels_;
   std::uint64_t activity_ = 0;
   std::uint64_t stamp_ = 0;

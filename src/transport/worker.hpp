@@ -1,4 +1,4 @@
-// UCP's handles, owned: the worker, its endpoints, and transfers on them.
+// UCP's handles, owned: the worker and its endpoints.
 #pragma once
 
 #include <ucp/api/ucp_def.h>
@@ -6,45 +6,16 @@
 #include <cstddef>
 #include <memory>
 #include <span>
-#include <utility>
 #include <vector>
 
-#include "transport/tag.hpp"
+#include "transport/transfer.hpp"
 
 namespace ucg {
 
-// A send, receive or flush under way. Dropping it gives up on it.
-class Transfer {
- public:
-  Transfer() = default;
-  // Takes what a UCP call returned, and throws if that is an error.
-  Transfer(ucp_worker_h worker, void* result);
-  Transfer(Transfer&& other) noexcept
-      : worker_(other.worker_), request_(std::exchange(other.request_, nullptr)) {}
-  Transfer& operator=(Transfer&& other) noexcept {
-    std::swap(worker_, other.worker_);
-    std::swap(request_, other.request_);
-    return *this;
-  }
-  ~Transfer() {
-    if (request_ != nullptr) abandon();
-  }
-
-  // Throws if the transfer failed.
-  bool finished() { return request_ == nullptr || test(); }
-
- private:
-  bool test();
-  void abandon();
-
-  ucp_worker_h worker_ = nullptr;
-  void* request_ = nullptr;
-};
-
 // UCG's own UCP context and worker, apart from any that the host MPI has.
-class Worker {
+class Worker final : private Tracker {
  public:
-  explicit Worker(bool has_rdma_device = false);
+  explicit Worker(bool has_rdma_device = false, bool detects_failures = false);
 
   ucp_context_h context() const { return context_.get(); }
   ucp_worker_h handle() const { return worker_.get(); }
@@ -53,29 +24,44 @@ class Worker {
   // Returns whether anything happened.
   bool progress();
   Transfer receive(Tag tag, std::span<std::byte> into);
+  // Takes what a UCP call returned, and throws if that is an error.
+  Transfer track(void* result);
 
+  // By UCX's settings, whether or not it got any.
+  bool wants_shared_memory() const { return wants_shared_memory_; }
   bool knows_device_memory() const { return knows_device_memory_; }
   bool is_device_memory(const void* address, std::size_t bytes) const;
 
  private:
+  bool test(void* request) override;
+  void cancel(void* request) noexcept override;
+  void release(void* request) noexcept override;
+
   std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_;
-  bool knows_device_memory_;
+  bool wants_shared_memory_ = false;
+  bool knows_device_memory_ = false;
 };
 
-// Lives as long as its worker, which closes it.
-class Endpoint {
+// The worker must make no progress once this is gone.
+class UcpEndpoint final : public Endpoint {
  public:
-  Endpoint(Worker& worker, std::span<const std::byte> address);
+  // A guarded one learns of its peer's death, but avoids UCP's shared memory. Both ends must agree.
+  UcpEndpoint(Worker& worker, std::span<const std::byte> address, bool guarded);
 
   ucp_ep_h handle() const { return endpoint_; }
+  // Before the worker goes. It can close the others itself, but not a guarded one that is in use.
+  void close();
 
-  // A confirmed send ends only when the peer has asked for the message.
-  Transfer send(Tag tag, std::span<const std::byte> data, bool confirmed);
+  Transfer send(TagPair tags, std::span<const std::byte> data, bool confirmed) override;
+  Transfer receive(TagPair tags, std::span<std::byte> into) override {
+    return worker_.receive(tags.in, into);
+  }
 
  private:
-  ucp_worker_h worker_;
+  Worker& worker_;
   ucp_ep_h endpoint_ = nullptr;
+  bool guarded_;
 };
 
 }  // namespace ucg

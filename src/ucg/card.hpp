@@ -33,7 +33,8 @@ struct Card {
 };
 
 // The settings on which members must agree, a line for each that is not at its default.
-std::string shared_settings(const Settings& settings);
+// `provider` is libfabric's, or empty.
+std::string shared_settings(const Settings& settings, std::string_view provider);
 
 // A message on the first member whose settings are not rank 0's; empty if there is none.
 std::string describe_different_settings(std::span<const Card> cards, const Settings& own);

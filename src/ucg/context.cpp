@@ -13,6 +13,20 @@ bool has(const ucg_context_params_t& params, ucg_context_params_field field) {
   return (params.field_mask & field) != 0;
 }
 
+bool has(const ucg_context_params_t& params, ucg_context_flags flag) {
+  return has(params, UCG_CONTEXT_PARAM_FIELD_FLAGS) && (params.flags & flag) != 0;
+}
+
+bool detects_failures(const ucg_context_params_t& params, const Settings& settings) {
+  return has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) || settings.timeout.count() != 0;
+}
+
+// So that adding to the list cannot fail once there is no way back.
+template <typename Item>
+void make_room(std::vector<Item>& list, std::size_t items) {
+  if (list.capacity() < items) list.reserve(2 * items);
+}
+
 // Advances each item and drops those that end. Meanwhile callbacks and other threads may add more.
 template <typename Item, typename Advance>
 void advance_each(std::vector<Item*>& items, Advance advance) {
@@ -24,9 +38,9 @@ void advance_each(std::vector<Item*>& items, Advance advance) {
 }  // namespace
 
 Context::Context(const ucg_context_params_t& params)
-    : settings_(read_settings()), directory_(settings_) {
-  threads_ =
-      has(params, UCG_CONTEXT_PARAM_FIELD_FLAGS) && (params.flags & UCG_CONTEXT_FLAG_THREADS) != 0;
+    : threads_(has(params, UCG_CONTEXT_FLAG_THREADS)),
+      settings_(read_settings()),
+      directory_(settings_, detects_failures(params, settings_)) {
   if (has(params, UCG_CONTEXT_PARAM_FIELD_LAUNCHER))
     directory_.place_in_job(params.launcher_rank, params.launcher_size);
   if (has(params, UCG_CONTEXT_PARAM_FIELD_IDLE)) {
@@ -34,17 +48,21 @@ Context::Context(const ucg_context_params_t& params)
     idle_arg_ = params.idle_arg;
   }
   if (!settings_.report.empty()) report_.emplace();
-  watches_calls_ = settings_.check || settings_.timeout.count() != 0;
-  keeps_time_ = report_ || settings_.timeout.count() != 0;
+  if (detects_failures(params, settings_)) sentry_.emplace(directory_);
+  watches_calls_ = settings_.check || sentry_;
+  keeps_time_ = report_ || sentry_;
 }
 
 void Context::close() {
   const auto is_hopeful = [](const Group* group) { return group->status() == UCS_INPROGRESS; };
   wait_until([&] { return running_.empty() && std::ranges::none_of(setting_up_, is_hopeful); });
+  if (sentry_) wait_until([this] { return !sentry_->is_announcing(); });
+  directory_.close();
   if (report_) report_->write(settings_.report, directory_.launcher_rank());
 }
 
 Group& Context::create_group(const ucg_group_params_t& params) {
+  make_room(setting_up_, setting_up_.size() + 1);
   Group& group = groups_.emplace_front(*this, params);
   group.position = groups_.begin();
   if (!group.advance_setup()) {
@@ -74,7 +92,7 @@ ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params
   try {
     if (context.run_short(group, arguments)) return UCS_OK;
   } catch (...) {
-    group.fail(explain_current_exception(group.describe(collective)));
+    group.break_off(collective);
     return group.status();
   }
   return context.run_request(group, arguments);
@@ -122,7 +140,12 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
 }
 
 Request& Context::make_request(Group& group, const ucg_collective_params_t& params) {
-  if (spare_requests_.empty()) spare_requests_.push_back(&requests_.emplace_back());
+  if (spare_requests_.empty()) {
+    make_room(spare_requests_, requests_.size() + 1);
+    // One that restarts from its callback is there twice for a moment.
+    make_room(running_, 2 * (requests_.size() + 1));
+    spare_requests_.push_back(&requests_.emplace_back());
+  }
   Request& request = *spare_requests_.back();
   request.prepare(group,
                   Arguments(Arguments::collective_of(params), params, group.rank(), group.size()),
@@ -199,8 +222,7 @@ void Context::recycle(Request& request) {
 
 void Context::progress() {
   if (std::exchange(progressing_, true)) return;
-  if (Network* network = directory_.network(); unfinished() == 0 && network != nullptr)
-    network->tend_worker();
+  tend_peers();
   advance_each(setting_up_, [this](Group& group) {
     if (!group.advance_setup()) return false;
     release(group);
@@ -213,6 +235,16 @@ void Context::progress() {
   });
   progressing_ = false;
   count_unfinished();
+}
+
+void Context::tend_peers() noexcept {
+  try {
+    if (Network* network = directory_.network(); unfinished() == 0 && network != nullptr)
+      network->tend_transport();
+    if (sentry_) sentry_->listen();
+  } catch (...) {
+    explain_current_exception();
+  }
 }
 
 void Context::count_unfinished() {
@@ -229,6 +261,20 @@ void Context::say_once(std::string_view message, bool speaker) {
   if (is_news(message) && speaker) say(message);
 }
 
-std::unique_ptr<Execution> Context::new_execution() { return builtin_component().make_execution(); }
+// Only failure detection keeps the transport out of an execution's memory. Without it, that memory
+// has to last, and so has the group with its plans.
+void Context::discard(std::unique_ptr<Execution> execution, Group& group) noexcept {
+  if (!execution || sentry_) return;
+  execution->cancel();
+  broken_executions_.push_back(std::move(execution));
+  ++group.users;
+}
+
+std::unique_ptr<Execution> Context::new_execution() {
+  ++executions_made_;
+  make_room(idle_executions_, executions_made_);
+  make_room(broken_executions_, executions_made_);
+  return builtin_component().make_execution();
+}
 
 }  // namespace ucg

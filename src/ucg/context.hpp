@@ -19,6 +19,7 @@
 #include "ucg/group.hpp"
 #include "ucg/report.hpp"
 #include "ucg/request.hpp"
+#include "ucg/sentry.hpp"
 #include "ucg/settings.hpp"
 
 namespace ucg {
@@ -76,6 +77,8 @@ class Context {
   Directory& directory() { return directory_; }
   Rosters& rosters() { return rosters_; }
   Report* report() { return report_ ? &*report_ : nullptr; }
+  // Null unless failures are detected.
+  Sentry* sentry() { return sentry_ ? &*sentry_ : nullptr; }
   bool keeps_time() const { return keeps_time_; }
   // Needs no lock.
   void let_caller_work() const {
@@ -97,11 +100,13 @@ class Context {
   void give_back(std::unique_ptr<Execution> execution) {
     idle_executions_.push_back(std::move(execution));
   }
+  // For one that has broken off.
+  void discard(std::unique_ptr<Execution> execution, Group& group) noexcept;
 
  private:
   static constexpr unsigned idle_polls_between_progress = 1024;
 
-  static std::unique_ptr<Execution> new_execution();
+  std::unique_ptr<Execution> new_execution();
   template <Collective collective>
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
   [[gnu::always_inline]] inline bool run_short(Group& group, const Arguments& arguments);
@@ -109,13 +114,14 @@ class Context {
   Request& make_request(Group& group, const ucg_collective_params_t& params);
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
+  void tend_peers() noexcept;
   void count_unfinished();
   template <typename Done>
   void wait_until(Done done);
 
   bool threads_ = false;
   bool keeps_time_ = false;
-  bool watches_calls_ = false;  // for CHECK or TIMEOUT
+  bool watches_calls_ = false;  // for CHECK or failure detection
   bool progressing_ = false;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::mutex mutex_;
@@ -127,9 +133,11 @@ class Context {
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
   Directory directory_;
+  std::optional<Sentry> sentry_;
   Rosters rosters_;
   std::list<Group> groups_;
-  std::vector<std::unique_ptr<Execution>> idle_executions_;
+  std::vector<std::unique_ptr<Execution>> idle_executions_, broken_executions_;
+  std::size_t executions_made_ = 0;
   std::deque<Request> requests_;
   std::vector<Request*> spare_requests_;
   std::vector<Group*> setting_up_;

@@ -1,6 +1,7 @@
 #include "ucg/directory.hpp"
 
 #include <fmt/core.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 #include <random>
@@ -19,9 +20,19 @@ ProcessId random_id() {
   return std::uniform_int_distribution<ProcessId>(1, greeting_bit - 1)(entropy);
 }
 
+std::string describe_shortage() {
+  utsname system{};
+  uname(&system);
+  return fmt::format(
+      "host {} is out of shared memory, so its ranks may talk to each other more slowly, through "
+      "the transport. `ipcs -l` and `ipcs -u` show the limits and what is in use\n",
+      system.nodename);
+}
+
 }  // namespace
 
-Directory::Directory(const Settings& settings) : settings_(settings), id_(random_id()) {}
+Directory::Directory(const Settings& settings, bool detects_failures)
+    : settings_(settings), detects_failures_(detects_failures), id_(random_id()) {}
 
 void Directory::place_in_job(Rank launcher_rank, Rank launcher_size) {
   if (!launcher_) launcher_ = Launcher{launcher_rank, launcher_size};
@@ -32,7 +43,9 @@ Network& Directory::start_network() {
   whereabouts_ = detect_whereabouts();
   const Network::Options options{.shared_memory = settings_.policy.shared_memory,
                                  .single_copy = settings_.single_copy,
-                                 .has_rdma_device = whereabouts_.rdma_devices > 0};
+                                 .has_rdma_device = whereabouts_.rdma_devices > 0,
+                                 .detects_failures = detects_failures_,
+                                 .libfabric = settings_.transport == Transport::ofi};
   network_ = std::make_unique<Network>(id_, options);
   return *network_;
 }
@@ -43,16 +56,19 @@ const std::vector<std::byte>& Directory::own_card() {
   std::string complaints;
   for (const std::string& complaint : settings_.complaints) complaints += complaint + '\n';
   std::vector<std::byte> contact;
+  std::string provider;
   try {
     check_pretend_layout();
     builtin_component();
     contact = start_network().packed_contact();
+    if (const LoadedTransport* transport = network_->transport()) provider = transport->provider();
+    if (network_->lacks_shared_memory()) complaints += describe_shortage();
     facts.whereabouts = whereabouts_;
   } catch (const std::runtime_error& error) {
     complaints += error.what();
     facts.usable = 0;
   }
-  own_card_ = Card{facts, contact, shared_settings(settings_), complaints}.pack();
+  own_card_ = Card{facts, contact, shared_settings(settings_, provider), complaints}.pack();
   return own_card_;
 }
 
@@ -87,34 +103,64 @@ bool Directory::have_met(std::span<const Badge> badges) {
 void Directory::meet(std::span<const Badge> badges, std::span<const Card> cards) {
   if (const std::string text = describe_different_settings(cards, settings_); !text.empty())
     throw Error(UCS_ERR_INVALID_PARAM, text);
+  check_placement(cards);
 
   const Place own_place = place_of(Card::unpack(own_card_).facts);
+  for (std::size_t rank = 0; rank < cards.size(); ++rank)
+    add(badges[rank].process, cards[rank], own_place);
+  latest_meeting_ = {badges.front().process, badges.front().first_sender_id};
+  if (badges.size() >= largest_meeting_size_) {
+    largest_meeting_ = latest_meeting_;
+    largest_meeting_size_ = badges.size();
+  }
+}
+
+void Directory::check_placement(std::span<const Card> cards) const {
+  const LoadedTransport* transport = network_->transport();
+  const bool spans_hosts = transport == nullptr || transport->reaches_other_hosts();
+  const auto host_of = [cards](std::size_t rank) { return cards[rank].facts.whereabouts.host; };
   std::unordered_map<std::uint64_t, std::size_t> first_on_node;
   for (std::size_t rank = 0; rank < cards.size(); ++rank) {
-    const Card::Facts& facts = cards[rank].facts;
-    const std::size_t first = first_on_node.try_emplace(place_of(facts).node, rank).first->second;
-    if (cards[first].facts.whereabouts.host != facts.whereabouts.host)
+    const std::size_t first =
+        first_on_node.try_emplace(place_of(cards[rank].facts).node, rank).first->second;
+    if (host_of(first) != host_of(rank))
       throw Error(
           UCS_ERR_INVALID_PARAM,
           fmt::format("UCX_BUILTIN_LAYOUT puts ranks {} and {} on one node, but they run on "
                       "different hosts",
                       first, rank));
+    if (!spans_hosts && host_of(rank) != host_of(0))
+      throw Error(UCS_ERR_INVALID_PARAM,
+                  fmt::format("libfabric's provider {} works within one host, but ranks 0 and {} "
+                              "run on different hosts. Choose another with FI_PROVIDER",
+                              transport->provider(), rank));
   }
+}
 
-  for (std::size_t rank = 0; rank < cards.size(); ++rank) {
-    const auto [entry, is_new] = processes_.try_emplace(badges[rank].process);
-    if (!is_new) continue;
-    Process& process = entry->second;
-    process.whereabouts = cards[rank].facts.whereabouts;
-    process.place = place_of(cards[rank].facts);
-    if (entry->first != id_)
-      process.link.emplace(*network_, cards[rank].contact,
-                           settings_.policy.shared_memory && process.place.node == own_place.node);
+void Directory::add(ProcessId id, const Card& card, const Place& own_place) {
+  Process& process = processes_[id];
+  if (process.link) return;
+  process.whereabouts = card.facts.whereabouts;
+  process.place = place_of(card.facts);
+  if (id == id_) return;
+  Distance distance = Distance::other_machine;
+  if (process.whereabouts.machine == whereabouts_.machine) {
+    const bool shares = settings_.policy.shared_memory && process.place.node == own_place.node;
+    distance = shares ? Distance::same_node : Distance::same_machine;
   }
-  latest_meeting_ = {badges.front().process, badges.front().first_sender_id};
-  if (badges.size() >= largest_meeting_size_) {
-    largest_meeting_ = latest_meeting_;
-    largest_meeting_size_ = badges.size();
+  process.link.emplace(*network_, card.contact, distance);
+}
+
+Link* Directory::link_to(ProcessId id) {
+  const auto found = processes_.find(id);
+  return found != processes_.end() && found->second.link ? &*found->second.link : nullptr;
+}
+
+void Directory::close() {
+  for (auto& [id, process] : processes_)
+    if (process.link) process.link->close();
+  // UCX aborts if its worker goes while it is copying for an abandoned transfer.
+  while (network_ && network_->worker().progress()) {
   }
 }
 

@@ -40,7 +40,7 @@ struct Badge {
 
 class Directory {
  public:
-  explicit Directory(const Settings& settings);
+  Directory(const Settings& settings, bool detects_failures);
 
   // The first call counts.
   void place_in_job(Rank launcher_rank, Rank launcher_size);
@@ -56,6 +56,11 @@ class Directory {
   // Throws Error, with the same message on every member.
   void meet(std::span<const Badge> badges, std::span<const Card> cards);
   Members members(std::span<const ProcessId> ids, Rank rank);
+  // Null for a stranger.
+  Link* link_to(ProcessId id);
+
+  // Gives up what is under way. Nothing may be sent afterwards.
+  void close();
 
   Network* network() const { return network_.get(); }
   // Whether some processes that have met must take turns on a CPU.
@@ -72,9 +77,12 @@ class Directory {
   };
 
   void check_pretend_layout() const;
+  void check_placement(std::span<const Card> cards) const;
+  void add(ProcessId id, const Card& card, const Place& own_place);
   Place place_of(const Card::Facts& facts) const;
 
   const Settings& settings_;
+  const bool detects_failures_;
   const ProcessId id_;
   std::optional<Launcher> launcher_;
   Whereabouts whereabouts_;

@@ -35,7 +35,7 @@ Group::Group(Context& context, const ucg_group_params_t& params)
   hints_changed_ = false;  // set-up compares these
   for (std::size_t i = 0; i < non_blocking_lanes_.size(); ++i)
     non_blocking_lanes_[i].number = 1 + i;
-  if (size_ > 1) setup_.emplace(context, params, hints_);
+  if (size_ > 1) id_ = setup_.emplace(context, params, hints_).id();
 }
 
 bool Group::advance_setup() {
@@ -47,7 +47,10 @@ bool Group::advance_setup() {
   }
   if (status == UCS_INPROGRESS) return false;
   setup_.reset();
-  if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
+  if (status_ == UCS_INPROGRESS) {  // or else a call has timed out meanwhile
+    status_ = status;
+    if (status != UCS_OK) fail(status);
+  }
   if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
   return true;
 }
@@ -69,6 +72,20 @@ ucs_status_t Group::set_up_alone() {
   const Place here{.node = 0, .socket = 0};
   roster_ = std::make_shared<Roster>(context_, Members{0, Layout({&here, 1}), {nullptr}, nullptr});
   return UCS_OK;
+}
+
+void Group::break_off(Collective collective) noexcept {
+  std::string subject;
+  try {
+    subject = describe(collective);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the cause alone must do
+  }
+  fail(explain_current_exception(subject));
+}
+
+void Group::fail(ucs_status_t status) noexcept {
+  status_ = status;
+  if (Sentry* sentry = context_.sentry(); sentry != nullptr && size_ > 1) sentry->announce(*this);
 }
 
 bool Group::set_hint(Collective collective, const char* text) {

@@ -53,12 +53,18 @@ class Group {
   bool advance_setup();
   // UCS_INPROGRESS during set-up. After a failure that may have left messages behind, that failure.
   ucs_status_t status() const { return status_; }
-  void fail(ucs_status_t status) { status_ = status; }
+  // For a catch block: explains the failure of a call, and fails the group with it.
+  void break_off(Collective collective) noexcept;
 
   Context& context() const { return context_; }
   Rank rank() const { return rank_; }
   Rank size() const { return size_; }
+  // This process's own, which no other of its groups with several members has.
+  std::uint64_t id() const { return id_; }
+  // Null for this member, and until set-up has succeeded.
+  Link* link_to(Rank rank) const { return roster_ ? roster_->members.links[rank] : nullptr; }
   // Only after set-up.
+  std::uint64_t id_at(Rank rank) const { return first_sender_ids_[rank]; }
   Decisions& decisions() { return roster_->decisions; }
   Tags tags_of(const Lane& lane) const { return {first_sender_ids_.data(), rank_, lane.number}; }
 
@@ -92,6 +98,7 @@ class Group {
 
   ucs_status_t set_up_with_others(Setup& setup);
   ucs_status_t set_up_alone();
+  void fail(ucs_status_t status) noexcept;
 
   Context& context_;
   Rank rank_, size_;
@@ -106,6 +113,7 @@ class Group {
   std::array<Lane, non_blocking_lane_count> non_blocking_lanes_;
   std::size_t non_blocking_calls_ = 0;
   std::uint32_t next_persistent_lane_ = 1 + non_blocking_lane_count;
+  std::uint64_t id_ = 0;
   std::string name_;
   std::optional<Setup> setup_;
   void (*ready_)(ucs_status_t, void*) = nullptr;

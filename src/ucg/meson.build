@@ -7,7 +7,7 @@ ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'card.cpp', 'components.cpp', 'context.cpp', 'decisions.cpp',
   'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp', 'report.cpp',
-  'request.cpp', 'roster.cpp', 'setup.cpp', 'waiter.cpp',
+  'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'waiter.cpp',
   dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: whole_program,
   # The module stays loaded, and points into this library.

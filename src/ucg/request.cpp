@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "transport/error.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
@@ -33,8 +35,9 @@ void Request::post(Lane& lane) {
   phase_ = Phase::queued;
   result_ = UCS_OK;
   decision_ = {};
+  suspect_ = Failure::nobody;
   if (!persistent()) group_->hints_compared();
-  if (group_->context().keeps_time()) posted_ = std::chrono::steady_clock::now();
+  if (group_->context().keeps_time()) patrolled_ = posted_ = std::chrono::steady_clock::now();
 }
 
 ucs_status_t Request::advance() {
@@ -43,12 +46,11 @@ ucs_status_t Request::advance() {
     if (group_status == UCS_OK) [[likely]] {
       if (step()) return finish();
     } else if (group_status != UCS_INPROGRESS) {
-      execution_.reset();
-      return group_status;
+      return abandon();
     }
-    if (group_->context().keeps_time()) check_timeout();
-    return UCS_INPROGRESS;
+    return group_->context().keeps_time() && watch() ? finish() : UCS_INPROGRESS;
   } catch (...) {
+    group_->break_off(call().collective);
     return abandon();
   }
 }
@@ -140,25 +142,60 @@ ucs_status_t Request::finish() {
   return result_;
 }
 
-// Messages of this call may be left over, so the group cannot be trusted again.
-ucs_status_t Request::abandon() {
-  const ucs_status_t failure = explain_current_exception(subject());
-  execution_.reset();
-  group_->fail(failure);
-  return failure;
+// Messages of a failed call may be left over, so its group cannot be trusted again.
+ucs_status_t Request::abandon() noexcept {
+  Context& context = group_->context();
+  context.discard(std::move(execution_), *group_);
+  Sentry* sentry = context.sentry();
+  return sentry != nullptr && sentry->is_announcing() ? UCS_INPROGRESS : group_->status();
 }
 
-void Request::check_timeout() const {
-  const std::chrono::duration<double> limit = group_->context().settings().timeout;
-  if (limit.count() == 0 || std::chrono::steady_clock::now() - posted_ < limit) return;
+// Throws if there is no use in waiting on. Returns true if the request has ended meanwhile.
+bool Request::watch() {
+  Context& context = group_->context();
+  Sentry* sentry = context.sentry();
+  if (sentry == nullptr || group_->size() == 1) return false;
+  const auto now = std::chrono::steady_clock::now();
+  const std::chrono::duration<double> limit = context.settings().timeout;
+  if (limit.count() != 0 && now - posted_ >= limit)
+    throw Error(UCS_ERR_TIMED_OUT,
+                fmt::format("after UCX_BUILTIN_TIMEOUT={}s, {}", limit.count(), describe_wait()));
+
+  sentry->listen();
+  if (phase_ != Phase::queued && now - patrolled_ >= Sentry::time_between_patrols) {
+    patrolled_ = now;
+    if (patrol(*sentry)) return true;
+  }
+  if (const Failure* failure = sentry->failure_of(*group_))
+    throw Error(failure->status, fmt::format("{}, but {}", describe_wait(), failure->describe()));
+  return false;
+}
+
+// A peer may go as soon as it has done its part, so what it has sent gets every chance to arrive.
+bool Request::patrol(Sentry& sentry) {
+  constexpr int last_chances = 1024;
+  const Rank lost = sentry.patrol(*group_, execution_->awaited()).value_or(Failure::nobody);
+  if (std::exchange(suspect_, lost) != lost || lost == Failure::nobody) return false;
+  for (int chance = 0; chance < last_chances; ++chance)
+    if (step()) return true;
+  if (std::ranges::count(execution_->awaited(), lost) > 0)
+    sentry.record(*group_, {UCS_ERR_CONNECTION_RESET, group_->rank(), lost});
+  return false;
+}
+
+std::string Request::describe_wait() const {
+  constexpr std::size_t most_named = 16;
   std::string awaited = "an earlier collective";
-  if (group_->status() == UCS_INPROGRESS)
+  if (group_->status() == UCS_INPROGRESS) {
     awaited = "all ranks to make their first call";
-  else if (phase_ != Phase::queued)
-    awaited = fmt::format("rank {}", fmt::join(execution_->awaited(), ", rank "));
-  throw Error(UCS_ERR_TIMED_OUT,
-              fmt::format("after UCX_BUILTIN_TIMEOUT={}s, rank {} still waits for {}",
-                          limit.count(), group_->rank(), awaited));
+  } else if (phase_ != Phase::queued) {
+    const std::vector<Rank> ranks = execution_->awaited();
+    const auto named = std::span(ranks).first(std::min(ranks.size(), most_named));
+    awaited = fmt::format("rank {}", fmt::join(named, ", rank "));
+    if (ranks.size() > most_named)
+      awaited += fmt::format(" and {} more", ranks.size() - most_named);
+  }
+  return fmt::format("rank {} still waits for {}", group_->rank(), awaited);
 }
 
 void Request::combine_unlocked(const void* left, void* right, std::size_t count, void* request) {

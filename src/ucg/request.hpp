@@ -14,6 +14,7 @@
 #include "ucg/decisions.hpp"
 #include "ucg/fingerprint.hpp"
 #include "ucg/group.hpp"
+#include "ucg/sentry.hpp"
 
 namespace ucg {
 
@@ -66,8 +67,10 @@ class Request {
   bool start(Phase phase, Routine& routine, const Operands& operands, std::uint64_t segment = 0);
   bool start_barrier(Phase phase);
   ucs_status_t finish();
-  ucs_status_t abandon();
-  void check_timeout() const;
+  ucs_status_t abandon() noexcept;
+  bool watch();
+  bool patrol(Sentry& sentry);
+  std::string describe_wait() const;
   std::string subject() const { return group_->describe(call().collective); }
   static void combine_unlocked(const void* left, void* right, std::size_t count, void* request);
 
@@ -87,7 +90,8 @@ class Request {
   ucs_status_t result_ = UCS_OK;
   Decision decision_;
   std::unique_ptr<Execution> execution_;  // borrowed from the context
-  std::chrono::steady_clock::time_point posted_;
+  std::chrono::steady_clock::time_point posted_, patrolled_;
+  Rank suspect_ = Failure::nobody;  // lost at the latest patrol
 
   struct Comparison {
     Fingerprint fingerprint;

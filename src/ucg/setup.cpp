@@ -25,10 +25,12 @@ Setup::Setup(Context& context, const ucg_group_params_t& params, const Hints& hi
       allgather_(params.allgather),
       single_allgather_((params.field_mask & UCG_GROUP_PARAM_FIELD_FLAGS) != 0 &&
                         (params.flags & UCG_GROUP_FLAG_SINGLE_ALLGATHER) != 0),
-      mine_(single_allgather_ ? single_allgather_bytes : sizeof(Badge)) {
+      mine_(single_allgather_ ? single_allgather_bytes : sizeof(Badge)),
+      all_(mine_.size() * size_) {
   Directory& directory = context.directory();
   directory.place_in_job(rank_, size_);
   const Badge badge = directory.new_badge(size_, hints);
+  id_ = badge.first_sender_id;
   std::memcpy(mine_.data(), &badge, sizeof badge);
   if (badge.card_bytes <= mine_.size() - sizeof badge)
     std::ranges::copy(directory.own_card(), mine_.begin() + sizeof badge);
@@ -44,6 +46,7 @@ ucs_status_t Setup::advance() {
         phase_ = Phase::cards;
         mine_ = context_.directory().own_card();
         mine_.resize(std::ranges::max(badges_, {}, &Badge::card_bytes).card_bytes);
+        all_.resize(mine_.size() * size_);
       } else if (strangers && !introduce(single_allgather_ ? sizeof(Badge) : 0)) {
         fail(UCS_ERR_INVALID_PARAM);
       } else {
@@ -61,7 +64,6 @@ ucs_status_t Setup::advance() {
 // Returns true when `all_` holds everyone's `mine_`.
 bool Setup::gather() {
   const bool started = std::exchange(gathering_, true);
-  if (!started) all_.resize(mine_.size() * size_);
   const ucs_status_t status = context_.unlocked([&] {
     return started ? allgather_.test(allgather_.arg)
                    : allgather_.start(mine_.data(), all_.data(), mine_.size(), allgather_.arg);

@@ -25,6 +25,8 @@ class Setup {
 
   // Never waits. After UCS_OK all members have met; an error has been explained to the user.
   ucs_status_t advance();
+  // This process's id for the group.
+  std::uint64_t id() const { return id_; }
   std::span<const Badge> badges() const { return badges_; }
 
  private:
@@ -38,6 +40,7 @@ class Setup {
 
   Context& context_;
   Rank rank_, size_;
+  std::uint64_t id_ = 0;
   ucg_allgather_t allgather_;
   bool single_allgather_;
   Phase phase_ = Phase::badges;

@@ -1,0 +1,6 @@
+libucg_ofi = shared_library('ucg_ofi', 'messenger.cpp', 'port.cpp',
+  include_directories: includes, dependencies: [libfabric_dep, ucx_dep],
+  version: meson.project_version(), soversion: '0',
+  install: true, install_dir: get_option('libdir') / 'ucx',
+  install_rpath: ucx_rpath + ':' + libfabric_dep.get_variable('libdir'))
+ofi_build_dir = meson.current_build_dir()

@@ -1,0 +1,135 @@
+#include "transport/ofi/port.hpp"
+
+#include <rdma/fi_cm.h>
+#include <rdma/fi_errno.h>
+
+#include <cstdlib>
+#include <new>
+#include <string>
+
+#include "transport/error.hpp"
+
+namespace ucg::ofi {
+namespace {
+
+ucs_status_t status_of(int error) {
+  switch (error) {
+    case FI_ENOMEM: return UCS_ERR_NO_MEMORY;
+    case FI_ETRUNC: return UCS_ERR_MESSAGE_TRUNCATED;
+    case FI_ECANCELED: return UCS_ERR_CANCELED;
+    case FI_ECONNABORTED:
+    case FI_ECONNREFUSED:
+    case FI_ECONNRESET:
+    case FI_ENOTCONN:
+    case FI_ESHUTDOWN:
+    case FI_EHOSTUNREACH:
+    case FI_ETIMEDOUT:
+    case EPIPE:
+    case ESRCH: return UCS_ERR_CONNECTION_RESET;
+    default: return UCS_ERR_IO_ERROR;
+  }
+}
+
+void require(int result, const char* doing) {
+  if (result != 0) fail(result, doing);
+}
+
+template <typename Object, typename Open>
+Handle<Object> opened(const char* doing, Open open) {
+  Object* object = nullptr;
+  require(open(&object), doing);
+  return Handle<Object>(object);
+}
+
+fi_info* find_provider() {
+  const std::unique_ptr<fi_info, void (*)(fi_info*)> wanted(fi_allocinfo(), fi_freeinfo);
+  if (!wanted) throw std::bad_alloc();
+  wanted->ep_attr->type = FI_EP_RDM;
+  wanted->tx_attr->msg_order = wanted->rx_attr->msg_order = FI_ORDER_SAS;
+  wanted->domain_attr->threading = FI_THREAD_DOMAIN;
+  wanted->domain_attr->resource_mgmt = FI_RM_ENABLED;
+  wanted->domain_attr->cq_data_size = 1;
+  // What a provider may demand of us.
+  wanted->mode = FI_CONTEXT | FI_CONTEXT2;
+  wanted->domain_attr->mr_mode =
+      FI_MR_LOCAL | FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR;
+
+  int result = 0;
+  for (const std::uint64_t reach : {FI_LOCAL_COMM | FI_REMOTE_COMM, FI_REMOTE_COMM, 0ULL}) {
+    wanted->caps = FI_TAGGED | reach;
+    fi_info* found = nullptr;
+    result = fi_getinfo(FI_VERSION(1, 15), nullptr, nullptr, 0, wanted.get(), &found);
+    if (result == 0) return found;
+  }
+  const char* chosen = std::getenv("FI_PROVIDER");
+  const std::string among = chosen != nullptr ? std::string(" in FI_PROVIDER=") + chosen : "";
+  fail(result, ("find a provider of reliable tagged messages" + among).c_str());
+}
+
+}  // namespace
+
+void fail(ssize_t error, const char* doing) {
+  const auto number = static_cast<int>(std::abs(error));
+  throw Error(status_of(number),
+              std::string("libfabric cannot ") + doing + ": " + fi_strerror(number));
+}
+
+Port::Port() : info_(find_provider(), fi_freeinfo) {
+  fi_av_attr addresses{.type = info_->domain_attr->av_type};
+  fi_cq_attr queue{.size = info_->tx_attr->size + info_->rx_attr->size,
+                   .format = FI_CQ_FORMAT_TAGGED};
+  fabric_ = opened<fid_fabric>("open its fabric", [&](fid_fabric** it) {
+    return fi_fabric(info_->fabric_attr, it, nullptr);
+  });
+  domain_ = opened<fid_domain>("open its device", [&](fid_domain** it) {
+    return fi_domain(fabric_.get(), info_.get(), it, nullptr);
+  });
+  peers_ = opened<fid_av>("make an address vector", [&](fid_av** it) {
+    return fi_av_open(domain_.get(), &addresses, it, nullptr);
+  });
+  completions_ = opened<fid_cq>("make a completion queue", [&](fid_cq** it) {
+    return fi_cq_open(domain_.get(), &queue, it, nullptr);
+  });
+  endpoint_ = opened<fid_ep>("make an endpoint", [&](fid_ep** it) {
+    return fi_endpoint(domain_.get(), info_.get(), it, nullptr);
+  });
+  require(fi_ep_bind(endpoint(), &peers_->fid, 0), "bind an address vector");
+  require(fi_ep_bind(endpoint(), &completions_->fid, FI_TRANSMIT | FI_RECV), "bind a queue");
+  require(fi_enable(endpoint()), "enable an endpoint");
+}
+
+std::vector<std::byte> Port::address() const {
+  std::vector<std::byte> name(FI_NAME_MAX);
+  std::size_t length = name.size();
+  int result = fi_getname(&endpoint_->fid, name.data(), &length);
+  name.resize(length);
+  if (result == -FI_ETOOSMALL) result = fi_getname(&endpoint_->fid, name.data(), &length);
+  require(result, "name an endpoint");
+  return name;
+}
+
+fi_addr_t Port::add_peer(std::span<const std::byte> address) {
+  // Some providers read the longest address that they know, and some need it aligned.
+  std::vector<std::byte> padded(address.begin(), address.end());
+  padded.resize(address.size() + FI_NAME_MAX);
+  fi_addr_t peer = FI_ADDR_NOTAVAIL;
+  const int added = fi_av_insert(peers_.get(), padded.data(), 1, &peer, 0, nullptr);
+  if (added != 1) fail(added < 0 ? added : FI_EADDRNOTAVAIL, "take a peer's address");
+  return peer;
+}
+
+int Port::register_memory(std::span<const std::byte> buffer, std::uint64_t access,
+                          Handle<fid_mr>& region) {
+  const int demands = info_->domain_attr->mr_mode;
+  if ((demands & FI_MR_LOCAL) == 0 || buffer.empty()) return 0;
+  fid_mr* made = nullptr;
+  int result = fi_mr_reg(domain_.get(), buffer.data(), buffer.size(), access, 0, ++next_key_, 0,
+                         &made, nullptr);
+  if (result != 0) return result;
+  region.reset(made);
+  if ((demands & FI_MR_ENDPOINT) == 0) return 0;
+  result = fi_mr_bind(made, &endpoint_->fid, 0);
+  return result != 0 ? result : fi_mr_enable(made);
+}
+
+}  // namespace ucg::ofi

@@ -1,0 +1,28 @@
+#include "transport/transport.hpp"
+
+#include <dlfcn.h>
+
+#include <filesystem>
+#include <string_view>
+
+#include "transport/error.hpp"
+
+namespace ucg {
+
+std::unique_ptr<LoadedTransport> open_libfabric() {
+  static constexpr char name[] = "libucg_ofi.so.0";  // NOLINT(modernize-avoid-c-arrays)
+  Dl_info library{};
+  dladdr(name, &library);
+  const auto beside = std::filesystem::path(library.dli_fname).parent_path() / "ucx" / name;
+  // libfabric's providers leave signal and exit handlers behind, so it is never unloaded.
+  void* handle = dlopen(exists(beside) ? beside.c_str() : name, RTLD_NOW | RTLD_NODELETE);
+  if (handle == nullptr)
+    throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_TRANSPORT=ofi needs " + beside.string() +
+                                     ", which is built where libfabric is found: " + dlerror());
+  const auto* module = static_cast<const TransportModule*>(dlsym(handle, "ucg_transport_module"));
+  if (module == nullptr || std::string_view(module->version) != UCG_VERSION)
+    throw Error(UCS_ERR_NO_ELEM, std::string(name) + " is of another version than libucg");
+  return module->open();
+}
+
+}  // namespace ucg
