@@ -38,6 +38,16 @@ def build(pytestconfig):
     return Build(pytestconfig.getoption("build"))
 
 
+@pytest.fixture(scope="session")
+def algorithms(build):
+    """For each collective, its algorithms' names and their ids (0: none)."""
+    table = {}
+    listing = build.run([build.folder / "test/mpi/list_algorithms"], build.folder)
+    for collective, name, number in map(str.split, listing.stdout.splitlines()):
+        table.setdefault(collective, {})[name] = int(number)
+    return table
+
+
 @pytest.fixture
 def mpi(request, build, tmp_path):
     return Mpi(request.param, build, tmp_path)

@@ -134,10 +134,10 @@ class Mpi:
             job = [word for rank in range(ranks) for word in (":", "-n", 1, *wrap(rank), *program)]
         else:
             job = [":", "-n", ranks, *program]
-        return self.build.run([self.launcher, *self._local_options(), *options, *job[1:]],
+        return self.build.run([self.launcher, *self._placement_options(), *options, *job[1:]],
                               self.folder, variables | (env or {}), **outcome)
 
-    def _local_options(self):
+    def _placement_options(self):
         if self.name == "mpich":
             return ["-hosts", "127.0.0.1", "-iface", "lo"]
         return ["--oversubscribe", "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]

@@ -1,8 +1,9 @@
-// Counts the engine's allocations, by replacing operator new for this program.
+// Counts the engine's allocations and makes them fail, by replacing operator new for this program.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 #include <new>
+#include <utility>
 
 #include "trial.hpp"
 #include "world.hpp"
@@ -11,9 +12,10 @@ namespace {
 
 thread_local std::size_t allocations = 0;
 thread_local std::size_t allocated_bytes = 0;
+thread_local std::size_t failing_allocation = 0;  // the count at which one fails
 
 void* allocate(std::size_t bytes, std::size_t alignment) {
-  ++allocations;
+  if (++allocations == failing_allocation) throw std::bad_alloc();
   allocated_bytes += bytes;
   void* memory = nullptr;
   if (posix_memalign(&memory, alignment, bytes) != 0) throw std::bad_alloc();
@@ -110,6 +112,56 @@ TEST(Allocation, AnIdleGroupTakesUnder16KiBARank) {
   world.finish();
   EXPECT_LT(allocated_bytes, with_first_use);
   EXPECT_LT(allocated_bytes / world.size(), 16 << 10);
+}
+
+// Makes rank 1's allocation number `failing` fail, in a group's set-up or its first call. Returns
+// false if there are not that many.
+bool run_out_of_memory(const Variables& variables, std::size_t failing) {
+  World world(3, variables, {}, UCG_CONTEXT_FLAG_DETECT_FAILURES);
+  world.finish();
+  std::size_t made = 0;
+  const auto as_rank = [&](std::uint32_t rank, const auto& work) {
+    allocations = made;
+    failing_allocation = rank == 1 ? failing : 0;
+    const auto result = work();
+    failing_allocation = 0;
+    if (rank == 1) made = allocations;
+    return result;
+  };
+
+  Board board(world.size());
+  std::deque<Trial> trials;
+  std::vector<ucg_request_h> requests(world.size());
+  for (std::uint32_t rank = 0; rank < world.size(); ++rank) {
+    const ucg_group_params_t params = board.params(rank);
+    const Trial& trial = trials.emplace_back(Shape{UCG_ALLREDUCE, world.size(), 0, 50000}, rank);
+    ucg_group_h group = nullptr;
+    const auto create = [&] { return ucg_group_create(world.context(rank), &params, &group); };
+    const auto post = [&] { return ucg_collective_start(group, &trial.params(), &requests[rank]); };
+    // A refused call has done nothing, so it can be made again.
+    EXPECT_TRUE(as_rank(rank, create) != UCS_ERR_NO_MEMORY || create() == UCS_OK);
+    EXPECT_TRUE(as_rank(rank, post) != UCS_ERR_NO_MEMORY || post() == UCS_OK);
+  }
+  for (unsigned unfinished = 1; std::exchange(unfinished, 0) > 0;)
+    for (std::uint32_t rank = 0; rank < world.size(); ++rank)
+      unfinished += as_rank(rank, [&] { return ucg_context_progress(world.context(rank)); });
+
+  for (std::uint32_t rank = 0; rank < world.size(); ++rank) {
+    const ucs_status_t status = ucg_request_test(requests[rank]);
+    EXPECT_TRUE(status == UCS_OK ? trials[rank].right() : status == UCS_ERR_NO_MEMORY)
+        << "allocation " << failing << ", rank " << rank << ", status " << status;
+  }
+  return made >= failing;
+}
+
+TEST(Allocation, OneThatFailsGivesEachRankAnErrorOrTheRightResult) {
+  const Variables variables = {{"LAYOUT", "0.0,0.0,1.0"}};
+  std::size_t failing = 1;
+  testing::internal::CaptureStderr();
+  while (run_out_of_memory(variables, failing)) ++failing;
+  const std::string messages = testing::internal::GetCapturedStderr();
+  EXPECT_GT(occurrences(messages, "allreduce on a group of 3 ranks: out of memory"), 0);
+  EXPECT_GT(occurrences(messages, "but rank 1 has given up: Out of memory"), 0);
 }
 
 }  // namespace

@@ -1,11 +1,15 @@
 gmock_dep = dependency('gmock', include_type: 'system')
 engine_env = test_env + {'UCX_MODULE_DIR': builtin_build_dir}
+trial_dep = declare_dependency(
+  link_with: static_library('trial', 'trial.cpp', dependencies: ucg_dep),
+  include_directories: '.', dependencies: ucg_dep)
 world_dep = declare_dependency(
-  link_with: static_library('world', 'trial.cpp', 'world.cpp', dependencies: [gtest_dep, ucg_dep]),
-  dependencies: [gtest_dep, ucg_dep])
+  link_with: static_library('world', 'everything.cpp', 'world.cpp',
+    dependencies: [gtest_dep, trial_dep]),
+  dependencies: [gtest_dep, trial_dep])
 
 engine_test = executable('engine_test',
-  'channel_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
+  'channel_test.cpp', 'faults_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
 threaded = 'Channels.*:Threads.*:Results.TwoRanks:Results.WithoutSingleCopy'
 test('engine', engine_test, args: '--gtest_filter=-' + threaded,
@@ -15,8 +19,28 @@ test('engine threads', engine_test, args: '--gtest_filter=' + threaded, suite: '
 
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
   env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 300)
+test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
+    dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
+  env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 300)
 test('module', executable('module_test', 'module_test.cpp',
     dependencies: [gtest_dep, transport_dep, dl_dep]),
   env: engine_env, depends: libucg_builtin, protocol: 'gtest')
 test('example', find_program('example_test.sh'), args: sum_example,
   env: engine_env, depends: libucg_builtin, timeout: 90)
+
+if libfabric_dep.found()
+  ofi_test = executable('ofi_test', 'ofi_test.cpp', 'spy.cpp', 'strict_provider.cpp',
+    dependencies: [world_dep, libfabric_dep, ucx_dep, dl_dep], export_dynamic: true)
+  foreach provider : ['tcp', 'shm']
+    ofi_env = engine_env + {'FI_PROVIDER': provider, 'FI_TCP_IFACE': 'lo',
+                            'LD_LIBRARY_PATH': ofi_build_dir}
+    test('libfabric on ' + provider, ofi_test, env: ofi_env, depends: [libucg_builtin, libucg_ofi],
+      protocol: 'gtest', timeout: 600, is_parallel: false)
+    test('requests and faults on libfabric ' + provider, engine_test,
+      args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
+      env: ofi_env + {'UCX_BUILTIN_TRANSPORT': 'ofi'}, depends: [libucg_builtin, libucg_ofi],
+      protocol: 'gtest', timeout: 600, is_parallel: false)
+  endforeach
+endif
+
+subdir('hosts')

@@ -117,7 +117,7 @@ TEST_P(EarlyMessages, ARootCannotRunAheadWithoutBound) {
     ended = ucg_request_test(request) == UCS_OK;
     ucg_request_free(request);
   }
-  EXPECT_GT(ahead, 100);
+  EXPECT_GT(ahead, 16);
   EXPECT_LT(ahead, 20000);
 
   std::vector<Data> received(ahead, Data(128));

@@ -1,54 +1,10 @@
 // Every algorithm gives the right result, over each way that bytes can travel.
 #include <gtest/gtest.h>
 
-#include <array>
-#include <random>
-#include <string>
-
-#include "trial.hpp"
-#include "world.hpp"
+#include "everything.hpp"
 
 namespace ucg::test {
 namespace {
-
-// In elements: fewer than the ranks, and around a line, a cell, a slot, a segment and the limit on
-// early bytes.
-constexpr std::array<std::size_t, 6> small_counts = {0, 1, 7, 62, 63, 700};
-constexpr std::array<std::size_t, 3> large_counts = {4097, 40001, 150001};
-
-void try_algorithm(const World& world, std::uint32_t rank, ucg_collective_t collective,
-                   const char* algorithm, std::mt19937& random) {
-  ASSERT_EQ(ucg_group_set_algorithm(world.group(rank), collective, algorithm), UCS_OK);
-  const auto attempt = [&](std::size_t count) {
-    const Shape shape{.collective = collective,
-                      .size = world.size(),
-                      .root = static_cast<std::uint32_t>(random() % world.size()),
-                      .count = count,
-                      .in_place = random() % 2 == 0,
-                      .ordered = random() % 4 == 0};
-    const Trial trial(shape, rank);
-    EXPECT_EQ(ucg_collective_run(world.group(rank), &trial.params()), UCS_OK);
-    EXPECT_TRUE(trial.right()) << ucg_collective_name(collective) << ' ' << algorithm << ": rank "
-                               << rank << ", root " << shape.root << ", count " << count
-                               << ", in place " << shape.in_place << ", ordered " << shape.ordered;
-  };
-  for (const std::size_t count : small_counts) attempt(count);
-  attempt(large_counts[random() % large_counts.size()]);
-}
-
-void try_everything(std::uint32_t size, Variables variables) {
-  variables["FALLBACK"] = "quiet";
-  const World world(size, variables);
-  world.run([&](std::uint32_t rank) {
-    std::mt19937 random(size);
-    for (int kind = 0; kind < UCG_COLLECTIVE_LAST; ++kind) {
-      const auto collective = static_cast<ucg_collective_t>(kind);
-      try_algorithm(world, rank, collective, "auto", random);
-      for (unsigned i = 0; const char* name = ucg_algorithm_name(collective, i, nullptr); ++i)
-        try_algorithm(world, rank, collective, name, random);
-    }
-  });
-}
 
 TEST(Results, OneRank) { try_everything(1, {}); }
 TEST(Results, TwoRanks) { try_everything(2, {}); }
@@ -57,6 +13,9 @@ TEST(Results, ThroughUcpAlone) { try_everything(3, {{"SHM", "n"}}); }
 TEST(Results, UnevenNodes) { try_everything(5, {{"LAYOUT", "0.0,1.0,0.1,1.*,0.0"}}); }
 TEST(Results, NodesAndSockets) { try_everything(8, {{"LAYOUT", "2x2x2"}}); }
 TEST(Results, CheckAcceptsEveryLegalCall) { try_everything(4, {{"CHECK", "y"}}); }
+TEST(Results, WithFailureDetection) {
+  try_everything(3, {{"TIMEOUT", "5m"}, {"LAYOUT", "0.0,1.0,0.0"}});
+}
 
 TEST(Results, OverTcp) {
   setenv("UCG_UCX_TLS", "tcp,self", 1);

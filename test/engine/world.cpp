@@ -84,13 +84,15 @@ void World::run(const std::function<void(std::uint32_t)>& body) const {
 
 void World::progress(int turns) const {
   for (int turn = 0; turn < turns; ++turn)
-    for (const auto& context : contexts_) ucg_context_progress(context.get());
+    for (const auto& context : contexts_)
+      if (context) ucg_context_progress(context.get());
 }
 
 void World::finish() const {
   for (unsigned unfinished = 1; unfinished > 0;) {
     unfinished = 0;
-    for (const auto& context : contexts_) unfinished += ucg_context_progress(context.get());
+    for (const auto& context : contexts_)
+      if (context) unfinished += ucg_context_progress(context.get());
   }
 }
 

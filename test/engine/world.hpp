@@ -69,6 +69,8 @@ class World {
   void progress(int turns = 1) const;
   // Gives every rank turns until nothing is unfinished.
   void finish() const;
+  // Destroys one rank's context, which to the others is as if it had died.
+  void end(std::uint32_t rank) { contexts_[rank].reset(); }
   // Destroys the contexts, which writes the reports.
   void close();
 

@@ -1,0 +1,165 @@
+"""Killed ranks, cut links and troubled hosts, on the C API, where no launcher ends the job."""
+
+import contextlib
+import re
+import subprocess
+import time
+
+import pytest
+
+from cluster import leftovers, on_host
+from launching import CPUS
+
+BARRIER, BCAST, ALLREDUCE = 0, 1, 2
+LOST = "failed: Connection reset by remote peer"
+
+
+def running(ranks):
+    for rank in ranks:
+        rank.await_output("running")
+    return ranks
+
+
+def kill_one(jobs, placement, victim, env=None, **options):
+    """The victim stays a zombie meanwhile."""
+    ranks = running(jobs.start("survivor", placement, env, victim=victim, **options))
+    survivors = ranks[:victim] + ranks[victim + 1:]
+    ranks[victim].process.kill()
+    deadline = time.monotonic() + 5
+    for rank in survivors:
+        rank.await_output(LOST, deadline - time.monotonic())
+    for rank in survivors:
+        assert f"but rank {victim} has died or cannot be reached" in rank.succeed()
+        assert "recovered" in rank.output
+
+
+@pytest.mark.parametrize("collective, count", [(BARRIER, 0), (BCAST, 1 << 20), (ALLREDUCE, 50000)],
+                         ids=["barrier", "bcast", "allreduce"])
+@pytest.mark.parametrize("placement", [(1, 1, 1, 1), (1, 1, 2, 2, 3), (1, 2, 2, 1)],
+                         ids=["one host", "alone on its host", "with a neighbour"])
+def test_a_killed_rank_fails_all_others_within_5_s(jobs, placement, collective, count):
+    before = [leftovers(host) for host in placement]
+    kill_one(jobs, placement, len(placement) - 1, detect=1, collective=collective, count=count)
+    assert [leftovers(host) for host in placement] == before
+
+
+@pytest.mark.parametrize("env", [
+    {}, {"UCX_BUILTIN_SHM": "n"}, {"UCX_BUILTIN_SHM": "n", "UCG_UCX_TLS": "tcp,self"},
+], ids=["shared memory", "ucp", "tcp alone"])
+def test_a_time_limit_turns_detection_on(jobs, env):
+    kill_one(jobs, (1, 1, 2), 0, env | {"UCX_BUILTIN_TIMEOUT": "1000s"}, collective=BCAST,
+             count=1 << 20)
+
+
+@pytest.mark.parametrize("count", [1, 1 << 20])
+def test_a_killed_rank_is_found_under_libfabric(jobs, libfabric, count):
+    kill_one(jobs, (1, 1, 2, 3), 3, libfabric, detect=1, collective=ALLREDUCE, count=count)
+
+
+@contextlib.contextmanager
+def link_cut(host):
+    """Packets vanish, and neither end is told."""
+    subprocess.run(["ip", "link", "set", f"to_fh{host}", "nomaster"], check=True)
+    try:
+        yield
+    finally:
+        subprocess.run(["ip", "link", "set", f"to_fh{host}", "master", "fh0"], check=True)
+
+
+def test_the_time_limit_names_the_rank_behind_a_cut_link(jobs):
+    ranks = running(jobs.start("survivor", (1, 1, 4), {"UCX_BUILTIN_TIMEOUT": "3s"}, victim=2,
+                               collective=ALLREDUCE, count=100000))
+    with link_cut(4):
+        outputs = [rank.succeed() for rank in ranks]
+    assert all("failed: Operation timed out" in output for output in outputs)
+    assert "allreduce on everyone of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s" in outputs[2]
+    assert re.search(r"rank [01] still waits for (rank \d, )?rank 2", outputs[0] + outputs[1])
+    assert all("recovered" in output for output in outputs[:2])
+
+
+def test_a_killed_job_leaves_nothing_and_disturbs_no_other(jobs):
+    before = leftovers(1)
+    doomed = running(jobs.start("survivor", (1, 1), victim=0, collective=BCAST, count=100000))
+    assert leftovers(1) != before
+    other = jobs.start("soak", (1, 1), calls=3000, seed=1)
+    other[0].await_output("calls")
+    for rank in doomed:
+        rank.process.kill()
+        rank.process.wait()
+    for rank in other:
+        rank.succeed()
+    assert leftovers(1) == before
+
+
+def test_a_provider_that_cannot_serve_is_named(jobs, libfabric):
+    def message(placement, *providers):
+        ranks = jobs.start("survivor", placement, libfabric,
+                           wrap=lambda rank: ["env", f"FI_PROVIDER={providers[rank]}"])
+        ranks[0].await_output("expected the first barrier")
+        return ranks[0].output
+
+    assert "reliable tagged messages in FI_PROVIDER=none" in message((1, 2), "tcp", "none")
+    assert "provider shm works within one host" in message((3, 4), "shm", "shm")
+    assert re.search("provider is tcp.* on rank 0 but shm on rank 1", message((3, 3), "tcp", "shm"))
+
+
+def isolated(*options, setup="true"):
+    """Words that run a command in new namespaces, after a shell command."""
+    return ["unshare", *options, "sh", "-c", f'{setup} && exec "$@"', "-"]
+
+
+def bcast_8_mib(jobs, placement, **launch):
+    """Returns UCG's messages."""
+    ranks = jobs.start("survivor", placement, collective=BCAST, count=1 << 20, **launch)
+    return [line for rank in ranks for line in rank.succeed().splitlines() if "UCG" in line]
+
+
+DEV_SHM = {"read-only": "mount -t tmpfs -o ro tmpfs /dev/shm",
+           "tiny": "mount -t tmpfs -o size=64k tmpfs /dev/shm",
+           "full": "mount -t tmpfs -o size=1m tmpfs /dev/shm && fallocate -l 1m /dev/shm/filler",
+           "missing": "mount -t tmpfs tmpfs /dev"}
+
+
+@pytest.mark.parametrize("trouble", DEV_SHM)
+def test_dev_shm_is_not_needed(jobs, trouble):
+    """Only shared memory is left to carry the messages."""
+    assert bcast_8_mib(jobs, (1, 1), env={"UCX_TLS": "^tcp"},
+                       wrap=lambda rank: isolated("--mount", setup=DEV_SHM[trouble])) == []
+
+
+@contextlib.contextmanager
+def largest_sysv_segment(host, size):
+    limit = "/proc/sys/kernel/shmmax"
+    before = on_host(host, f"cat {limit}").stdout.strip()
+    if on_host(host, f"echo {size} > {limit}", check=False).returncode != 0:
+        pytest.skip("a host's limits on SysV memory cannot be set here")
+    try:
+        yield
+    finally:
+        on_host(host, f"echo {before} > {limit}")
+
+
+@pytest.mark.parametrize("env", [{}, {"UCX_TLS": "sm,tcp,self"}], ids=["any", "listed"])
+def test_dev_shm_stands_in_for_sysv_memory(jobs, env):
+    with largest_sysv_segment(2, 4096):
+        assert bcast_8_mib(jobs, (1, 2, 2), env=env) == []
+
+
+@pytest.mark.parametrize("size", [4096, 5_000_000], ids=["none", "only enough for UCP"])
+def test_a_host_with_no_shared_memory_gets_one_message_and_the_transport(jobs, size):
+    tiny = isolated("--mount", setup=DEV_SHM["tiny"])
+    with largest_sysv_segment(2, size):
+        (message,) = bcast_8_mib(jobs, (1, 1, 2, 2), wrap=lambda rank: tiny if rank > 1 else [])
+    assert "host fh2 is out of shared memory" in message
+
+
+@pytest.mark.parametrize("shm", ["y", "n"])
+@pytest.mark.parametrize("container", ["reads refused", "own pids", "own memory"])
+def test_a_rank_in_a_container_takes_another_route(jobs, container, shm):
+    """The ranks share a CPU, so they would use single copies if they could."""
+    words = {"reads refused": [jobs.programs / "refuse_reads"],
+             "own pids": isolated("--pid", "--kill-child", "--mount-proc"),
+             "own memory": isolated("--ipc", "--mount", setup="mount -t tmpfs tmpfs /dev/shm")}
+    one_cpu = ["taskset", "-c", CPUS[0]]
+    assert bcast_8_mib(jobs, (1, 1, 1), env={"UCX_BUILTIN_SHM": shm},
+                       wrap=lambda rank: one_cpu + (words[container] if rank == 1 else [])) == []

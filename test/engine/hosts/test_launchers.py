@@ -1,0 +1,69 @@
+"""MPI programs on several hosts, whose places UCG finds out for itself."""
+
+import pytest
+
+from cluster import bytes_received
+from driver import Driver, ran
+
+EVEN = (1, 1, 2, 2)
+UNEVEN = (1, 2, 2, 2, 3, 4)
+ROUND_ROBIN = (1, 2, 3, 1, 2, 3)
+
+
+@pytest.fixture
+def ucg(mpi, algorithms):
+    return Driver(mpi, algorithms)
+
+
+def run_on(ucg, placement, scenario, settings=None, **launch):
+    ucg.mpi.placement = placement
+    return ucg.run(scenario, len(placement), None, settings, **launch)
+
+
+@pytest.mark.parametrize("placement", [UNEVEN, ROUND_ROBIN], ids=["uneven", "round robin"])
+def test_every_algorithm(ucg, placement):
+    ucg.served_by_all(run_on(ucg, placement, "shuffled_ranks"))
+
+
+@pytest.mark.parametrize("placement, fallbacks", [
+    (EVEN, []), (UNEVEN, ["uneven_nodes"]), (ROUND_ROBIN, ["scattered_ranks"]),
+], ids=["even", "uneven", "round robin"])
+def test_the_placement_is_discovered(ucg, placement, fallbacks):
+    run = run_on(ucg, placement, "barrier_bcast_allreduce", {"BCAST_ALGORITHM": 3})
+    ucg.served(run, "barrier", "bcast", "allreduce")
+    assert [(row["id"], row["fallbacks"]) for row in run.rows("bcast")] == [
+        (2 if fallbacks else 3, fallbacks)]
+
+
+def test_a_launch_that_clears_the_environment_as_ssh_does(ucg):
+    options = ucg.mpi.forwarding("UCX_BUILTIN_ALLREDUCE_ALGORITHM")
+    run = run_on(ucg, EVEN, "barrier_bcast_allreduce",
+                 {"ALLREDUCE_ALGORITHM": "ring", "BARRIER_ALGORITHM": 1}, options=options,
+                 env={"FAKEHOSTS_LIKE_SSH": 1})
+    ucg.served(run, "barrier", "bcast", "allreduce")
+    assert all(ran(run, "allreduce", rank) == {"ring"} for rank in range(len(EVEN)))
+    # Only MPICH forwards what it is not told to.
+    (barrier,) = run.rows("barrier")
+    assert barrier["chosen_by"] == ("variable" if ucg.mpi.name == "mpich" else "auto")
+
+
+def copies_received(mpi, algorithm):
+    """How many times over each host receives the data of a Bcast from host 1."""
+    size = 8 << 20
+    mpi.placement = ROUND_ROBIN
+    before = {host: bytes_received(host) for host in set(ROUND_ROBIN)}
+    run = mpi.run(len(ROUND_ROBIN), [mpi.build.folder / f"test/engine/hosts/one_bcast_{mpi.name}",
+                                     size], {"BCAST_ALGORITHM": algorithm})
+    assert [(row["id"], row["calls"]) for row in run.rows("bcast")] == [(algorithm, 1)]
+    return {host: (bytes_received(host) - count) / size for host, count in before.items()}
+
+
+def test_a_node_aware_bcast_crosses_to_each_other_host_once(mpi):
+    assert copies_received(mpi, 2) == pytest.approx({1: 0, 2: 1, 3: 1}, abs=0.25)
+    assert sum(copies_received(mpi, 1).values()) > 3.5  # one that is not does worse
+
+
+def test_libfabric_carries_every_algorithm_between_hosts(ucg, libfabric):
+    """UCG's UCP is left with no way to another host."""
+    run = run_on(ucg, (1, 1, 2, 3), "shuffled_ranks", env=libfabric | {"UCG_UCX_TLS": "sm,self"})
+    ucg.served_by_all(run)
