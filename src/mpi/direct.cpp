@@ -10,6 +10,7 @@ Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
   static Route standard;
   runtime::take_route(standard);
   comm_->join(Form::blocking);
+  runtime::drain();
 }
 
 int Direct::run(const Call& call) {

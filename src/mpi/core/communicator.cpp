@@ -34,10 +34,6 @@ void Communicator::join(Form form) {
   if (group_ != nullptr) return;
   create_group(form);
   early_hints_.clear();
-  // A failed set-up thus ends the job before any rank can wait for another inside the host.
-  if (form != Form::blocking) return;
-  for (unsigned round = 0; !ready_.load(std::memory_order_acquire); ++round)
-    runtime::wait_a_little(round);
 }
 
 void Communicator::add_hints(const Hints& hints) {
@@ -85,7 +81,6 @@ void Communicator::finish_set_up(ucs_status_t status) {
   if (status != UCS_OK) runtime::abort_job();
   const std::shared_ptr<Communicator> until_return = std::move(keep_alive_);
   exchange_.reset();
-  ready_.store(true, std::memory_order_release);
 }
 
 }  // namespace ucg::mpi

@@ -32,6 +32,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   }
 
   // Collective, like the call of this form in which it runs. Makes the group if there is none.
+  // It does not wait for set-up: the engine's call does, and knows the time limit.
   void join(Form form);
 
   // Collective.
@@ -48,7 +49,6 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   int rank_ = 0;
   int size_ = 0;
   bool inter_ = false;
-  std::atomic<bool> ready_ = false;
   unsigned generation_ = 0;
   std::atomic<MPI_Comm> handle_;
   Hints early_hints_;

@@ -6,8 +6,10 @@ executable('survivor', 'survivor.cpp', dependencies: [member_dep, ucx_dep])
 executable('refuse_reads', 'refuse_reads.c')
 shared_module('no_disconnect', 'no_disconnect.c')
 foreach mpi : get_variable('mpis', [])
-  executable('one_bcast_' + mpi['name'], 'one_bcast.c', dependencies: mpi['dep'],
-             build_rpath: mpi['rpath'])
+  foreach program : ['absent_rank', 'one_bcast']
+    executable(program + '_' + mpi['name'], program + '.c', dependencies: mpi['dep'],
+               build_rpath: mpi['rpath'])
+  endforeach
 endforeach
 
 test('hosts', find_program('../../../contrib/fakehosts'),

@@ -15,6 +15,10 @@ def ucg(mpi, algorithms):
     return Driver(mpi, algorithms)
 
 
+def program(mpi, name):
+    return mpi.build.folder / f"test/engine/hosts/{name}_{mpi.name}"
+
+
 def run_on(ucg, placement, scenario, settings=None, **launch):
     ucg.mpi.placement = placement
     return ucg.run(scenario, len(placement), None, settings, **launch)
@@ -52,8 +56,8 @@ def copies_received(mpi, algorithm):
     size = 8 << 20
     mpi.placement = ROUND_ROBIN
     before = {host: bytes_received(host) for host in set(ROUND_ROBIN)}
-    run = mpi.run(len(ROUND_ROBIN), [mpi.build.folder / f"test/engine/hosts/one_bcast_{mpi.name}",
-                                     size], {"BCAST_ALGORITHM": algorithm})
+    run = mpi.run(len(ROUND_ROBIN), [program(mpi, "one_bcast"), size],
+                  {"BCAST_ALGORITHM": algorithm})
     assert [(row["id"], row["calls"]) for row in run.rows("bcast")] == [(algorithm, 1)]
     return {host: (bytes_received(host) - count) / size for host, count in before.items()}
 
@@ -61,6 +65,17 @@ def copies_received(mpi, algorithm):
 def test_a_node_aware_bcast_crosses_to_each_other_host_once(mpi):
     assert copies_received(mpi, 2) == pytest.approx({1: 0, 2: 1, 3: 1}, abs=0.25)
     assert sum(copies_received(mpi, 1).values()) > 3.5  # one that is not does worse
+
+
+@pytest.mark.parametrize("earlier_calls, awaited", [
+    (0, "all ranks to make their first call"), (1, "rank 2")], ids=["first call", "later call"])
+def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls, awaited):
+    mpi.placement = (1, 1, 2)
+    run = mpi.run(3, [program(mpi, "absent_rank"), earlier_calls],
+                  {"GATHER_ALGORITHM": "linear", "TIMEOUT": "3s"}, succeeds=False)
+    assert ("gather on MPI_COMM_WORLD of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s, rank 0 still waits "
+            f"for {awaited}\n") in run.stderr
+    assert "rank 0 got an error" in run.stdout
 
 
 def test_libfabric_carries_every_algorithm_between_hosts(ucg, libfabric):
