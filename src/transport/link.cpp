@@ -124,8 +124,8 @@ void Link::greet() {
 void Link::agree() {
   Connection& it = *connection_;
   if (it.ours.ring < 0 || it.theirs.ring < 0 || !it.attachment) return;
-  Arena& arena = *network_.arena();
   const ArenaMemory& peer = *it.attachment->memory();
+  Arena& arena = *network_.arena();
   Channel& channel = it.channel.emplace(arena, arena.memory().rings.at(it.ours.ring), peer,
                                         peer.rings.at(it.theirs.ring));
   network_.add(channel);
@@ -133,7 +133,8 @@ void Link::agree() {
 }
 
 void Link::close() {
-  if (connection_ && connection_->ucp) connection_->ucp->close();
+  if (!connection_) return;
+  if (std::optional<UcpEndpoint>& endpoint = connection_->ucp) endpoint->close();
 }
 
 bool Link::peer_is_lost() {

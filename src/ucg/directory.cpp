@@ -153,7 +153,9 @@ void Directory::add(ProcessId id, const Card& card, const Place& own_place) {
 
 Link* Directory::link_to(ProcessId id) {
   const auto found = processes_.find(id);
-  return found != processes_.end() && found->second.link ? &*found->second.link : nullptr;
+  if (found == processes_.end()) return nullptr;
+  std::optional<Link>& link = found->second.link;
+  return link ? &*link : nullptr;
 }
 
 void Directory::close() {

@@ -26,12 +26,11 @@ void Sentry::listen_now() {
 
   Worker& worker = network->worker();
   worker.progress();
-  while (!incoming_ || incoming_->transfer.finished()) {
-    const std::optional<Notice> arrived =
-        incoming_ ? std::optional(incoming_->notice) : std::nullopt;
-    Letter& next = incoming_.emplace();
-    next.transfer = worker.receive(notice_tag, std::as_writable_bytes(std::span(&next.notice, 1)));
-    if (arrived) take(*arrived);
+  while (incoming_.transfer.finished()) {
+    const Notice arrived = std::exchange(incoming_.notice, {});  // at first, a question from nobody
+    incoming_.transfer =
+        worker.receive(notice_tag, std::as_writable_bytes(std::span(&incoming_.notice, 1)));
+    take(arrived);
   }
 }
 

@@ -74,7 +74,7 @@ class Sentry {
 
   Directory& directory_;
   std::unordered_map<std::uint64_t, Failure> failures_;  // kept after their groups are gone
-  std::optional<Letter> incoming_;
+  Letter incoming_;
   std::unordered_map<const Link*, Letter> questions_;  // the latest to each peer
   std::list<Letter> announcements_;
   Clock::time_point next_poll_, announce_until_;

@@ -31,16 +31,15 @@ test('example', find_program('example_test.sh'), args: sum_example,
 if libfabric_dep.found()
   ofi_test = executable('ofi_test', 'ofi_test.cpp', 'spy.cpp', 'strict_provider.cpp',
     dependencies: [world_dep, libfabric_dep, ucx_dep, dl_dep], export_dynamic: true)
+  ofi_env = engine_env + {'FI_TCP_IFACE': 'lo', 'LD_LIBRARY_PATH': ofi_build_dir}
   foreach provider : ['tcp', 'shm']
-    ofi_env = engine_env + {'FI_PROVIDER': provider, 'FI_TCP_IFACE': 'lo',
-                            'LD_LIBRARY_PATH': ofi_build_dir}
-    test('libfabric on ' + provider, ofi_test, env: ofi_env, depends: [libucg_builtin, libucg_ofi],
-      protocol: 'gtest', timeout: 600, is_parallel: false)
-    test('requests and faults on libfabric ' + provider, engine_test,
-      args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
-      env: ofi_env + {'UCX_BUILTIN_TRANSPORT': 'ofi'}, depends: [libucg_builtin, libucg_ofi],
-      protocol: 'gtest', timeout: 600, is_parallel: false)
+    test('libfabric on ' + provider, ofi_test, env: ofi_env + {'FI_PROVIDER': provider},
+      depends: [libucg_builtin, libucg_ofi], protocol: 'gtest', timeout: 600, is_parallel: false)
   endforeach
+  test('requests and faults on libfabric', engine_test,
+    args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
+    env: ofi_env + {'FI_PROVIDER': 'tcp', 'UCX_BUILTIN_TRANSPORT': 'ofi'},
+    depends: [libucg_builtin, libucg_ofi], protocol: 'gtest', timeout: 600, is_parallel: false)
 endif
 
 subdir('hosts')

@@ -1,4 +1,5 @@
 // Set-up, settings, and what users are told when something is wrong.
+#include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -76,6 +77,14 @@ TEST(Settings, OtherBadValuesStopAllRanks) {
                      "UCX_BUILTIN_FALLBACK=maybe is not valid: use warn, quiet or error");
   expect_one_message(barrier_in(World(3, {{"LAYOUT", "2x2x2"}})), UCS_ERR_INVALID_PARAM,
                      "UCX_BUILTIN_LAYOUT=2x2x2 places 8 ranks, but the job has 3");
+}
+
+TEST(Settings, LibfabricIsLoadedOnlyWhenAskedFor) {
+  EXPECT_THAT(barrier_in(World(2, {{"SHM", "n"}})).statuses, Each(UCS_OK));
+  EXPECT_EQ(dlopen("libfabric.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
+  // In the build folder the module is not beside libucg.
+  expect_one_message(barrier_in(World(2, {{"TRANSPORT", "ofi"}})), UCS_ERR_INVALID_PARAM,
+                     "ucx/libucg_ofi.so.0, which is built where libfabric is found");
 }
 
 TEST(Settings, SpellingsOfOneValueAgree) {

@@ -145,6 +145,7 @@ extern "C" int fi_getinfo(std::uint32_t version, const char* node, const char* s
   const int result =
       real<decltype(::fi_getinfo)>(__func__)(version, node, service, flags, hints, info);
   if (result != 0 || !is_in_ucg(__builtin_return_address(0))) return result;
+  if ((hints->caps & FI_REMOTE_COMM) != 0) return 0;  // only a question
   fi_freeinfo(std::exchange(real_info, fi_dupinfo(*info)));
   if (!makes_demands) return 0;
   EXPECT_NE(hints->mode & FI_CONTEXT2, 0);

@@ -19,7 +19,7 @@ class Messenger final : public LoadedTransport, private Tracker {
   ~Messenger() override;
 
   std::string provider() const override { return port_.info().fabric_attr->prov_name; }
-  bool reaches_other_hosts() const override { return (port_.info().caps & FI_REMOTE_COMM) != 0; }
+  bool reaches_other_hosts() const override { return port_.reaches_other_hosts(); }
   std::vector<std::byte> address() const override { return port_.address(); }
   std::unique_ptr<Endpoint> connect(std::span<const std::byte> address) override;
   bool progress() override;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <new>
 #include <string>
+#include <string_view>
 
 #include "transport/error.hpp"
 
@@ -41,9 +42,11 @@ Handle<Object> opened(const char* doing, Open open) {
   return Handle<Object>(object);
 }
 
-fi_info* find_provider() {
-  const std::unique_ptr<fi_info, void (*)(fi_info*)> wanted(fi_allocinfo(), fi_freeinfo);
+// The providers that will do, best first; null if there is none.
+Info offers(std::uint64_t abilities) {
+  const Info wanted(fi_allocinfo(), fi_freeinfo);
   if (!wanted) throw std::bad_alloc();
+  wanted->caps = FI_TAGGED | abilities;
   wanted->ep_attr->type = FI_EP_RDM;
   wanted->tx_attr->msg_order = wanted->rx_attr->msg_order = FI_ORDER_SAS;
   wanted->domain_attr->threading = FI_THREAD_DOMAIN;
@@ -53,17 +56,28 @@ fi_info* find_provider() {
   wanted->mode = FI_CONTEXT | FI_CONTEXT2;
   wanted->domain_attr->mr_mode =
       FI_MR_LOCAL | FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR;
+  fi_info* found = nullptr;
+  const int result = fi_getinfo(FI_VERSION(1, 15), nullptr, nullptr, 0, wanted.get(), &found);
+  if (result != -FI_ENODATA) require(result, "list its providers");
+  return {found, fi_freeinfo};
+}
 
-  int result = 0;
-  for (const std::uint64_t reach : {FI_LOCAL_COMM | FI_REMOTE_COMM, FI_REMOTE_COMM, 0ULL}) {
-    wanted->caps = FI_TAGGED | reach;
-    fi_info* found = nullptr;
-    result = fi_getinfo(FI_VERSION(1, 15), nullptr, nullptr, 0, wanted.get(), &found);
-    if (result == 0) return found;
-  }
+// An offer need not say so unless asked. But asking at once gets a useless offer from tcp 2.6, on a
+// host that has only loopback.
+bool is_offered_for_other_hosts(const fi_info& chosen) {
+  const Info remote = offers(FI_REMOTE_COMM);
+  for (const fi_info* offer = remote.get(); offer != nullptr; offer = offer->next)
+    if (std::string_view(offer->fabric_attr->prov_name) == chosen.fabric_attr->prov_name)
+      return true;
+  return false;
+}
+
+Info best_offer() {
+  if (Info found = offers(0)) return found;
   const char* chosen = std::getenv("FI_PROVIDER");
-  const std::string among = chosen != nullptr ? std::string(" in FI_PROVIDER=") + chosen : "";
-  fail(result, ("find a provider of reliable tagged messages" + among).c_str());
+  throw Error(UCS_ERR_NO_DEVICE,
+              "libfabric has no provider of reliable tagged messages" +
+                  (chosen != nullptr ? std::string(" in FI_PROVIDER=") + chosen : ""));
 }
 
 }  // namespace
@@ -74,7 +88,7 @@ void fail(ssize_t error, const char* doing) {
               std::string("libfabric cannot ") + doing + ": " + fi_strerror(number));
 }
 
-Port::Port() : info_(find_provider(), fi_freeinfo) {
+Port::Port() : info_(best_offer()), reaches_other_hosts_(is_offered_for_other_hosts(*info_)) {
   fi_av_attr addresses{.type = info_->domain_attr->av_type};
   fi_cq_attr queue{.size = info_->tx_attr->size + info_->rx_attr->size,
                    .format = FI_CQ_FORMAT_TAGGED};

@@ -21,6 +21,7 @@ struct Close {
 };
 template <typename Object>
 using Handle = std::unique_ptr<Object, Close>;
+using Info = std::unique_ptr<fi_info, void (*)(fi_info*)>;
 
 // Throws Error for one of libfabric's error numbers, of either sign.
 [[noreturn]] void fail(ssize_t error, const char* doing);
@@ -31,6 +32,7 @@ class Port {
   Port();
 
   const fi_info& info() const { return *info_; }
+  bool reaches_other_hosts() const { return reaches_other_hosts_; }
   fid_ep* endpoint() const { return endpoint_.get(); }
   fid_cq* completions() const { return completions_.get(); }
 
@@ -43,7 +45,8 @@ class Port {
   void close_endpoint() { endpoint_.reset(); }
 
  private:
-  std::unique_ptr<fi_info, void (*)(fi_info*)> info_;
+  Info info_;
+  bool reaches_other_hosts_;
   Handle<fid_fabric> fabric_;
   Handle<fid_domain> domain_;
   Handle<fid_av> peers_;

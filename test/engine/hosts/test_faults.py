@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shlex
 import subprocess
 import time
 
@@ -98,7 +99,7 @@ def test_a_provider_that_cannot_serve_is_named(jobs, libfabric):
         ranks[0].await_output("expected the first barrier")
         return ranks[0].output
 
-    assert "reliable tagged messages in FI_PROVIDER=none" in message((1, 2), "tcp", "none")
+    assert re.search("no provider of .* in FI_PROVIDER=none", message((1, 2), "tcp", "none"))
     assert "provider shm works within one host" in message((3, 4), "shm", "shm")
     assert re.search("provider is tcp.* on rank 0 but shm on rank 1", message((3, 3), "tcp", "shm"))
 
@@ -160,6 +161,8 @@ def test_a_rank_in_a_container_takes_another_route(jobs, container, shm):
     words = {"reads refused": [jobs.programs / "refuse_reads"],
              "own pids": isolated("--pid", "--kill-child", "--mount-proc"),
              "own memory": isolated("--ipc", "--mount", setup="mount -t tmpfs tmpfs /dev/shm")}
+    if on_host(1, shlex.join([*map(str, words[container]), "true"]), check=False).returncode != 0:
+        pytest.skip("this machine does not allow such a container")
     one_cpu = ["taskset", "-c", CPUS[0]]
     assert bcast_8_mib(jobs, (1, 1, 1), env={"UCX_BUILTIN_SHM": shm},
                        wrap=lambda rank: one_cpu + (words[container] if rank == 1 else [])) == []
