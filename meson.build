@@ -70,7 +70,7 @@ endif
 
 summary({'UCX': ucx_rpath, 'hwloc': hwloc_dep.version()}, section: 'Built for')
 summary(adapters + {
-    'ofi': get_variable('have_ofi', false),
+    'ofi': libfabric_dep.found(),
     'ucc': get_variable('have_ucc', false),
     'simulator': have_simulator,
     'tuner': get_variable('have_tuner', false),

@@ -78,6 +78,7 @@
     <enum-decl name='ucg_context_flags' id='97ef0001'>
       <underlying-type type-id='9cac1fee' />
       <enumerator name='UCG_CONTEXT_FLAG_THREADS' value='1' />
+      <enumerator name='UCG_CONTEXT_FLAG_DETECT_FAILURES' value='2' />
     </enum-decl>
     <enum-decl name='ucg_context_params_field' id='a9b5d6d3'>
       <underlying-type type-id='9cac1fee' />

@@ -11,7 +11,7 @@ namespace {
 
 constexpr const char* script = R"(
 set terminal svg size 960,{height} font 'sans,13' noenhanced background 'white'
-set multiplot layout 1,2 title {title} margins screen 0.1, 0.98, {bottom}, {top} spacing 0.1
+set multiplot layout 1,2 title {title} margins screen 0.11, 0.98, {bottom}, {top} spacing 0.1
 set logscale x 2
 set format x '%.0b%B'
 set xrange [{least}/1.2:{most}*1.2]
@@ -22,7 +22,7 @@ set pointsize 0.5
 
 set logscale y
 set ylabel 'microseconds a call'
-set key at screen 0.5, {key_top} center top horizontal maxcolumns 3 Left reverse
+set key at screen 0.11, {key_top} left top horizontal maxcolumns 1 Left reverse
 plot {latencies} keyentry with lines dashtype 2 linecolor 'gray40' title 'the host MPI'
 
 unset logscale y
@@ -76,8 +76,7 @@ void Plot::draw() const {
         fmt::format("$curve{} using 1:($3/$2) smooth unique {} linewidth 2, ", index, style);
     ++index;
   }
-  const std::size_t key_rows = curves_.size() / 2 + 1;
-  const double key = 20.0 * static_cast<double>(key_rows);
+  const double key = 20.0 * static_cast<double>(curves_.size() + 1);  // its height
   const double height = 400 + key;
   tools::write_file(
       file_, gnuplot(data + fmt::format(
