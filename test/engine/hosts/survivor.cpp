@@ -1,7 +1,9 @@
-// Runs `collective` on `count` elements from each root, and prints "running". If there is a
-// `victim`, it goes on until it prints "failed: STATUS", and all other ranks then do the same in a
-// group of their own and print "recovered".
+// Runs `collective` on `count` elements from each root, and prints "running". Rank `late` comes a
+// second late for the last call. If there is a `victim`, it goes on until it prints "failed:
+// STATUS", and all other ranks then do the same in a group of their own and print "recovered".
 #include <fmt/core.h>
+
+#include <thread>
 
 #include "member.hpp"
 #include "trial.hpp"
@@ -22,8 +24,12 @@ ucs_status_t run(const Member& member, const Team& team, std::uint32_t root) {
 }
 
 void run_well(const Member& member, const Team& team) {
-  for (std::uint32_t root = 0; root < team.size(); ++root)
+  for (std::uint32_t root = 0; root < team.size(); ++root) {
+    if (root + 1 == team.size() && member.has_option("late") &&
+        member.option("late") == team.rank())
+      std::this_thread::sleep_for(std::chrono::seconds(1));
     require(run(member, team, root) == UCS_OK, "a call to succeed");
+  }
 }
 
 void run_until_failure(const Member& member, const Team& team) {

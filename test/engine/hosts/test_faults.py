@@ -57,6 +57,15 @@ def test_a_killed_rank_is_found_under_libfabric(jobs, libfabric, count):
     kill_one(jobs, (1, 1, 2, 3), 3, libfabric, detect=1, collective=ALLREDUCE, count=count)
 
 
+@pytest.mark.parametrize("transport", ["ucp", "ofi"])
+@pytest.mark.parametrize("late", [0, 2], ids=["receiver", "root"])
+def test_a_root_that_exits_after_its_part_is_not_missed(jobs, request, transport, late):
+    env = request.getfixturevalue("libfabric") if transport == "ofi" else {}
+    for rank in jobs.start("survivor", (1, 2, 3), env, detect=1, collective=BCAST, count=10000,
+                           late=late):
+        assert rank.succeed() == "running\n"
+
+
 @contextlib.contextmanager
 def link_cut(host):
     """Packets vanish, and neither end is told."""
