@@ -60,6 +60,7 @@ subdir('src/reduce')
 subdir('src/transport')
 subdir('src/ucg')
 subdir('src/builtin')
+subdir('src/ucc')
 subdir('src/mpi')
 subdir('src/tools')
 subdir('examples')
@@ -71,7 +72,7 @@ endif
 summary({'UCX': ucx_rpath, 'hwloc': hwloc_dep.version()}, section: 'Built for')
 summary(adapters + {
     'ofi': libfabric_dep.found(),
-    'ucc': get_variable('have_ucc', false),
+    'ucc': have_ucc,
     'simulator': have_simulator,
     'tuner': get_variable('have_tuner', false),
     'man': help2man.found(),

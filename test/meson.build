@@ -41,4 +41,5 @@ if not meson.is_cross_build()
   subdir('tools')
   subdir('install')
   subdir('mpi')
+  subdir('manual')
 endif

@@ -6,10 +6,17 @@
 
 namespace ucg {
 
+std::string_view name_of(Delegate delegate) {
+  constexpr auto names = std::to_array<std::string_view>({"auto", "ucc", "plugin"});
+  return names[static_cast<std::size_t>(delegate)];
+}
+
 std::optional<Preference> parse_preference(Collective collective, std::string_view text) {
   const std::string word = in_lower_case(text);
   if (word == "auto" || word == "0") return Preference{};
   if (word == "host") return Preference{.host = true};
+  for (const Delegate delegate : {Delegate::ucc, Delegate::plugin})
+    if (word == name_of(delegate)) return Preference{.delegate = delegate};
 
   unsigned id = 0;
   const char* const end = word.data() + word.size();
@@ -22,7 +29,7 @@ std::optional<Preference> parse_preference(Collective collective, std::string_vi
 
 std::string_view name_of(Preference preference) {
   if (preference.algorithm != nullptr) return preference.algorithm->name;
-  return preference.host ? "host" : "auto";
+  return preference.host ? "host" : name_of(preference.delegate);
 }
 
 std::string preference_choices(Collective collective) {
@@ -31,7 +38,7 @@ std::string preference_choices(Collective collective) {
     choices.append(", ").append(algorithm.name);
     if (algorithm.id != 0) choices.append(" (").append(std::to_string(algorithm.id)).append(")");
   }
-  return choices;
+  return choices + ", ucc, plugin";
 }
 
 }  // namespace ucg

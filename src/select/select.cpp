@@ -138,7 +138,9 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
 
   const Forecaster forecaster(policy, layout, call);
   const Algorithm* algorithm = preference.algorithm;
-  if (algorithm == nullptr || !forecaster.keeps_order(*algorithm)) {
+  if (preference.delegate != Delegate::none && !reproduces) {
+    choice.delegate = preference.delegate;
+  } else if (algorithm == nullptr || !forecaster.keeps_order(*algorithm)) {
     algorithm = nullptr;
     choice.origin = reproduces ? Origin::reproducible : Origin::automatic;
     if (preference != Preference{}) choice.rule = nullptr;
@@ -153,7 +155,9 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
   choice.algorithm = tuned.algorithm;
   choice.parameters = tuned.parameters;
   choice.segment = tuned.segment;
-  if (choice.origin != Origin::rule || choice.asked != nullptr) return choice;
+  choice.nanoseconds = tuned.nanoseconds;
+  if (choice.origin != Origin::rule || choice.asked != nullptr || algorithm == nullptr)
+    return choice;
 
   if (choice.rule->radix != 0) {
     const std::uint32_t radix = std::clamp(layout.size(), 2U, choice.rule->radix);

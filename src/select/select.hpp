@@ -14,17 +14,23 @@
 
 namespace ucg {
 
+// A component other than builtin. `plugin` is the one that UCX_BUILTIN_PLUGIN names.
+enum class Delegate : std::uint8_t { none, ucc, plugin };
+// Ends in a NUL.
+std::string_view name_of(Delegate delegate);
+
 // What a variable or a hint asks for. The default is `auto`.
 struct Preference {
   const Algorithm* algorithm = nullptr;
   bool host = false;
+  Delegate delegate = Delegate::none;
 
   bool operator==(const Preference&) const = default;
 };
 
-// Reads an id, a name in any letter case, `auto`, `0` or `host`.
+// Reads an id, a name in any letter case, `auto`, `0`, `host` or a delegate.
 std::optional<Preference> parse_preference(Collective collective, std::string_view text);
-// The algorithm's name, `auto` or `host`. Ends in a NUL.
+// The algorithm's name, `auto`, `host` or the delegate's. Ends in a NUL.
 std::string_view name_of(Preference preference);
 // All that parse_preference accepts, for a message.
 std::string preference_choices(Collective collective);
@@ -79,6 +85,9 @@ struct Choice {
   // The most bytes of a block that one pass of the schedule moves; 0 for all of it. It is 0 for
   // private_counts, and for equal and shared_counts unless every range holds one block.
   std::uint64_t segment = 0;
+  double nanoseconds = 0;  // the forecast
+  // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
+  Delegate delegate = Delegate::none;
   Origin origin = Origin::automatic;
   const Rule* rule = nullptr;        // the one that matched, even if it said `auto`
   const Algorithm* asked = nullptr;  // set if there are fallbacks

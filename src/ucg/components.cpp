@@ -19,15 +19,16 @@ namespace {
 
 std::atomic<const Component*> registered{nullptr};
 
-std::filesystem::path module_beside_this_library() {
+std::filesystem::path module_beside_this_library(std::string_view name) {
   Dl_info library{};
   dladdr(&registered, &library);
-  return std::filesystem::path(library.dli_fname).parent_path() / "ucx/libucg_builtin.so.0";
+  return std::filesystem::path(library.dli_fname).parent_path() /
+         fmt::format("ucx/libucg_{}.so.0", name);
 }
 
 // UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.
 const Component& load() {
-  const std::filesystem::path beside = module_beside_this_library();
+  const std::filesystem::path beside = module_beside_this_library("builtin");
   std::string problem = "it is of another version";
   if (void* module = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
     if (void* init = dlsym(module, "ucs_module_global_init"))
@@ -49,6 +50,20 @@ const Component& load() {
 const Component& builtin_component() {
   const Component* component = registered;
   return component != nullptr ? *component : load();
+}
+
+const ucg_component_t& load_component(Delegate delegate, const std::string& plugin) {
+  const std::string path = delegate == Delegate::plugin
+                               ? plugin
+                               : module_beside_this_library(name_of(delegate)).string();
+  if (path.empty()) throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_PLUGIN is not set");
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
+  if (library == nullptr) throw Error(UCS_ERR_NO_ELEM, dlerror());
+  const auto* component = static_cast<const ucg_component_t*>(dlsym(library, "ucg_component"));
+  if (component == nullptr || component->version != UCG_COMPONENT_VERSION)
+    throw Error(UCS_ERR_NO_ELEM, fmt::format("{} exports no ucg_component of version {}", path,
+                                             UCG_COMPONENT_VERSION));
+  return *component;
 }
 
 }  // namespace ucg

@@ -74,7 +74,9 @@ Group& Context::create_group(const ucg_group_params_t& params) {
 }
 
 void Context::release(Group& group) {
-  if (--group.users == 0) groups_.erase(group.position);
+  if (--group.users > 0) return;
+  std::erase(delegating_, &group);
+  groups_.erase(group.position);
 }
 
 ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
@@ -117,17 +119,49 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
   if (!decision.routine->run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
   lane.lead = lead;
   group.last_algorithm = decision.algorithm;
-  if (decision.tally != nullptr) decision.tally->add(call.bytes, Clock::now() - began);
+  if (decision.tally != nullptr) {
+    const Seconds took = Clock::now() - began;
+    group.record(call, decision, took, took);
+  }
+  return true;
+}
+
+ucs_status_t Context::run_to_end(Request& request, Group& group, const Arguments& arguments,
+                                 Request::Purpose purpose) {
+  request.prepare(group, arguments, purpose);
+  request.post(group.blocking_lane());
+  ucs_status_t status = request.advance();
+  if (status == UCS_INPROGRESS)
+    wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
+  return status;
+}
+
+ucs_status_t Context::run_internal(Group& group, const Arguments& arguments) {
+  Request request;
+  return run_to_end(request, group, arguments, Request::Purpose::internal);
+}
+
+// Returns false if the delegate does not serve the call. A failure fails the group.
+bool Context::run_delegated(Group& group, const Arguments& arguments, const Decision& decision) {
+  try {
+    if (std::ranges::count(delegating_, &group) == 0) delegating_.push_back(&group);
+    const auto began = std::chrono::steady_clock::now();
+    if (!group.delegation(decision.delegate).run(arguments)) return false;
+    if (decision.tally != nullptr)
+      group.record(arguments.call, decision, std::chrono::steady_clock::now() - began, {});
+  } catch (...) {
+    if (group.status() == UCS_OK) group.break_off(arguments.call.collective);
+  }
   return true;
 }
 
 [[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments) {
   Request request;
-  request.prepare(group, arguments, true);
-  request.post(group.blocking_lane());
-  ucs_status_t status = request.advance();
-  if (status == UCS_INPROGRESS)
-    wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
+  ucs_status_t status = run_to_end(request, group, arguments, Request::Purpose::blocking);
+  if (status == UCS_OK && request.decision().delegate != Delegate::none) [[unlikely]]
+    status = run_delegated(group, arguments, request.decision())
+                 ? group.status()
+                 : run_to_end(request, group, arguments, Request::Purpose::declined);
   if (status != UCS_OK) return status;
 
   if (request.for_host()) [[unlikely]] {
@@ -135,7 +169,7 @@ bool Context::run_short(Group& group, const Arguments& arguments) {
     group.record_host_call(request.call(), request.host_rule());
     return UCG_ERR_HOST;
   }
-  group.last_algorithm = request.algorithm();
+  group.last_algorithm = request.decision().algorithm;
   return UCS_OK;
 }
 
@@ -149,7 +183,7 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
   Request& request = *spare_requests_.back();
   request.prepare(group,
                   Arguments(Arguments::collective_of(params), params, group.rank(), group.size()),
-                  false);
+                  Request::Purpose::in_background);
   spare_requests_.pop_back();
   ++group.users;
   request.status = UCS_OK;
@@ -242,6 +276,7 @@ void Context::tend_peers() noexcept {
     if (Network* network = directory_.network(); unfinished() == 0 && network != nullptr)
       network->tend_transport();
     if (sentry_) sentry_->listen();
+    for (Group* group : delegating_) group->tend_delegations();
   } catch (...) {
     explain_current_exception();
   }

@@ -54,6 +54,7 @@ class Context {
   void release(Group& group);
 
   static ucs_status_t run(Group& group, const ucg_collective_params_t& params);
+  ucs_status_t run_internal(Group& group, const Arguments& arguments);
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);
@@ -111,6 +112,9 @@ class Context {
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
   [[gnu::always_inline]] inline bool run_short(Group& group, const Arguments& arguments);
   ucs_status_t run_request(Group& group, const Arguments& arguments);
+  ucs_status_t run_to_end(Request& request, Group& group, const Arguments& arguments,
+                          Request::Purpose purpose);
+  bool run_delegated(Group& group, const Arguments& arguments, const Decision& decision);
   Request& make_request(Group& group, const ucg_collective_params_t& params);
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
@@ -140,7 +144,7 @@ class Context {
   std::size_t executions_made_ = 0;
   std::deque<Request> requests_;
   std::vector<Request*> spare_requests_;
-  std::vector<Group*> setting_up_;
+  std::vector<Group*> setting_up_, delegating_;
   std::vector<Request*> running_;  // oldest first
 };
 

@@ -13,6 +13,9 @@ namespace {
 // Deciding again is cheap, as the plans stay.
 constexpr std::size_t most_decisions = 4096;
 
+constexpr Fallback not_served{
+    "not_served", "The component does not serve this call, so auto chooses an algorithm"};
+
 std::string label(const Algorithm& algorithm) {
   if (algorithm.id == 0) return std::string(algorithm.name);
   return fmt::format("{} ({})", algorithm.id, algorithm.name);
@@ -25,7 +28,8 @@ Report::Key report_key(const Choice& choice, Rank ranks) {
                   .id = choice.algorithm->id,
                   .chosen_by = std::string(name_of(choice.origin))};
   if (choice.rule != nullptr) key.rule = choice.rule->source;
-  if (choice.asked != nullptr) key.asked = choice.asked->name;
+  if (!choice.fallbacks.empty())
+    key.asked = name_of(Preference{choice.asked, false, choice.delegate});
   for (const Fallback* fallback : choice.fallbacks) key.fallbacks.emplace_back(fallback->name);
   return key;
 }
@@ -39,28 +43,43 @@ const Decision& Decisions::find(const Key& key, const Call& call) {
       latest_ = {};
       decisions_.clear();
     }
-    found = decisions_.emplace(key, make(call, key.hint)).first;
+    found = decisions_.emplace(key, make(call, key)).first;
   }
   latest_[index_of(key.collective)] = &*found;
   return found->second;
 }
 
-Decision Decisions::make(const Call& call, Hints::Code hint) {
+Decision Decisions::make(const Call& call, const Key& key) {
   const Settings& settings = context_.settings();
-  const Choice choice =
-      choose(settings.policy, Hints::decode(call.collective, hint), members_.layout, call);
+  Choice choice =
+      choose(settings.policy, Hints::decode(call.collective, key.hint), members_.layout, call);
   if (choice.algorithm == nullptr) return {.host_rule = choice.rule};
   if (choice.rule != nullptr && members_.rank == 0) name_substitute(*choice.rule);
+  if (choice.delegate != Delegate::none && key.delegates) {
+    Report::Key row = report_key(choice, members_.layout.size());
+    row.algorithm = name_of(choice.delegate);
+    row.id = 0;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it ends in a NUL
+    return {.delegate = choice.delegate,
+            .algorithm = name_of(choice.delegate).data(),
+            .tally = tally_of(row)};
+  }
+  if (choice.delegate != Delegate::none) choice.fallbacks.push_back(&not_served);
   if (!choice.fallbacks.empty()) {
     if (members_.rank == 0) explain_fallbacks(choice);
     if (settings.fallback == FallbackMode::error) return {};
   }
-  Report* report = context_.report();
   return {.routine = &routine_for(choice),
           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the registry's end in a NUL
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
-          .tally = report ? &report->row(report_key(choice, members_.layout.size())) : nullptr};
+          .tally = tally_of(report_key(choice, members_.layout.size())),
+          .forecast = std::chrono::duration<double, std::nano>(choice.nanoseconds)};
+}
+
+Tally* Decisions::tally_of(const Report::Key& row) {
+  Report* report = context_.report();
+  return report != nullptr ? &report->row(row) : nullptr;
 }
 
 void Decisions::name_substitute(const Rule& rule) {
@@ -77,12 +96,14 @@ void Decisions::explain_fallbacks(const Choice& choice) {
   const std::string outcome = mode == FallbackMode::error
                                   ? "UCX_BUILTIN_FALLBACK=error refuses the call"
                                   : "running " + label(*choice.algorithm);
+  const std::string asked =
+      choice.asked != nullptr ? label(*choice.asked) : std::string(name_of(choice.delegate));
   for (const Fallback* fallback : choice.fallbacks) {
     if (fallback->message.empty() && mode != FallbackMode::error) continue;
     const std::string_view message = fallback->message.empty() ? fallback->name : fallback->message;
     if (context_.is_news(message))
       say(fmt::format("{} [{}: asked for {}; {}]", message,
-                      traits_of(choice.asked->collective).name, label(*choice.asked), outcome));
+                      traits_of(choice.algorithm->collective).name, asked, outcome));
   }
 }
 

@@ -19,11 +19,14 @@ namespace ucg {
 class Context;
 
 struct Decision {
-  Routine* routine = nullptr;  // null for the host, and if UCX_BUILTIN_FALLBACK=error refuses
+  // Null for the host or a delegate, and if UCX_BUILTIN_FALLBACK=error refuses the call.
+  Routine* routine = nullptr;
+  Delegate delegate = Delegate::none;
   const Rule* host_rule = nullptr;
   const char* algorithm = nullptr;
   std::uint64_t segment = 0;
-  Report::Tally* tally = nullptr;  // null without a report
+  Tally* tally = nullptr;  // null without a report
+  Seconds forecast{0};
 };
 
 class Decisions {
@@ -31,11 +34,15 @@ class Decisions {
   Decisions(Context& context, const Members& members) : context_(context), members_(members) {}
 
   // Neither hint nor variable may be the host. The result lasts until the next call.
-  const Decision& decide(const Call& call, Hints::Code hint) {
-    const Key key{call.total != 0 ? call.total : call.bytes, call.element_size, call.collective,
+  // Without `delegates`, it is for a call that its delegate does not serve.
+  const Decision& decide(const Call& call, Hints::Code hint, bool delegates = true) {
+    const Key key{call.total != 0 ? call.total : call.bytes,
+                  call.element_size,
+                  call.collective,
                   static_cast<std::uint8_t>(8 * call.in_place + 4 * call.commutative +
                                             2 * call.predefined_op + call.equal_blocks),
-                  hint};
+                  hint,
+                  delegates};
     const Entry* latest = latest_[index_of(call.collective)];
     if (latest != nullptr && latest->first == key) [[likely]]
       return latest->second;
@@ -55,6 +62,7 @@ class Decisions {
     Collective collective;
     std::uint8_t flags;
     Hints::Code hint;
+    bool delegates;
 
     bool operator==(const Key&) const = default;
   };
@@ -72,8 +80,9 @@ class Decisions {
   };
 
   const Decision& find(const Key& key, const Call& call);
-  Decision make(const Call& call, Hints::Code hint);
+  Decision make(const Call& call, const Key& key);
   Routine& routine_for(const Choice& choice);
+  Tally* tally_of(const Report::Key& row);
   void name_substitute(const Rule& rule);
   void explain_fallbacks(const Choice& choice);
 

@@ -112,6 +112,28 @@ const Rule* Group::host_rule(const Call& call) const {
                         Hints::decode(call.collective, hints_.code(call.collective)), size_, call);
 }
 
+void Group::record(const Call& call, const Decision& decision, Seconds took,
+                   Seconds longest_stall) {
+  if (page_ == nullptr)
+    page_ = &context_.report()->timesheet().page(name_, roster_->members.layout);
+  // Even with all ranks there, nothing may move for as long as the whole call should take.
+  const Seconds late =
+      size_ > 1 ? std::max(Seconds(0), longest_stall - 2 * decision.forecast) : Seconds(0);
+  decision.tally->add(call.bytes, took, late);
+  page_->tally_of(call).add(call.bytes, took, late);
+}
+
+Delegation& Group::delegation(Delegate delegate) {
+  std::unique_ptr<Delegation>& slot = delegations_[delegate == Delegate::ucc ? 0 : 1];
+  if (!slot) slot = std::make_unique<Delegation>(*this, delegate);
+  return *slot;
+}
+
+void Group::tend_delegations() {
+  for (const std::unique_ptr<Delegation>& each : delegations_)
+    if (each) each->tend();
+}
+
 void Group::record_host_call(const Call& call, const Rule* rule) {
   Report* report = context_.report();
   if (report == nullptr) return;

@@ -14,6 +14,7 @@
 
 #include "builtin/component.hpp"
 #include "transport/message.hpp"
+#include "ucg/delegation.hpp"
 #include "ucg/hints.hpp"
 #include "ucg/roster.hpp"
 #include "ucg/setup.hpp"
@@ -81,12 +82,18 @@ class Group {
   }
   // For messages.
   std::string describe(Collective collective) const;
+  // The decision has a tally.
+  void record(const Call& call, const Decision& decision, Seconds took, Seconds longest_stall);
   void record_host_call(const Call& call, const Rule* rule);
 
   Lane& blocking_lane() { return blocking_lane_; }
   Lane& next_non_blocking_lane();
   // Nothing if the group has used them all.
   std::optional<Lane> new_persistent_lane();
+
+  // The first call for each waits for the other members.
+  Delegation& delegation(Delegate delegate);
+  void tend_delegations();
 
   const char* last_algorithm = nullptr;
   // The handle, the set-up and each request count as one. The context frees it at zero.
@@ -115,6 +122,8 @@ class Group {
   std::uint32_t next_persistent_lane_ = 1 + non_blocking_lane_count;
   std::uint64_t id_ = 0;
   std::string name_;
+  Timesheet::Page* page_ = nullptr;
+  std::array<std::unique_ptr<Delegation>, 2> delegations_;
   std::optional<Setup> setup_;
   void (*ready_)(ucs_status_t, void*) = nullptr;
   void* ready_arg_ = nullptr;

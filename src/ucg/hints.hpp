@@ -14,7 +14,7 @@ class Hints {
  public:
   // Equal codes mean equal hints.
   using Code = std::uint8_t;
-  enum : Code { no_hint, automatic, host, first_algorithm };
+  enum : Code { no_hint, automatic, host, ucc, plugin, first_algorithm };
 
   Code code(Collective collective) const { return codes_[index_of(collective)]; }
   static std::optional<Preference> decode(Collective collective, Code code);

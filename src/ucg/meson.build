@@ -6,8 +6,8 @@ settings_dep = declare_dependency(
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'card.cpp', 'components.cpp', 'context.cpp', 'decisions.cpp',
-  'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp', 'report.cpp',
-  'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'waiter.cpp',
+  'delegation.cpp', 'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp',
+  'report.cpp', 'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
   dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: whole_program,
   # The module stays loaded, and points into this library.
@@ -18,6 +18,6 @@ libucg = shared_library('ucg',
 ucg_dep = declare_dependency(link_with: libucg, include_directories: includes,
   dependencies: ucx_dep.partial_dependency(compile_args: true, includes: true))
 
-install_headers('../../include/ucg/types.h', '../../include/ucg/ucg.h', subdir: 'ucg')
+install_subdir('../../include/ucg', install_dir: get_option('includedir'))
 import('pkgconfig').generate(name: 'ucg', description: 'Collective operations on UCX',
   libraries: ['-L${libdir}', '-lucg'], requires: 'ucx')

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "ucg/log.hpp"
 
@@ -25,7 +26,52 @@ std::string remark(const Report::Key& key) {
   return fmt::format("{}: asked for {}, but {}", rule, key.asked, fmt::join(key.fallbacks, ", "));
 }
 
+std::string sizes_of(const Tally& tally) {
+  return fmt::format("{}-{}", tally.min_bytes, tally.max_bytes);
+}
+
+std::string time_table(const Timesheet& timesheet) {
+  constexpr std::string_view line = "\n{:<21} {:<24.24} {:>6} {:>9} {:>19} {:>10} {:>5}";
+  constexpr std::size_t most_lines = 10;
+  const std::vector<Timesheet::Entry> entries = timesheet.entries();
+  if (entries.empty()) return {};
+  std::string text = "\n\nwhere most of the time went";
+  text +=
+      fmt::format(line, "collective", "communicator", "ranks", "calls", "bytes", "seconds", "late");
+  for (const auto& [communicator, ranks, collective, tally] :
+       entries | std::views::take(most_lines))
+    text += fmt::format(
+        line, traits_of(collective).name, communicator, ranks, tally.calls, sizes_of(tally),
+        fmt::format("{:.6f}", tally.time.count()),
+        fmt::format("{:.0f}%", tally.late > Seconds(0) ? 100 * tally.late / tally.time : 0));
+  return text;
+}
+
 }  // namespace
+
+std::vector<std::string> Report::advice() const {
+  std::vector<std::string> advice = timesheet_.advice();
+  const auto busy_time = [](const auto& row) { return row.second.time - row.second.late; };
+  const auto longest = std::ranges::max_element(rows_, {}, busy_time);
+  if (longest == rows_.end() || longest->second.time == Seconds(0)) return advice;
+  const auto& [key, tally] = *longest;
+  const std::string subject =
+      fmt::format("Apart from waiting, {} by {} took longest", key.collective, key.algorithm);
+  const bool can_tune =
+      traits_of(find_collective(key.collective).value_or(Collective::barrier)).geometry !=
+      Geometry::private_counts;
+  if (!key.fallbacks.empty())
+    advice.push_back(
+        fmt::format("{}, as a fallback from {}. Ask for another, or for auto", subject, key.asked));
+  else if (key.chosen_by == "variable" || key.chosen_by == "hint")
+    advice.push_back(
+        fmt::format("{}, and a {} chose it. Compare it with auto", subject, key.chosen_by));
+  else if (key.chosen_by == "auto" && key.ranks > 1 && can_tune)
+    advice.push_back(fmt::format(
+        "{}. Try the rules from: ucg_tune --collectives {} --max-size {} --output job.json",
+        subject, key.collective, tally.max_bytes));
+  return advice;
+}
 
 std::string Report::table(Rank launcher_rank) const {
   constexpr std::string_view line = "\n{:<21} {:<28} {:>2} {:>6} {:>9} {:>19} {:>10}  {}{}";
@@ -36,10 +82,13 @@ std::string Report::table(Rank launcher_rank) const {
     if (tally.calls == 0) continue;
     text +=
         fmt::format(line, key.collective, key.algorithm, key.id != 0 ? std::to_string(key.id) : "-",
-                    key.ranks, tally.calls, fmt::format("{}-{}", tally.min_bytes, tally.max_bytes),
+                    key.ranks, tally.calls, sizes_of(tally),
                     key.algorithm == "host" ? "-" : fmt::format("{:.6f}", tally.time.count()),
                     key.chosen_by, remark(key));
   }
+  text += time_table(timesheet_);
+  if (const std::vector<std::string> lines = advice(); !lines.empty())
+    text += fmt::format("\n\nwhat to try next\n- {}", fmt::join(lines, "\n- "));
   return text;
 }
 
@@ -62,8 +111,19 @@ std::string Report::json() const {
                     {"fallbacks", key.fallbacks},
                     {"why", or_null(key.why)}});
   }
-  return Json{{"version", format_version}, {"rows", rows}}.dump(1, ' ', false,
-                                                                Json::error_handler_t::replace);
+  Json time = Json::array();
+  for (const auto& [communicator, ranks, collective, tally] : timesheet_.entries())
+    time.push_back({{"collective", traits_of(collective).name},
+                    {"communicator", communicator},
+                    {"ranks", ranks},
+                    {"calls", tally.calls},
+                    {"min_bytes", tally.min_bytes},
+                    {"max_bytes", tally.max_bytes},
+                    {"seconds", tally.time.count()},
+                    {"late_seconds", tally.late.count()}});
+  const Json all = {
+      {"version", format_version}, {"rows", rows}, {"time", time}, {"advice", advice()}};
+  return all.dump(1, ' ', false, Json::error_handler_t::replace);
 }
 
 void Report::write(const std::string& destination, Rank launcher_rank) const {

@@ -1,14 +1,11 @@
 // What ran, how often, and why, for UCX_BUILTIN_REPORT.
 #pragma once
 
-#include <algorithm>
-#include <chrono>
-#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-#include "topo/layout.hpp"
+#include "ucg/timesheet.hpp"
 
 namespace ucg {
 
@@ -28,30 +25,20 @@ class Report {
     auto operator<=>(const Key&) const = default;
   };
 
-  struct Tally {
-    std::uint64_t calls = 0, min_bytes = UINT64_MAX, max_bytes = 0, total_bytes = 0;
-    std::chrono::duration<double> time{0};
-
-    void add(std::uint64_t bytes, std::chrono::duration<double> took = {}) {
-      ++calls;
-      min_bytes = std::min(min_bytes, bytes);
-      max_bytes = std::max(max_bytes, bytes);
-      total_bytes += bytes;
-      time += took;
-    }
-  };
-
   // It stays where it is for as long as the report lasts.
   Tally& row(const Key& key) { return rows_[key]; }
+  Timesheet& timesheet() { return timesheet_; }
 
   // `destination` is the variable's value. A failure is reported, but is no error for the job.
   void write(const std::string& destination, Rank launcher_rank) const;
 
  private:
+  std::vector<std::string> advice() const;
   std::string table(Rank launcher_rank) const;
   std::string json() const;
 
   std::map<Key, Tally> rows_;
+  Timesheet timesheet_;
 };
 
 }  // namespace ucg

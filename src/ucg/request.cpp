@@ -15,14 +15,15 @@ constexpr Operands barrier_operands{};
 
 }  // namespace
 
-void Request::prepare(Group& group, const Arguments& arguments, bool blocking) {
+void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose) {
   arguments_ = arguments;
   group_ = &group;
   hints_ = group.hints();
-  blocking_ = blocking;
-  host_rule_ = blocking ? nullptr : group.host_rule(call());
-  for_host_ = group.goes_to_host(call().collective) || host_rule_ != nullptr;
-  compares_ = group.hints_need_comparing() || group.context().settings().check;
+  purpose_ = purpose;
+  const bool is_new = purpose == Purpose::in_background || purpose == Purpose::blocking;
+  host_rule_ = purpose == Purpose::in_background ? group.host_rule(call()) : nullptr;
+  for_host_ = is_new && (group.goes_to_host(call().collective) || host_rule_ != nullptr);
+  compares_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
   own_lane_.number = 0;
 
   ucg_user_op_t& op = arguments_.operands.user_op;
@@ -37,7 +38,9 @@ void Request::post(Lane& lane) {
   decision_ = {};
   suspect_ = Failure::nobody;
   if (!persistent()) group_->hints_compared();
-  if (group_->context().keeps_time()) patrolled_ = posted_ = std::chrono::steady_clock::now();
+  if (!group_->context().keeps_time()) return;
+  patrolled_ = posted_ = std::chrono::steady_clock::now();
+  stall_ = {};
 }
 
 ucs_status_t Request::advance() {
@@ -91,17 +94,32 @@ bool Request::end_comparing() {
   return begin_refusing(UCS_ERR_INVALID_PARAM);
 }
 
-bool Request::begin_pacing() {
-  if (for_host_) return true;
-  decision_ = group_->decisions().decide(call(), hints_.code(call().collective));
-  if (decision_.host_rule != nullptr) [[unlikely]] {
-    if (blocking_) {
-      host_rule_ = decision_.host_rule;
-      return for_host_ = true;
-    }
-    // The rule needed the layout, and the user's call may have returned by now.
-    decision_ = group_->decisions().decide(call(), Hints::automatic);
+// Returns false if the call is for the host or a delegate.
+bool Request::decide() {
+  Decisions& decisions = group_->decisions();
+  if (purpose_ == Purpose::internal) [[unlikely]] {
+    decision_.routine = &decisions.internal(call());
+    return true;
   }
+  const bool is_blocking = purpose_ == Purpose::blocking;
+  decision_ = decisions.decide(call(), hints_.code(call().collective), is_blocking);
+  if (decision_.routine != nullptr) [[likely]]
+    return true;
+
+  if (decision_.host_rule != nullptr && is_blocking) {
+    host_rule_ = decision_.host_rule;
+    for_host_ = true;
+    return false;
+  }
+  if (decision_.delegate != Delegate::none && !arguments_.empty) return false;
+  // A host rule here has needed the layout, and the user's call may have returned by now.
+  if (decision_.host_rule != nullptr || decision_.delegate != Delegate::none)
+    decision_ = decisions.decide(call(), Hints::automatic);
+  return true;
+}
+
+bool Request::begin_pacing() {
+  if (for_host_ || !decide()) return true;
   if (decision_.routine == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
   if (arguments_.empty) return true;
@@ -137,8 +155,8 @@ bool Request::start_barrier(Phase phase) {
 ucs_status_t Request::finish() {
   ++lane_->ended;
   if (execution_) group_->context().give_back(std::move(execution_));
-  if (decision_.tally != nullptr)
-    decision_.tally->add(call().bytes, std::chrono::steady_clock::now() - posted_);
+  if (decision_.tally != nullptr && decision_.delegate == Delegate::none)
+    group_->record(call(), decision_, std::chrono::steady_clock::now() - posted_, stall_.longest());
   return result_;
 }
 
@@ -153,6 +171,9 @@ ucs_status_t Request::abandon() noexcept {
 // Throws if there is no use in waiting on. Returns true if the request has ended meanwhile.
 bool Request::watch() {
   Context& context = group_->context();
+  if (const Network* network = context.directory().network();
+      network != nullptr && purpose_ != Purpose::in_background)
+    stall_.observe(network->activity());
   Sentry* sentry = context.sentry();
   if (sentry == nullptr || group_->size() == 1) return false;
   const auto now = std::chrono::steady_clock::now();

@@ -24,7 +24,14 @@ class Request {
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
-  void prepare(Group& group, const Arguments& arguments, bool blocking);
+  enum class Purpose : std::uint8_t {
+    in_background,  // non-blocking or persistent
+    blocking,
+    declined,  // blocking, and its delegate does not serve it
+    internal,  // UCG's own: whatever the settings say, and not for the report
+  };
+
+  void prepare(Group& group, const Arguments& arguments, Purpose purpose);
   // Queues the request on a lane, or on the one that make_persistent gave it.
   void post(Lane& lane);
   void post() { post(own_lane_); }
@@ -40,7 +47,8 @@ class Request {
   bool for_host() const { return for_host_; }
   const Rule* host_rule() const { return host_rule_; }
   bool compares() const { return compares_; }
-  const char* algorithm() const { return decision_.algorithm; }
+  // A blocking request leaves the call to its caller if this names a delegate.
+  const Decision& decision() const { return decision_; }
 
   // For the context, which keeps the requests that are not blocking.
   ucs_status_t status = UCS_OK;
@@ -61,6 +69,7 @@ class Request {
   bool step();
   bool begin_comparing();
   bool end_comparing();
+  bool decide();
   bool begin_pacing();
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
@@ -79,7 +88,7 @@ class Request {
   ucg_user_op_t user_op_{};
   Hints hints_;  // as they were at the call
   const Rule* host_rule_ = nullptr;
-  bool blocking_ = false;
+  Purpose purpose_ = Purpose::blocking;
   bool for_host_ = false;
   bool compares_ = false;
 
@@ -91,6 +100,7 @@ class Request {
   Decision decision_;
   std::unique_ptr<Execution> execution_;  // borrowed from the context
   std::chrono::steady_clock::time_point posted_, patrolled_;
+  Stall stall_;
   Rank suspect_ = Failure::nobody;  // lost at the latest patrol
 
   struct Comparison {

@@ -163,6 +163,8 @@ std::vector<Definition> definitions() {
   add({"RULES", "",
        "A rules file of UCG, Open MPI, MPICH or PGMPITuneLib, or a folder of profiles"},
       Scope::group, parse_rules);
+  add({"PLUGIN", "", "The library of the component that the algorithm `plugin` stands for"},
+      Scope::group, [](Settings& it, const std::string& text) { return it.plugin = text; });
   add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},

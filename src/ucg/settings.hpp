@@ -26,6 +26,7 @@ struct Setting {
 
 struct Settings {
   Policy policy;
+  std::string plugin;
   std::string rules_path;
   bool rules_name_host = false;
   Transport transport = Transport::ucp;

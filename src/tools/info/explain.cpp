@@ -97,6 +97,8 @@ void print_json(const Answer& answer) {
                  {"crowding", layout.crowding()},
                  {"network", layout.fabric() == Fabric::tcp ? "tcp" : "rdma"}};
   object.update(json_of(choice.algorithm, choice.parameters, choice.segment));
+  if (choice.delegate != Delegate::none)
+    object.update({{"algorithm", name_of(choice.delegate)}, {"id", Json()}});
   object["chosen_by"] = name_of(choice.origin);
   object["rule"] = choice.rule ? Json(choice.rule->source) : Json();
   object["stages"] = stage_names(choice);
@@ -127,6 +129,8 @@ void print_text(const Answer& answer) {
   if (choice.asked) fmt::print("Asked for:  {}\n", label(choice.asked));
   for (const Fallback* fallback : choice.fallbacks)
     fmt::print("Fallback:   {}\n", fallback->message.empty() ? fallback->name : fallback->message);
+  if (choice.delegate != Delegate::none)
+    fmt::print("Component:  {}, if it serves the call; or else\n", name_of(choice.delegate));
   fmt::print("Algorithm:  {}\nChosen by:  {}\n", label(choice.algorithm), name_of(choice.origin));
   if (choice.rule)
     fmt::print("Rule:       {}: {} -> {}\n", choice.rule->source, describe(choice.rule->when),

@@ -1,5 +1,8 @@
 // Calls whose algorithm the report is then asked about.
 
+#include <chrono>
+#include <thread>
+
 #include "harness/communicator.hpp"
 #include "harness/scenario.hpp"
 #include "harness/trial.hpp"
@@ -100,4 +103,28 @@ SCENARIO(allreduce_in_each_form) {
 SCENARIO(allgather_of_each_count) {
   for (int count = 1; count <= number_option("ints"); ++count)
     check(MPI_COMM_WORLD, {.collective = allgather, .count = count});
+}
+
+// The last rank comes late to three Allreduces, and to no Bcast.
+SCENARIO(late_rank) {
+  const Communicator solver = Communicator::duplicate();
+  MPI_Comm_set_name(solver, "the \"solver\"");
+  for (int call = 0; call < 3; ++call) {
+    if (rank_in() == size_of() - 1) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    allreduce_ints(solver, 1);
+  }
+  for (const int count : {2, 3, 5000}) check(MPI_COMM_WORLD, {.collective = bcast, .count = count});
+}
+
+SCENARIO(sums_of_doubles) {
+  for (const bool in_place : {false, true})
+    for (const Form form : served_forms())
+      for (const int count : {3, 100})
+        check(MPI_COMM_WORLD,
+              {.collective = allreduce,
+               .form = form,
+               .in_place = in_place,
+               .element = MPI_DOUBLE,
+               .count = count},
+              5);
 }

@@ -1,0 +1,151 @@
+#include "ucg/delegation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "transport/error.hpp"
+#include "ucg/components.hpp"
+#include "ucg/context.hpp"
+#include "ucg/log.hpp"
+#include "ucg/waiter.hpp"
+
+namespace ucg {
+namespace {
+
+constexpr std::size_t most_answers_kept = 4096;
+
+}  // namespace
+
+Delegation::Delegation(Group& group, Delegate delegate)
+    : group_(group), params_{group.rank(), group.size(), allgather, this} {
+  std::string problem = "it failed on another rank";
+  Stance stance = Stance::done;
+  try {
+    create_team(delegate);
+  } catch (const Error& error) {
+    if (creating_) problem = error.what();
+    stance = Stance::failed;
+  }
+  // Members that are still in `allgather` learn of a failure here.
+  if (std::exchange(creating_, false) && count(stance, Stance::done) == group.size()) return;
+  team_.reset();
+  if (group.context().settings().fallback != FallbackMode::quiet)
+    group.context().say_once(
+        fmt::format("cannot use the component {}: {}", name_of(delegate), problem),
+        group.rank() == 0);
+}
+
+void Delegation::create_team(Delegate delegate) {
+  Context& context = group_.context();
+  if (context.sentry() != nullptr)
+    throw Error(UCS_ERR_UNSUPPORTED,
+                "its calls could not be watched for failures, as is asked for");
+  const ucg_component_t& component = load_component(delegate, context.settings().plugin);
+  // A member whose team needs no allgather would otherwise wait for one that never came this far.
+  if (count(Stance::going_on, Stance::going_on) < group_.size()) creating_ = false;
+  if (!creating_) return;
+  component_ = &component;
+  void* team = nullptr;
+  const ucs_status_t status = component.create_team(&params_, &team);
+  team_ = {team, component.destroy_team};
+  check(wait(status), "make its team");
+}
+
+ucs_status_t Delegation::allgather(const void* mine, void* all, std::size_t bytes, void* self) {
+  Delegation& it = *static_cast<Delegation*>(self);
+  try {
+    it.creating_ = it.creating_ && it.count(Stance::going_on, Stance::going_on) == it.group_.size();
+    if (!it.creating_) return UCS_ERR_CANCELED;
+    it.gather(mine, all, bytes);
+    return UCS_OK;
+  } catch (...) {
+    return explain_current_exception();
+  }
+}
+
+void Delegation::gather(const void* mine, void* all, std::size_t bytes) {
+  const ucg_collective_params_t params{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_DATA,
+                                       .send_buffer = mine,
+                                       .recv_buffer = all,
+                                       .count = bytes,
+                                       .type = UCG_TYPE_UINT8};
+  check(group_.context().run_internal(
+            group_, {Collective::allgather, params, group_.rank(), group_.size()}),
+        "agree with the other ranks on a component");
+}
+
+std::size_t Delegation::count(Stance mine, Stance wanted) {
+  std::vector<Stance> all(group_.size());
+  gather(&mine, all.data(), sizeof mine);
+  return std::ranges::count(all, wanted);
+}
+
+ucs_status_t Delegation::wait(ucs_status_t status) {
+  busy_ = true;
+  for (PoliteWaiter waiter(group_.context()); status == UCS_INPROGRESS;
+       status = component_->test(team_.get()))
+    waiter.pause();
+  busy_ = false;
+  return status;
+}
+
+void Delegation::tend() {
+  if (team_ && !creating_ && !busy_) component_->test(team_.get());
+}
+
+ucg_component_call_t Delegation::out_of_place(const Arguments& arguments) {
+  const Operands& operands = arguments.operands;
+  const CollectiveTraits& traits = traits_of(operands.collective);
+  const std::size_t block = arguments.call.bytes;
+  ucg_component_call_t call{static_cast<ucg_collective_t>(operands.collective),
+                            operands.root,
+                            operands.input,
+                            operands.output,
+                            traits.reduces ? operands.count : block,
+                            traits.reduces ? arguments.type : UCG_TYPE_UINT8,
+                            arguments.op};
+  if (!operands.in_place) return call;
+  if (traits.input_per_rank && traits.rooted) {  // Scatter's root wants no result
+    copy_.resize(block);
+    call.recv_buffer = copy_.data();
+    return call;
+  }
+  // The caller's one buffer, which is its receive buffer.
+  std::byte* buffer =
+      operands.output != nullptr ? operands.output : const_cast<std::byte*>(operands.input);
+  const std::byte* input =
+      buffer + (traits.output_per_rank && !traits.input_per_rank ? group_.rank() * block : 0);
+  copy_.assign(input, input + (traits.input_per_rank ? group_.size() : 1) * block);
+  call.send_buffer = copy_.data();
+  call.recv_buffer = buffer;
+  return call;
+}
+
+bool Delegation::prepare(const ucg_component_call_t& call) {
+  const std::tuple kind(call.collective, call.count, call.type, call.op);
+  if (const auto known = serves_.find(kind); known != serves_.end()) {
+    if (known->second)
+      check(component_->prepare(team_.get(), &call),
+            "prepare a call that the component served before");
+    return known->second;
+  }
+  const Stance stance =
+      component_->prepare(team_.get(), &call) == UCS_OK ? Stance::done : Stance::failed;
+  const std::size_t ready = count(stance, Stance::done);
+  // Those who prepared it may now be a step ahead for good.
+  if (ready > 0 && ready < group_.size()) team_.reset();
+  if (serves_.size() == most_answers_kept) serves_.clear();
+  return serves_[kind] = ready == group_.size();
+}
+
+bool Delegation::run(const Arguments& arguments) {
+  const Geometry geometry = traits_of(arguments.call.collective).geometry;
+  if (!team_ || arguments.op == UCG_OP_USER || geometry == Geometry::shared_counts ||
+      geometry == Geometry::private_counts || !prepare(out_of_place(arguments)))
+    return false;
+  check(wait(component_->start(team_.get())), "run the call in its component");
+  return true;
+}
+
+}  // namespace ucg

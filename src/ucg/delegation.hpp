@@ -1,0 +1,55 @@
+// A group's use of a component other than builtin. Members agree on all that may differ among them:
+// whether it loads, whether its team comes about, and whether it serves a call.
+#pragma once
+
+#include <ucg/component.h>
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "ucg/arguments.hpp"
+
+namespace ucg {
+
+class Group;
+
+// Whoever calls a member holds the context's lock.
+class Delegation {
+ public:
+  // Waits for the other members.
+  Delegation(Group& group, Delegate delegate);
+  Delegation(const Delegation&) = delete;
+  Delegation& operator=(const Delegation&) = delete;
+
+  // Returns false, on all members and with no data moved, if the component does not serve the call.
+  // Throws Error if the call breaks off.
+  bool run(const Arguments& arguments);
+  // Between calls, peers may still need this member's help.
+  void tend();
+
+ private:
+  enum class Stance : std::uint8_t { going_on, done, failed };
+
+  void create_team(Delegate delegate);
+  static ucs_status_t allgather(const void* mine, void* all, std::size_t bytes, void* self);
+  void gather(const void* mine, void* all, std::size_t bytes);
+  // How many members have this stance.
+  std::size_t count(Stance mine, Stance wanted);
+  ucs_status_t wait(ucs_status_t status);
+  ucg_component_call_t out_of_place(const Arguments& arguments);
+  bool prepare(const ucg_component_call_t& call);
+
+  Group& group_;
+  const ucg_component_t* component_ = nullptr;
+  ucg_team_params_t params_;
+  bool creating_ = true;
+  std::unique_ptr<void, void (*)(void*)> team_{nullptr, nullptr};  // on all members, or on none
+  bool busy_ = false;
+  std::map<std::tuple<ucg_collective_t, std::size_t, ucg_type_t, ucg_op_t>, bool> serves_;
+  std::vector<std::byte> copy_;  // of what a call in place would read and write at once
+};
+
+}  // namespace ucg
