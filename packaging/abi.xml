@@ -12,6 +12,8 @@
     <elf-symbol name='abi_ucg_collective_run' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_collective_start' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_collective_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
+    <elf-symbol name='abi_ucg_component_call_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
+    <elf-symbol name='abi_ucg_component_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_context_create' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_context_destroy' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_context_flags' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
@@ -33,6 +35,7 @@
     <elf-symbol name='abi_ucg_request_start' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_request_test' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_request_wait' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
+    <elf-symbol name='abi_ucg_team_params_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_type_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_user_op_t' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
     <elf-symbol name='abi_ucg_version_string' size='8' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes' />
@@ -242,6 +245,49 @@
         <var-decl name='done_arg' type-id='eaa32e2f' visibility='default' />
       </data-member>
     </class-decl>
+    <class-decl name='ucg_component_call_t' size-in-bits='320' is-struct='yes' naming-typedef-id='d468b549' visibility='default' id='7bbcafc4'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='collective' type-id='12c4aaa5' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='root' type-id='8f92235e' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='send_buffer' type-id='eaa32e2f' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='recv_buffer' type-id='eaa32e2f' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='count' type-id='b59d7dce' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='type' type-id='0087b42d' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='288'>
+        <var-decl name='op' type-id='4df6d9ea' visibility='default' />
+      </data-member>
+    </class-decl>
+    <class-decl name='ucg_component_t' size-in-bits='384' is-struct='yes' naming-typedef-id='1f45a3be' visibility='default' id='9de28589'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='version' type-id='8f92235e' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='create_team' type-id='7335fd3e' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='destroy_team' type-id='b7f9d8e6' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='prepare' type-id='5eeb0cba' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='start' type-id='6db146a2' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='test' type-id='6db146a2' visibility='default' />
+      </data-member>
+    </class-decl>
     <class-decl name='ucg_context_params_t' size-in-bits='320' is-struct='yes' naming-typedef-id='38d18e23' visibility='default' id='70409be2'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='field_mask' type-id='9c313c2d' visibility='default' />
@@ -294,6 +340,20 @@
         <var-decl name='algorithm_count' type-id='b59d7dce' visibility='default' />
       </data-member>
     </class-decl>
+    <class-decl name='ucg_team_params_t' size-in-bits='192' is-struct='yes' naming-typedef-id='c56ccb8d' visibility='default' id='da90616a'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='rank' type-id='8f92235e' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='size' type-id='8f92235e' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='allgather' type-id='670e5d48' visibility='default' />
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='arg' type-id='eaa32e2f' visibility='default' />
+      </data-member>
+    </class-decl>
     <class-decl name='ucg_user_op_t' size-in-bits='192' is-struct='yes' naming-typedef-id='db22027e' visibility='default' id='51a63a25'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='combine' type-id='e4e2dce4' visibility='default' />
@@ -313,12 +373,15 @@
     <typedef-decl name='ucg_blocks_t' type-id='da5182fa' id='00f8544b' />
     <typedef-decl name='ucg_collective_params_t' type-id='65476055' id='fefa82f2' />
     <typedef-decl name='ucg_collective_t' type-id='60383019' id='12c4aaa5' />
+    <typedef-decl name='ucg_component_call_t' type-id='7bbcafc4' id='d468b549' />
+    <typedef-decl name='ucg_component_t' type-id='9de28589' id='1f45a3be' />
     <typedef-decl name='ucg_context_h' type-id='c0c6d814' id='7754c4e6' />
     <typedef-decl name='ucg_context_params_t' type-id='70409be2' id='38d18e23' />
     <typedef-decl name='ucg_group_h' type-id='547a6d74' id='b43c312e' />
     <typedef-decl name='ucg_group_params_t' type-id='b5f614a2' id='975da1ab' />
     <typedef-decl name='ucg_op_t' type-id='c041205e' id='4df6d9ea' />
     <typedef-decl name='ucg_request_h' type-id='60d7746e' id='73ec709c' />
+    <typedef-decl name='ucg_team_params_t' type-id='da90616a' id='c56ccb8d' />
     <typedef-decl name='ucg_type_t' type-id='1dba2549' id='0087b42d' />
     <typedef-decl name='ucg_user_op_t' type-id='51a63a25' id='db22027e' />
     <typedef-decl name='ucs_status_t' type-id='83e5cf5b' id='812996ef' />
@@ -342,19 +405,25 @@
     <pointer-type-def type-id='d0fa5dde' size-in-bits='64' id='ee21e71c' />
     <qualified-type-def type-id='fefa82f2' const='yes' id='042fe762' />
     <pointer-type-def type-id='042fe762' size-in-bits='64' id='df691658' />
+    <qualified-type-def type-id='d468b549' const='yes' id='d53d07f9' />
+    <pointer-type-def type-id='d53d07f9' size-in-bits='64' id='82135129' />
     <qualified-type-def type-id='38d18e23' const='yes' id='baff4993' />
     <pointer-type-def type-id='baff4993' size-in-bits='64' id='18e10e3b' />
     <qualified-type-def type-id='975da1ab' const='yes' id='29b3be9b' />
     <pointer-type-def type-id='29b3be9b' size-in-bits='64' id='56f530a3' />
+    <qualified-type-def type-id='c56ccb8d' const='yes' id='16a6599d' />
+    <pointer-type-def type-id='16a6599d' size-in-bits='64' id='5edf3b15' />
     <pointer-type-def type-id='0124e8c6' size-in-bits='64' id='5b524528' />
     <pointer-type-def type-id='3a17a206' size-in-bits='64' id='1dbbb358' />
     <pointer-type-def type-id='97086574' size-in-bits='64' id='9c313bd6' />
+    <pointer-type-def type-id='ef3907a4' size-in-bits='64' id='7335fd3e' />
     <pointer-type-def type-id='667bb4a5' size-in-bits='64' id='c49bb011' />
     <pointer-type-def type-id='2d4fa52a' size-in-bits='64' id='9d9b0a3c' />
     <pointer-type-def type-id='fb3e3148' size-in-bits='64' id='c5691f4a' />
     <pointer-type-def type-id='3e586678' size-in-bits='64' id='d20a34aa' />
     <pointer-type-def type-id='462ee56b' size-in-bits='64' id='b7ae1a67' />
     <pointer-type-def type-id='3a399708' size-in-bits='64' id='6db146a2' />
+    <pointer-type-def type-id='f60b4080' size-in-bits='64' id='5eeb0cba' />
     <pointer-type-def type-id='b5d67dc6' size-in-bits='64' id='670e5d48' />
     <pointer-type-def type-id='54092d61' size-in-bits='64' id='499d0068' />
     <pointer-type-def type-id='00f8544b' size-in-bits='64' id='7195d958' />
@@ -362,6 +431,8 @@
     <pointer-type-def type-id='1f7e738a' size-in-bits='64' id='e7bf671d' />
     <pointer-type-def type-id='fefa82f2' size-in-bits='64' id='e72f79d5' />
     <pointer-type-def type-id='12c4aaa5' size-in-bits='64' id='ae83ec02' />
+    <pointer-type-def type-id='d468b549' size-in-bits='64' id='9e66bde2' />
+    <pointer-type-def type-id='1f45a3be' size-in-bits='64' id='c8754b71' />
     <pointer-type-def type-id='ccfedfae' size-in-bits='64' id='c0c6d814' />
     <pointer-type-def type-id='97ef0001' size-in-bits='64' id='565d0958' />
     <pointer-type-def type-id='7754c4e6' size-in-bits='64' id='91b11e49' />
@@ -375,6 +446,7 @@
     <pointer-type-def type-id='4df6d9ea' size-in-bits='64' id='44100473' />
     <pointer-type-def type-id='45b8c9f8' size-in-bits='64' id='60d7746e' />
     <pointer-type-def type-id='73ec709c' size-in-bits='64' id='2b8c517f' />
+    <pointer-type-def type-id='c56ccb8d' size-in-bits='64' id='948e6a58' />
     <pointer-type-def type-id='0087b42d' size-in-bits='64' id='1d7dd52a' />
     <pointer-type-def type-id='db22027e' size-in-bits='64' id='5b5f52c5' />
     <pointer-type-def type-id='c4290a99' size-in-bits='64' id='ca123b35' />
@@ -388,6 +460,7 @@
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6' />
     <pointer-type-def type-id='c9f3d112' size-in-bits='64' id='e4e2dce4' />
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f' />
+    <pointer-type-def type-id='eaa32e2f' size-in-bits='64' id='63e171df' />
     <class-decl name='ucg_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='ccfedfae' />
     <class-decl name='ucg_group' is-struct='yes' visibility='default' is-declaration-only='yes' id='345b5b6e' />
     <class-decl name='ucg_request' is-struct='yes' visibility='default' is-declaration-only='yes' id='45b8c9f8' />
@@ -419,6 +492,9 @@
     <var-decl name='abi_ucg_group_flags' type-id='b0460a78' mangled-name='abi_ucg_group_flags' visibility='default' elf-symbol-id='abi_ucg_group_flags' />
     <var-decl name='abi_ucg_collective_params_field' type-id='e7bf671d' mangled-name='abi_ucg_collective_params_field' visibility='default' elf-symbol-id='abi_ucg_collective_params_field' />
     <var-decl name='abi_ucg_collective_flags' type-id='609b6bbb' mangled-name='abi_ucg_collective_flags' visibility='default' elf-symbol-id='abi_ucg_collective_flags' />
+    <var-decl name='abi_ucg_team_params_t' type-id='948e6a58' mangled-name='abi_ucg_team_params_t' visibility='default' elf-symbol-id='abi_ucg_team_params_t' />
+    <var-decl name='abi_ucg_component_call_t' type-id='9e66bde2' mangled-name='abi_ucg_component_call_t' visibility='default' elf-symbol-id='abi_ucg_component_call_t' />
+    <var-decl name='abi_ucg_component_t' type-id='c8754b71' mangled-name='abi_ucg_component_t' visibility='default' elf-symbol-id='abi_ucg_component_t' />
     <var-decl name='abi_ucg_collective_t' type-id='ae83ec02' mangled-name='abi_ucg_collective_t' visibility='default' elf-symbol-id='abi_ucg_collective_t' />
     <var-decl name='abi_ucg_type_t' type-id='1d7dd52a' mangled-name='abi_ucg_type_t' visibility='default' elf-symbol-id='abi_ucg_type_t' />
     <var-decl name='abi_ucg_op_t' type-id='44100473' mangled-name='abi_ucg_op_t' visibility='default' elf-symbol-id='abi_ucg_op_t' />
@@ -450,6 +526,11 @@
       <parameter type-id='91b11e49' />
       <return type-id='812996ef' />
     </function-type>
+    <function-type size-in-bits='64' id='ef3907a4'>
+      <parameter type-id='5edf3b15' />
+      <parameter type-id='63e171df' />
+      <return type-id='812996ef' />
+    </function-type>
     <function-type size-in-bits='64' id='667bb4a5'>
       <parameter type-id='7754c4e6' />
       <parameter type-id='56f530a3' />
@@ -479,6 +560,11 @@
     </function-type>
     <function-type size-in-bits='64' id='3a399708'>
       <parameter type-id='eaa32e2f' />
+      <return type-id='812996ef' />
+    </function-type>
+    <function-type size-in-bits='64' id='f60b4080'>
+      <parameter type-id='eaa32e2f' />
+      <parameter type-id='82135129' />
       <return type-id='812996ef' />
     </function-type>
     <function-type size-in-bits='64' id='b5d67dc6'>

@@ -55,11 +55,10 @@ def test_reproducibility_outranks_a_component(ucg, plugin):
     assert list(outcomes(run, 24)) == [(False, None)]
 
 
-@pytest.mark.parametrize("scenario", ["in_place", "differential"])
+@pytest.mark.parametrize("scenario, expected", [("in_place", UCC_SERVES - {"barrier", "bcast"}),
+                                                ("differential", UCC_SERVES)])
 @pytest.mark.parametrize("env", [{}, OVER_TCP | {"UCC_UCX_TLS": "tcp,self"}], ids=["shm", "tcp"])
-def test_ucc_gives_right_results(ucc, scenario, env):
-    run = ucc.run(scenario, 4, "2x1x2", env=env,
-                  given={"seed": 1, "cases": 150, "first_case": 0})
-    ucc.served(run, *UCC_SERVES - {"barrier", "bcast"})
-    served = {row["collective"] for row in run.rows() if row["algorithm"] == "ucc"}
-    assert UCC_SERVES - {"barrier", "bcast"} <= served
+def test_ucc_gives_right_results(ucc, scenario, expected, env):
+    run = ucc.run(scenario, 4, "2x1x2", env=env, given={"seed": 1, "cases": 600, "first_case": 0})
+    ucc.served(run, *expected)
+    assert expected <= {row["collective"] for row in run.rows() if row["algorithm"] == "ucc"}

@@ -55,16 +55,16 @@ Calls::Calls(const Workload& workload)
       .op = op_};
 }
 
-void Calls::on_ucg(mpi::Direct& ucg) {
+void Calls::on_ucg(mpi::Direct& ucg, MPI_Comm all) {
   call_.root = static_cast<int>(workload_.root());
   const int code = ucg.run(call_);
   if (code == mpi::to_host)
-    on_host();
+    on_host(all);
   else if (code != MPI_SUCCESS)
     throw failure(workload_.shape().collective, code);
 }
 
-void Calls::on_host() const {
+void Calls::on_host(MPI_Comm all) const {
   void* in = workload_.input();
   void* out = workload_.output();
   const int n = count_;
@@ -73,7 +73,6 @@ void Calls::on_host() const {
   const MPI_Datatype* ts = types_.data();
   MPI_Datatype t = type_;
   const auto root = static_cast<int>(workload_.root());
-  MPI_Comm all = MPI_COMM_WORLD;
 
   using enum Collective;
   switch (workload_.shape().collective) {

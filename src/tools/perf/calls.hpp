@@ -14,9 +14,9 @@ class Calls {
  public:
   explicit Calls(const Workload& workload);
 
-  void on_host() const;
-  // Throws std::runtime_error if UCG fails the call.
-  void on_ucg(mpi::Direct& ucg);
+  void on_host(MPI_Comm all = MPI_COMM_WORLD) const;
+  // Throws std::runtime_error if UCG fails the call. `ucg` was made from `all`.
+  void on_ucg(mpi::Direct& ucg, MPI_Comm all = MPI_COMM_WORLD);
 
  private:
   const Workload& workload_;

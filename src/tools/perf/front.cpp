@@ -20,7 +20,7 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
   const Host& host = choose_host(*options);
 
   if (options->overheads) {
-    const std::string probe = libexec_path("probe", host);
+    const std::string probe = libexec_path("perf_probe", host);
     const Command host_alone = launch_command(host, *options, {probe});
     Command on_ucg = host_alone;
     on_ucg.insert(on_ucg.end() - 1, ucg_run_path());
@@ -28,7 +28,7 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
     return;
   }
   leave_host_alone();
-  Command worker = {libexec_path("worker", host)};
+  Command worker = {libexec_path("perf_worker", host)};
   worker.insert(worker.end(), arguments.begin(), std::ranges::find(arguments, "--"));
   replace_process(launched ? worker : launch_command(host, *options, worker));
 }

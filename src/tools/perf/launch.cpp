@@ -124,7 +124,7 @@ Command launch_command(const Host& host, const Options& options, const Command& 
 fs::path ucg_run_path() { return installed("ucg_run"); }
 
 fs::path libexec_path(std::string_view program, const Host& host) {
-  return installed(fs::path(UCG_BIN_TO_LIBEXEC) / fmt::format("perf_{}_{}", program, host.name));
+  return installed(fs::path(UCG_BIN_TO_LIBEXEC) / fmt::format("{}_{}", program, host.name));
 }
 
 }  // namespace ucg::perf

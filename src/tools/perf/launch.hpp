@@ -28,7 +28,7 @@ void leave_host_alone();
 Command launch_command(const Host& host, const Options& options, const Command& program);
 
 std::filesystem::path ucg_run_path();
-// That of the program built for this host, such as "worker".
+// That of the program built for this host, such as "perf_worker".
 std::filesystem::path libexec_path(std::string_view program, const Host& host);
 
 }  // namespace ucg::perf

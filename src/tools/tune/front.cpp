@@ -20,7 +20,7 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
   const perf::Options job{.ranks = options->ranks, .mpi = options->mpi};
   const perf::Host& host = perf::choose_host(job);
   perf::leave_host_alone();
-  perf::Command worker = {perf::libexec_path("tuner", host)};
+  perf::Command worker = {perf::libexec_path("tune_worker", host)};
   worker.insert(worker.end(), arguments.begin(), arguments.end());
   perf::replace_process(launched || !options->measures() ? worker
                                                          : perf::launch_command(host, job, worker));

@@ -19,14 +19,13 @@ tuning_dep = declare_dependency(
   dependencies: select_dep)
 
 foreach mpi : mpis
-  executable('perf_tuner_' + mpi['name'],
-    'calls.cpp', 'campaign.cpp', 'conclusions.cpp', 'crew.cpp', 'lookalikes.cpp', 'race.cpp', 'worker.cpp',
+  executable('tune_worker_' + mpi['name'],
+    perf_calls, 'campaign.cpp', 'conclusions.cpp', 'crew.cpp', 'lookalikes.cpp', 'race.cpp', 'worker.cpp',
     'host_@0@.cpp'.format(mpi['name']),
     dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, mpi['core_dep'], json_dep, dl_dep],
     override_options: 'optimization=1',
     install: true, install_dir: perf_folder, install_rpath: perf_to_lib + ':' + mpi['rpath'])
 endforeach
 
-ucg_tune = executable('ucg_tune', 'front.cpp', '../perf/launch.cpp', '../perf/process.cpp',
-  cpp_args: ['-DUCG_HOSTS=' + ','.join(perf_hosts), '-DUCG_BIN_TO_LIBEXEC="../@0@"'.format(perf_folder)],
-  dependencies: [tune_options_dep, topo_dep], override_options: quick_to_compile, install: true)
+ucg_tune = executable('ucg_tune', 'front.cpp',
+  dependencies: [tune_options_dep, launch_dep], override_options: quick_to_compile, install: true)

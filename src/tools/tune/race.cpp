@@ -5,9 +5,9 @@
 #include <cmath>
 #include <list>
 
+#include "tools/perf/calls.hpp"
 #include "tools/perf/job.hpp"
 #include "tools/perf/statistics.hpp"
-#include "tools/tune/calls.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/lookalikes.hpp"
 
@@ -169,7 +169,7 @@ class Track {
   const Stopwatch clock_;
   MPI_Comm comm_;
   perf::Workload workload_;
-  Calls calls_;
+  perf::Calls calls_;
   std::optional<mpi::Direct> ucg_;
   std::list<Runner> runners_;
   std::vector<Timing> timings_;
