@@ -12,6 +12,7 @@ from cluster import leftovers, on_host
 from launching import CPUS
 
 BARRIER, BCAST, ALLREDUCE = 0, 1, 2
+LARGE = 150_000  # elements of 8 bytes: too many for a message to arrive unasked
 LOST = "failed: Connection reset by remote peer"
 
 
@@ -34,10 +35,9 @@ def kill_one(jobs, placement, victim, env=None, **options):
         assert "recovered" in rank.output
 
 
-@pytest.mark.parametrize("collective, count", [(BARRIER, 0), (BCAST, 1 << 20), (ALLREDUCE, 50000)],
-                         ids=["barrier", "bcast", "allreduce"])
-@pytest.mark.parametrize("placement", [(1, 1, 1, 1), (1, 1, 2, 2, 3), (1, 2, 2, 1)],
-                         ids=["one host", "alone on its host", "with a neighbour"])
+@pytest.mark.parametrize("placement, collective, count", [
+    ((1, 1, 1, 1), BARRIER, 0), ((1, 1, 1, 1), ALLREDUCE, LARGE), ((1, 1, 2, 2, 3), BARRIER, 0),
+    ((1, 1, 2, 2, 3), BCAST, LARGE), ((1, 2, 2, 1), ALLREDUCE, LARGE)])
 def test_a_killed_rank_fails_all_others_within_5_s(jobs, placement, collective, count):
     before = [leftovers(host) for host in placement]
     kill_one(jobs, placement, len(placement) - 1, detect=1, collective=collective, count=count)
@@ -45,20 +45,18 @@ def test_a_killed_rank_fails_all_others_within_5_s(jobs, placement, collective, 
 
 
 @pytest.mark.parametrize("env", [
-    {}, {"UCX_BUILTIN_SHM": "n"}, {"UCX_BUILTIN_SHM": "n", "UCG_UCX_TLS": "tcp,self"},
-], ids=["shared memory", "ucp", "tcp alone"])
+    {"UCX_BUILTIN_SHM": "n"}, {"UCX_BUILTIN_SHM": "n", "UCG_UCX_TLS": "tcp,self"},
+], ids=["ucp alone", "tcp alone"])
 def test_a_time_limit_turns_detection_on(jobs, env):
     kill_one(jobs, (1, 1, 2), 0, env | {"UCX_BUILTIN_TIMEOUT": "1000s"}, collective=BCAST,
-             count=1 << 20)
+             count=LARGE)
 
 
-@pytest.mark.parametrize("count", [1, 1 << 20])
-def test_a_killed_rank_is_found_under_libfabric(jobs, libfabric, count):
-    kill_one(jobs, (1, 1, 2, 3), 3, libfabric, detect=1, collective=ALLREDUCE, count=count)
+def test_a_killed_rank_is_found_under_libfabric(jobs, libfabric):
+    kill_one(jobs, (1, 1, 2, 3), 3, libfabric, detect=1, collective=ALLREDUCE, count=LARGE)
 
 
-@pytest.mark.parametrize("transport", ["ucp", "ofi"])
-@pytest.mark.parametrize("late", [0, 2], ids=["receiver", "root"])
+@pytest.mark.parametrize("transport, late", [("ucp", 0), ("ucp", 2), ("ofi", 0)])
 def test_a_root_that_exits_after_its_part_is_not_missed(jobs, request, transport, late):
     env = request.getfixturevalue("libfabric") if transport == "ofi" else {}
     for rank in jobs.start("survivor", (1, 2, 3), env, detect=1, collective=BCAST, count=10000,

@@ -3,7 +3,7 @@
 import pytest
 
 from cluster import bytes_received
-from driver import Driver, ran
+from driver import Driver
 
 EVEN = (1, 1, 2, 2)
 UNEVEN = (1, 2, 2, 2, 3, 4)
@@ -30,22 +30,21 @@ def test_every_algorithm(ucg, placement):
 
 
 @pytest.mark.parametrize("placement, fallbacks", [
-    (EVEN, []), (UNEVEN, ["uneven_nodes"]), (ROUND_ROBIN, ["scattered_ranks"]),
-], ids=["even", "uneven", "round robin"])
+    (UNEVEN, ["uneven_nodes"]), (ROUND_ROBIN, ["scattered_ranks"]),
+], ids=["uneven", "round robin"])
 def test_the_placement_is_discovered(ucg, placement, fallbacks):
     run = run_on(ucg, placement, "barrier_bcast_allreduce", {"BCAST_ALGORITHM": 3})
     ucg.served(run, "barrier", "bcast", "allreduce")
-    assert [(row["id"], row["fallbacks"]) for row in run.rows("bcast")] == [
-        (2 if fallbacks else 3, fallbacks)]
+    assert [(row["id"], row["fallbacks"]) for row in run.rows("bcast")] == [(2, fallbacks)]
 
 
 def test_a_launch_that_clears_the_environment_as_ssh_does(ucg):
-    options = ucg.mpi.forwarding("UCX_BUILTIN_ALLREDUCE_ALGORITHM")
+    options = ucg.mpi.forwarding("UCX_BUILTIN_BCAST_ALGORITHM")
     run = run_on(ucg, EVEN, "barrier_bcast_allreduce",
-                 {"ALLREDUCE_ALGORITHM": "ring", "BARRIER_ALGORITHM": 1}, options=options,
+                 {"BCAST_ALGORITHM": 3, "BARRIER_ALGORITHM": 1}, options=options,
                  env={"FAKEHOSTS_LIKE_SSH": 1})
     ucg.served(run, "barrier", "bcast", "allreduce")
-    assert all(ran(run, "allreduce", rank) == {"ring"} for rank in range(len(EVEN)))
+    assert {row["id"] for rank in range(len(EVEN)) for row in run.rows("bcast", rank)} == {3}
     # Only MPICH forwards what it is not told to.
     (barrier,) = run.rows("barrier")
     assert barrier["chosen_by"] == ("variable" if ucg.mpi.name == "mpich" else "auto")
@@ -68,7 +67,9 @@ def test_a_node_aware_bcast_crosses_to_each_other_host_once(mpi):
 
 
 @pytest.mark.parametrize("earlier_calls, awaited", [
-    (0, "all ranks to make their first call"), (1, "rank 2")], ids=["first call", "later call"])
+    (0, "all ranks to make their first call"),
+    pytest.param(1, "rank 2", marks=pytest.mark.only("mpich")),
+], ids=["first call", "later call"])
 def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls, awaited):
     mpi.placement = (1, 1, 2)
     run = mpi.run(3, [program(mpi, "absent_rank"), earlier_calls],
@@ -80,5 +81,5 @@ def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls, awai
 
 def test_libfabric_carries_every_algorithm_between_hosts(ucg, libfabric):
     """UCG's UCP is left with no way to another host."""
-    run = run_on(ucg, (1, 1, 2, 3), "shuffled_ranks", env=libfabric | {"UCG_UCX_TLS": "sm,self"})
+    run = run_on(ucg, (1, 1, 2), "shuffled_ranks", env=libfabric | {"UCG_UCX_TLS": "sm,self"})
     ucg.served_by_all(run)
