@@ -72,10 +72,13 @@ class Build:
         return inherited | LOOPBACK | AS_ROOT | (SANITIZERS if self.sanitizer_runtime else {})
 
     def preloading(self, libraries=()):
-        """Words to put before a command. A sanitizer's runtime must be the first library."""
+        """Words to put before a command. A sanitizer's runtime must be the first library.
+
+        It can pass on an exception only if C++'s runtime is there from the start.
+        """
         if self.sanitizer_runtime:
-            libraries = [self.sanitizer_runtime, self.folder / "test/mpi/libkeep_loaded.so",
-                         *libraries]
+            libraries = [self.sanitizer_runtime, "libstdc++.so.6",
+                         self.folder / "test/mpi/libkeep_loaded.so", *libraries]
         return ["env", "LD_PRELOAD=" + ":".join(map(str, libraries))] if libraries else []
 
     def run(self, command, folder, env=None, succeeds=True, limit=TIME_LIMIT):

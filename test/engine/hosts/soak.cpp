@@ -1,5 +1,6 @@
 // Runs `calls` collectives of every kind, form and algorithm, drawn from `seed`, with random delays
 // and on groups that come and go. It checks each result, and that the process does not grow.
+// A few counts go up to 2 to the power of `bits`.
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -33,7 +34,10 @@ struct Usage {
 class Soak {
  public:
   explicit Soak(const Member& member)
-      : member_(member), shared_(member.option("seed")), own_(member.rank()) {
+      : member_(member),
+        large_bits_(member.has_option("bits") ? member.option("bits") : 18),
+        shared_(member.option("seed")),
+        own_(member.rank()) {
     for (Place& place : places_) renew(place);
   }
 
@@ -62,7 +66,7 @@ class Soak {
   std::uint32_t draw(std::size_t choices) { return shared_() % choices; }
 
   Shape draw_shape(std::uint32_t size) {
-    const unsigned most_bits = draw(500) == 0 ? 18 : 9;
+    const unsigned most_bits = draw(500) == 0 ? large_bits_ : 9;
     return {.collective = static_cast<ucg_collective_t>(draw(UCG_COLLECTIVE_LAST)),
             .size = size,
             .root = draw(size),
@@ -118,6 +122,7 @@ class Soak {
   }
 
   const Member& member_;
+  unsigned large_bits_;
   std::mt19937_64 shared_, own_;  // the first draws the same on all ranks
   std::array<Place, 6> places_;
   std::uint64_t calls_ = 0, groups_ = 0;

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from cluster import leftovers, on_host
+from driver import NO_LEAK_CHECK
 from launching import CPUS
 
 BARRIER, BCAST, ALLREDUCE = 0, 1, 2
@@ -135,6 +136,9 @@ def test_dev_shm_is_not_needed(jobs, trouble):
                        wrap=lambda rank: isolated("--mount", setup=DEV_SHM[trouble])) == []
 
 
+UCX_LEAKS = NO_LEAK_CHECK  # when it fails to make a worker
+
+
 @contextlib.contextmanager
 def largest_sysv_segment(host, size):
     limit = "/proc/sys/kernel/shmmax"
@@ -150,14 +154,15 @@ def largest_sysv_segment(host, size):
 @pytest.mark.parametrize("env", [{}, {"UCX_TLS": "sm,tcp,self"}], ids=["any", "listed"])
 def test_dev_shm_stands_in_for_sysv_memory(jobs, env):
     with largest_sysv_segment(2, 4096):
-        assert bcast_8_mib(jobs, (1, 2, 2), env=env) == []
+        assert bcast_8_mib(jobs, (1, 2, 2), env=env | UCX_LEAKS) == []
 
 
 @pytest.mark.parametrize("size", [4096, 5_000_000], ids=["none", "only enough for UCP"])
 def test_a_host_with_no_shared_memory_gets_one_message_and_the_transport(jobs, size):
     tiny = isolated("--mount", setup=DEV_SHM["tiny"])
     with largest_sysv_segment(2, size):
-        (message,) = bcast_8_mib(jobs, (1, 1, 2, 2), wrap=lambda rank: tiny if rank > 1 else [])
+        (message,) = bcast_8_mib(jobs, (1, 1, 2, 2), env=UCX_LEAKS,
+                                 wrap=lambda rank: tiny if rank > 1 else [])
     assert "host fh2 is out of shared memory" in message
 
 
