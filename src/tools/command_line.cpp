@@ -46,15 +46,10 @@ int run_tool(std::string_view name, const std::function<int()>& body) {
   }
 }
 
-std::string lower_case(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
 std::uint64_t parse_bytes(std::string_view option, std::string_view text) {
   std::uint64_t number = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  const std::string unit = lower_case({stop, text.end()});
+  const std::string unit = in_lower_case(std::string_view(stop, text.end()));
   unsigned shift = 0;
   for (const std::string prefix : {"", "k", "m", "g", "t"}) {
     const bool named = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
@@ -65,7 +60,7 @@ std::uint64_t parse_bytes(std::string_view option, std::string_view text) {
 }
 
 Collective parse_collective(std::string_view option, const std::string& text) {
-  if (const auto collective = find_collective(lower_case(text))) return *collective;
+  if (const auto collective = find_collective(in_lower_case(text))) return *collective;
   std::string names;
   for (const CollectiveTraits& traits : collective_traits) names += fmt::format(" {}", traits.name);
   throw UsageError(fmt::format("{}: '{}' is not one of:{}", option, text, names));
@@ -75,7 +70,7 @@ std::vector<Collective> parse_collectives(std::string_view option,
                                           const std::vector<std::string>& names) {
   std::vector<Collective> collectives;
   for (const std::string& name : names) {
-    if (lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
+    if (in_lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
     collectives.push_back(parse_collective(option, name));
   }
   return collectives;

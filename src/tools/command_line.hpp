@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "algorithms/collective.hpp"
+#include "select/text.hpp"
 
 namespace ucg::tools {
 
@@ -21,8 +22,6 @@ struct UsageError : std::invalid_argument {
 
 // Returns the body's exit status, or explains its exception on standard error.
 int run_tool(std::string_view name, const std::function<int()>& body);
-
-std::string lower_case(std::string text);
 
 // These throw UsageError, naming the option.
 std::uint64_t parse_bytes(std::string_view option, std::string_view text);  // 8, 4K, 16MiB, 1g

@@ -5,8 +5,8 @@ settings_dep = declare_dependency(
 
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
-  'api.cpp', 'arguments.cpp', 'card.cpp', 'components.cpp', 'context.cpp', 'decisions.cpp',
-  'delegation.cpp', 'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp',
+  'api.cpp', 'arguments.cpp', 'blocking.cpp', 'card.cpp', 'components.cpp', 'context.cpp',
+  'decisions.cpp', 'delegation.cpp', 'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp',
   'report.cpp', 'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
   dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: whole_program,

@@ -10,6 +10,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "select/text.hpp"
 #include "topo/pretend.hpp"
 #include "ucg/tuning.hpp"
 #include "ucg/variables.hpp"
@@ -30,13 +31,6 @@ struct Definition {
   IfBad if_bad;
   Parser parse;
 };
-
-std::string with_case(std::string_view text, int (*convert)(int)) {
-  std::string result(text);
-  for (char& letter : result)
-    letter = static_cast<char>(convert(static_cast<unsigned char>(letter)));
-  return result;
-}
 
 std::string trimmed(const std::string& text) {
   constexpr const char* blanks = " \t\r\n";
@@ -87,14 +81,14 @@ std::string parse_threshold(Settings& settings, const std::string& text) {
 
 std::string parse_fallback(Settings& settings, const std::string& text) {
   constexpr std::array<std::string_view, 3> modes = {"warn", "quiet", "error"};
-  const auto* found = std::ranges::find(modes, with_case(text, std::tolower));
+  const auto* found = std::ranges::find(modes, in_lower_case(text));
   if (found == modes.end()) throw std::invalid_argument("use warn, quiet or error");
   settings.fallback = static_cast<FallbackMode>(found - modes.begin());
   return std::string(*found);
 }
 
 std::string parse_transport(Settings& settings, const std::string& text) {
-  std::string name = with_case(text, std::tolower);
+  std::string name = in_lower_case(text);
   if (name != "ucp" && name != "ofi") throw std::invalid_argument("use ucp or ofi");
   settings.transport = name == "ofi" ? Transport::ofi : Transport::ucp;
   return name;
@@ -110,7 +104,7 @@ std::string parse_rules(Settings& settings, const std::string& path) {
 
 std::string parse_pretend_layout(Settings& settings, const std::string& text) {
   if (!text.empty()) settings.layout = parse_layout(text);
-  std::string spelling = with_case(text, std::tolower);
+  std::string spelling = in_lower_case(text);
   std::erase_if(spelling, [](unsigned char letter) { return std::isspace(letter) != 0; });
   return spelling;
 }
@@ -118,7 +112,7 @@ std::string parse_pretend_layout(Settings& settings, const std::string& text) {
 std::string parse_timeout(Settings& settings, const std::string& text) {
   constexpr double longest = 1e9;
   double seconds = 0;
-  if (with_case(text, std::tolower) == "inf") return "inf";
+  if (in_lower_case(text) == "inf") return "inf";
   if (ucs_config_sscanf_time(text.c_str(), &seconds, nullptr) == 0 || std::isnan(seconds) ||
       seconds < 1e-9 || seconds > longest)
     throw std::invalid_argument("use a time such as 500ms, 30s or 5m, or inf");
@@ -131,7 +125,7 @@ std::vector<Definition> definitions() {
   std::vector<Definition> all;
   for (const Collective collective : all_collectives) {
     const std::string_view name = traits_of(collective).name;
-    all.push_back({{with_case(name, std::toupper) + "_ALGORITHM", "auto",
+    all.push_back({{in_upper_case(name) + "_ALGORITHM", "auto",
                     fmt::format("The algorithm for {}: an id, a name, auto or host", name)},
                    Scope::group,
                    IfBad::use_default,

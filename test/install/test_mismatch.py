@@ -16,7 +16,8 @@ def under_impostor(mpi, variables, **outcome):
 
 def expect_refusal(run, message):
     assert re.search(message, run.stderr), run
-    assert not re.search("signal|Segmentation", run.stdout + run.stderr), run
+    # Open MPI's own threads sometimes crash as it aborts, so only a backtrace through UCG counts.
+    assert not re.search(r"ucg[^/\s]*\.so[.\d]*\(", run.stdout + run.stderr), run
 
 
 def test_another_ucx_is_refused(mpi):

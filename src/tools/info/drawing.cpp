@@ -148,7 +148,7 @@ class Chart {
 
 void draw(const std::filesystem::path& file, const Layout& layout, const Choice& choice,
           Rank root) {
-  const std::string format = tools::lower_case(file.extension());
+  const std::string format = in_lower_case(file.extension().native());
   if (format != ".svg" && format != ".png" && format != ".pdf" && format != ".dot")
     throw UsageError(
         fmt::format("--draw: '{}' does not end in .svg, .png, .pdf or .dot", file.string()));

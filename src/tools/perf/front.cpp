@@ -1,7 +1,6 @@
 // ucg_perf: checks the command line, then becomes a rank of the benchmark or starts the whole job.
 // It is linked with no MPI, so one program serves all those of the build.
 #include <algorithm>
-#include <cstdlib>
 
 #include "tools/command_line.hpp"
 #include "tools/perf/launch.hpp"
@@ -37,14 +36,5 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
 }  // namespace ucg::perf
 
 int main(int argc, char** argv) {
-  return ucg::tools::run_tool("ucg_perf", [&] {
-    // All ranks have the same command line, so rank 0 answers for them.
-    const bool quiet = ucg::perf::launcher_rank().value_or("0") != "0";
-    try {
-      ucg::perf::run({argv + 1, argv + argc}, quiet);
-    } catch (const ucg::tools::UsageError&) {
-      if (!quiet) throw;
-    }
-    return EXIT_SUCCESS;
-  });
+  return ucg::perf::run_front("ucg_perf", {argv + 1, argv + argc}, ucg::perf::run);
 }

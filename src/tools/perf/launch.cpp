@@ -84,10 +84,23 @@ std::optional<std::string_view> launcher_rank() {
   return std::nullopt;
 }
 
+int run_front(std::string_view tool, const Command& arguments,
+              void (*front)(const Command& arguments, bool quiet)) {
+  return tools::run_tool(tool, [&] {
+    const bool quiet = launcher_rank().value_or("0") != "0";
+    try {
+      front(arguments, quiet);
+    } catch (const tools::UsageError&) {
+      if (!quiet) throw;
+    }
+    return EXIT_SUCCESS;
+  });
+}
+
 const Host& choose_host(const Options& options) {
   const std::string_view launching = mpi::launching_mpi();
   const std::string name =
-      options.mpi.empty() ? std::string(launching) : tools::lower_case(options.mpi);
+      options.mpi.empty() ? std::string(launching) : in_lower_case(options.mpi);
   if (!launching.empty() && name != launching)
     throw tools::UsageError(fmt::format("--mpi is {}, but the launcher is {}'s", name, launching));
   std::string built;

@@ -18,6 +18,11 @@ struct Host {
 // This process's rank as text, if a launcher started it.
 std::optional<std::string_view> launcher_rank();
 
+// For a front's `main`. All ranks have the same command line, so rank 0 answers for them, and
+// `front` is told to be quiet on the others.
+int run_front(std::string_view tool, const Command& arguments,
+              void (*front)(const Command& arguments, bool quiet));
+
 // The one that the options name, else the launcher's, else the first.
 const Host& choose_host(const Options& options);
 

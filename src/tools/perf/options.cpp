@@ -42,7 +42,7 @@ const std::map<std::string, ucg_op_t> ops = {
 // Nothing if the collective has no such algorithm.
 Words algorithms_meant(Collective collective, const std::string& word) {
   Words names;
-  if (tools::lower_case(word) == "all") {
+  if (in_lower_case(word) == "all") {
     names.emplace_back("auto");
     for (const Algorithm& algorithm : algorithms_of(collective)) names.emplace_back(algorithm.name);
   } else if (const auto preference = parse_preference(collective, word)) {
@@ -85,7 +85,7 @@ void resolve_type_and_op(Options& options) {
 
 void check_plot(const Options& options) {
   if (!options.plot) return;
-  if (!tools::lower_case(*options.plot).ends_with(".svg"))
+  if (!in_lower_case(*options.plot).ends_with(".svg"))
     throw UsageError(fmt::format("--plot: '{}' does not end in .svg", *options.plot));
   const auto has_no_size = [](const Sweep& it) { return it.collective == Collective::barrier; };
   if (std::ranges::all_of(options.sweeps, has_no_size) || std::ranges::max(options.sizes) == 0)

@@ -30,7 +30,9 @@ void check_algorithm(const std::string& word, const std::vector<Collective>& col
   std::string choices;
   for (const Collective collective : collectives) {
     const auto preference = parse_preference(collective, word);
-    if (preference && preference->host) throw UsageError("--algorithms: the host has no schedule");
+    if (preference && preference->algorithm == nullptr && preference != Preference{})
+      throw UsageError(fmt::format("--algorithms: the {} has no schedule",
+                                   preference->host ? "host" : "component"));
     if (preference) return;
     choices +=
         fmt::format("\n  {}: {}", traits_of(collective).name, preference_choices(collective));

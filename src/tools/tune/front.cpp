@@ -1,6 +1,4 @@
 // ucg_tune: checks the command line, then becomes the worker of the right MPI or starts the job.
-#include <cstdlib>
-
 #include "tools/command_line.hpp"
 #include "tools/perf/launch.hpp"
 #include "tools/tune/options.hpp"
@@ -30,14 +28,5 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
 }  // namespace ucg::tune
 
 int main(int argc, char** argv) {
-  return ucg::tools::run_tool("ucg_tune", [&] {
-    // All ranks have the same command line, so rank 0 answers for them.
-    const bool quiet = ucg::perf::launcher_rank().value_or("0") != "0";
-    try {
-      ucg::tune::run({argv + 1, argv + argc}, quiet);
-    } catch (const ucg::tools::UsageError&) {
-      if (!quiet) throw;
-    }
-    return EXIT_SUCCESS;
-  });
+  return ucg::perf::run_front("ucg_tune", {argv + 1, argv + argc}, ucg::tune::run);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/composition.hpp"
+#include "select/text.hpp"
 #include "tools/tune/findings.hpp"
 
 namespace ucg::tune {
@@ -54,8 +55,7 @@ std::string profile_for(Collective collective, const Table& table) {
     if (violation.loser == baseline)
       extend(repairs, {reach_of(sizes, violation.bytes), violation.mockup});
 
-  std::string name(traits_of(collective).name);
-  name.front() = static_cast<char>(name.front() - 'a' + 'A');
+  const std::string name = capitalised(traits_of(collective).name);
   const std::vector<std::string> mockups = mockups_of(collective);
   std::string text =
       fmt::format("# Written by ucg_tune --guidelines\nMPI_{}\n{} # ranks\n{} # mock-ups\n", name,

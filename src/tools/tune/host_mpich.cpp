@@ -5,9 +5,9 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <ranges>
 #include <regex>
 
+#include "select/text.hpp"
 #include "tools/tune/control_variable.hpp"
 #include "tools/tune/host.hpp"
 
@@ -62,16 +62,9 @@ constexpr auto leaves = std::to_array<Leaf>({
     {reduce_scatter, "recursive_halving"},
 });
 
-// The first `letters` of its name in capitals.
-std::string capitalised(Collective collective, std::size_t letters) {
-  std::string text(traits_of(collective).name);
-  for (char& letter : text | std::views::take(letters))
-    if (letter != '_') letter = static_cast<char>(letter - 'a' + 'A');
-  return text;
-}
-
 ControlVariable variable_of(Collective collective) {
-  return ControlVariable(fmt::format("MPIR_CVAR_{}_INTRA_ALGORITHM", capitalised(collective, 99)));
+  return ControlVariable(
+      fmt::format("MPIR_CVAR_{}_INTRA_ALGORITHM", in_upper_case(traits_of(collective).name)));
 }
 
 // The values differ by version, and only the description's order tells them: "name - what it is".
@@ -111,9 +104,9 @@ Json choice_of(Collective collective, const std::string& algorithm, const Json& 
   if (leaf == leaves.end()) throw std::runtime_error("MPICH has no algorithm " + algorithm);
   Json parameters = Json::object();
   if (leaf->parameter != nullptr) parameters[leaf->parameter] = Json::object();
-  const Json own = {
-      {fmt::format("algorithm=MPIR_{}_intra_{}", capitalised(collective, 1), algorithm),
-       parameters}};
+  const Json own = {{fmt::format("algorithm=MPIR_{}_intra_{}",
+                                 capitalised(traits_of(collective).name), algorithm),
+                     parameters}};
   return guarded(leaf->guard, own, usual);
 }
 

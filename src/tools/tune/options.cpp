@@ -42,7 +42,7 @@ std::vector<Collective> collectives_named(const std::vector<std::string>& names,
                                           const Options& options) {
   std::set<Collective> chosen;
   for (const std::string& name : names) {
-    if (tools::lower_case(name) != "all") {
+    if (in_lower_case(name) != "all") {
       const Collective collective = tools::parse_collective("--collectives", name);
       if (const char* why = obstacle(collective, options))
         throw UsageError(fmt::format("--collectives: {} {}", name, why));

@@ -1,0 +1,103 @@
+// The ways of a blocking call through the context: the short one, a request, or a delegate.
+#include <algorithm>
+
+#include "ucg/context.hpp"
+#include "ucg/waiter.hpp"
+
+namespace ucg {
+
+ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
+  // A copy for each collective keeps only the checks that it needs.
+  static constexpr auto copies = []<std::size_t... index>(std::index_sequence<index...>) {
+    return std::array{&Context::run_as<all_collectives[index]>...};
+  }(std::make_index_sequence<collective_count>());
+  return copies[index_of(Arguments::collective_of(params))](group, params);
+}
+
+template <Collective collective>
+ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params) {
+  Context& context = group.context();
+  const Arguments arguments(collective, params, group.rank(), group.size());
+  try {
+    if (context.run_short(group, arguments)) return UCS_OK;
+  } catch (...) {
+    group.break_off(collective);
+    return group.status();
+  }
+  return context.run_request(group, arguments);
+}
+
+// Returns false, having done nothing, unless the call is small and needs none of a Request's
+// phases.
+bool Context::run_short(Group& group, const Arguments& arguments) {
+  const Call& call = arguments.call;
+  if (call.bytes > Cell::capacity || arguments.empty || arguments.op == UCG_OP_USER ||
+      watches_calls_ || !group.is_clear_for(call.collective))
+    return false;
+  Lane& lane = group.blocking_lane();
+  const std::uint64_t lead = lane.lead_after(call);
+  const Decision decision = group.decisions().decide(call, group.hints().code(call.collective));
+  const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
+  if (lead > Lane::most_lead || decision.routine == nullptr || is_cut) return false;
+
+  using Clock = std::chrono::steady_clock;
+  const Clock::time_point began = decision.tally != nullptr ? Clock::now() : Clock::time_point{};
+  PoliteWaiter waiter(*this, &group);
+  if (!decision.routine->run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
+  lane.lead = lead;
+  group.last_algorithm = decision.algorithm;
+  if (decision.tally != nullptr) {
+    const Seconds took = Clock::now() - began;
+    group.record(call, decision, took, took);
+  }
+  return true;
+}
+
+ucs_status_t Context::run_to_end(Request& request, Group& group, const Arguments& arguments,
+                                 Request::Purpose purpose) {
+  request.prepare(group, arguments, purpose);
+  request.post(group.blocking_lane());
+  ucs_status_t status = request.advance();
+  if (status != UCS_INPROGRESS) return status;
+  for (PoliteWaiter waiter(*this); (status = request.advance()) == UCS_INPROGRESS;) waiter.pause();
+  return status;
+}
+
+ucs_status_t Context::run_internal(Group& group, const Arguments& arguments) {
+  Request request;
+  return run_to_end(request, group, arguments, Request::Purpose::internal);
+}
+
+// Returns false if the delegate does not serve the call. A failure fails the group.
+bool Context::run_delegated(Group& group, const Arguments& arguments, const Decision& decision) {
+  try {
+    if (std::ranges::count(delegating_, &group) == 0) delegating_.push_back(&group);
+    const auto began = std::chrono::steady_clock::now();
+    if (!group.delegation(decision.delegate).run(arguments)) return false;
+    if (decision.tally != nullptr)
+      group.record(arguments.call, decision, std::chrono::steady_clock::now() - began, {});
+  } catch (...) {
+    if (group.status() == UCS_OK) group.break_off(arguments.call.collective);
+  }
+  return true;
+}
+
+[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments) {
+  Request request;
+  ucs_status_t status = run_to_end(request, group, arguments, Request::Purpose::blocking);
+  if (status == UCS_OK && request.decision().delegate != Delegate::none) [[unlikely]]
+    status = run_delegated(group, arguments, request.decision())
+                 ? group.status()
+                 : run_to_end(request, group, arguments, Request::Purpose::declined);
+  if (status != UCS_OK) return status;
+
+  if (request.for_host()) [[unlikely]] {
+    group.last_algorithm = "host";
+    group.record_host_call(request.call(), request.host_rule());
+    return UCG_ERR_HOST;
+  }
+  group.last_algorithm = request.decision().algorithm;
+  return UCS_OK;
+}
+
+}  // namespace ucg
