@@ -40,6 +40,7 @@ class Blocks {
 
   // Reduce_scatter in place leaves its result in this rank's block, but must end with it in front.
   void move_result_to_front() const;
+  void trim() { scratch_.trim(); }
 
  private:
   void bind_counts();

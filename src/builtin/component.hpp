@@ -88,6 +88,8 @@ class Execution {
   virtual std::vector<Rank> awaited() const = 0;
   // Withdraws what can still be withdrawn, as destruction does, but frees nothing.
   virtual void cancel() noexcept {}
+  // Between calls: frees the memory that no call since the last trim has needed.
+  virtual void trim() = 0;
 };
 
 struct Component {

@@ -218,6 +218,12 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
   operands_->user_op.combine(left, target.data(), count, operands_->user_op.arg);
 }
 
+void Executor::trim() {
+  blocks_.trim();
+  spare_.trim();
+  for (Effect& effect : effects_) effect.bounce.trim();
+}
+
 std::vector<Rank> Executor::awaited() const {
   if (!begun_) return plan_->unopened;
   std::vector<Rank> ranks;

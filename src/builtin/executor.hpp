@@ -23,6 +23,7 @@ class Executor final : public Execution {
   void cancel() noexcept override {
     for (Effect& effect : effects_) effect.transfer.cancel();
   }
+  void trim() override;
 
  private:
   struct Send {

@@ -1,9 +1,11 @@
-// Uninitialised memory that only grows, so that a warm call allocates nothing.
+// Uninitialised memory that is kept from call to call, so that a warm call allocates nothing.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace ucg {
 
@@ -11,6 +13,7 @@ class Storage {
  public:
   // Growing loses the contents.
   std::byte* reserve(std::size_t bytes) {
+    most_wanted_ = std::max(most_wanted_, bytes);
     if (bytes > capacity_) [[unlikely]] {
       capacity_ = 0;
       memory_.reset();
@@ -22,7 +25,13 @@ class Storage {
     return memory_.get();
   }
 
+  // Frees it, if it is large and no call since the last trim has needed half of it.
+  void trim() {
+    if (std::exchange(most_wanted_, 0) < capacity_ / 2 && capacity_ > always_kept) *this = {};
+  }
+
  private:
+  static constexpr std::size_t always_kept = 64 << 10U;
   static constexpr std::align_val_t alignment{64};
 
   struct Release {
@@ -30,7 +39,7 @@ class Storage {
   };
 
   std::unique_ptr<std::byte, Release> memory_;
-  std::size_t capacity_ = 0;
+  std::size_t capacity_ = 0, most_wanted_ = 0;
 };
 
 }  // namespace ucg

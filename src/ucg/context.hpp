@@ -100,12 +100,16 @@ class Context {
   }
   void give_back(std::unique_ptr<Execution> execution) {
     idle_executions_.push_back(std::move(execution));
+    if (++returns_ % returns_between_trims != 0) return;
+    for (const std::unique_ptr<Execution>& idle : idle_executions_) idle->trim();
   }
   // For one that has broken off.
   void discard(std::unique_ptr<Execution> execution, Group& group) noexcept;
 
  private:
   static constexpr unsigned idle_polls_between_progress = 1024;
+  // A rare large call must not keep its memory for good.
+  static constexpr unsigned returns_between_trims = 1024;
 
   std::unique_ptr<Execution> new_execution();
   template <Collective collective>
@@ -142,6 +146,7 @@ class Context {
   std::list<Group> groups_;
   std::vector<std::unique_ptr<Execution>> idle_executions_, broken_executions_;
   std::size_t executions_made_ = 0;
+  unsigned returns_ = 0;
   std::deque<Request> requests_;
   std::vector<Request*> spare_requests_;
   std::vector<Group*> setting_up_, delegating_;

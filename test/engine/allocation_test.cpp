@@ -99,6 +99,21 @@ TEST(Allocation, TenTimesTheMessageNeedsNoMoreScratch) {
   }
 }
 
+TEST(Allocation, ScratchStaysWhileItIsNeededAndGoesOnceItIsNot) {
+  const World world(3);
+  for (std::uint32_t rank = 0; rank < world.size(); ++rank)
+    ucg_group_set_algorithm(world.group(rank), UCG_GATHER, "gather_as_allgather");
+  const Shape large{UCG_GATHER, world.size(), 0, 1 << 15};
+  const auto after_barriers = [&](int barriers) {
+    for (; barriers > 0; --barriers) const Cost small(world, {UCG_BARRIER, world.size()});
+    return Cost(world, large).bytes;
+  };
+  const std::size_t scratch = world.size() * large.count * sizeof(double);
+  EXPECT_GT(after_barriers(0), scratch);
+  for (int round = 0; round < 5; ++round) EXPECT_LT(after_barriers(500), scratch);
+  EXPECT_GT(after_barriers(2500), scratch);
+}
+
 TEST(Allocation, AnIdleGroupTakesUnder16KiBARank) {
   World world(8);
   world.finish();

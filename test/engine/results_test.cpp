@@ -1,7 +1,10 @@
 // Every algorithm gives the right result, over each way that bytes can travel.
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "everything.hpp"
+#include "world.hpp"
 
 namespace ucg::test {
 namespace {
@@ -15,6 +18,27 @@ TEST(Results, NodesAndSockets) { try_everything(8, {{"LAYOUT", "2x2x2"}}); }
 TEST(Results, CheckAcceptsEveryLegalCall) { try_everything(4, {{"CHECK", "y"}}); }
 TEST(Results, WithFailureDetection) {
   try_everything(3, {{"TIMEOUT", "5m"}, {"LAYOUT", "0.0,1.0,0.0"}});
+}
+
+TEST(Results, MembersMayCountTheSameBytesInDifferentTypes) {
+  const World world(3);
+  world.run([&world](std::uint32_t rank) {
+    for (unsigned index = 0; const char* name = ucg_algorithm_name(UCG_BCAST, index, nullptr);
+         ++index) {
+      ucg_group_set_algorithm(world.group(rank), UCG_BCAST, name);
+      std::vector<std::int64_t> expected(100'003);
+      std::iota(expected.begin(), expected.end(), index);
+      std::vector<std::int64_t> data =
+          rank == 0 ? expected : std::vector<std::int64_t>(expected.size());
+      ucg_collective_params_t params = bcast(data, 0);
+      if (rank == 1) {
+        params.type = UCG_TYPE_UINT8;
+        params.count = data.size() * sizeof data[0];
+      }
+      EXPECT_EQ(ucg_collective_run(world.group(rank), &params), UCS_OK) << name;
+      EXPECT_TRUE(data == expected) << name;
+    }
+  });
 }
 
 TEST(Results, OverTcp) {

@@ -2,6 +2,7 @@
 // and on groups that come and go. It checks each result, and that the process does not grow.
 // A few counts go up to 2 to the power of `bits`.
 #include <fmt/core.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <fstream>
 #include <optional>
 #include <random>
+#include <span>
 #include <thread>
 
 #include "member.hpp"
@@ -21,6 +23,7 @@ namespace {
 
 struct Usage {
   static Usage now() {
+    malloc_trim(0);  // or what is free would count too
     long pages = 0;
     std::ifstream("/proc/self/statm") >> pages >> pages;
     std::ifstream maps("/proc/self/maps");
@@ -149,6 +152,10 @@ int main(int argc, char** argv) {
   const Usage& warm = usage[usage.size() / 2 - 1];
   require(usage.back().descriptors <= warm.descriptors, "no more descriptors than at half time");
   require(usage.back().mappings <= warm.mappings + 16, "no more mappings than at half time");
-  require(usage.back().resident_kibibytes <= warm.resident_kibibytes * 5 / 4,
-          "no more memory than at half time");
+  // The latest large calls make it jump about, so compare the least of each half.
+  const auto least = [](std::span<const Usage> half) {
+    return std::ranges::min(half, {}, &Usage::resident_kibibytes).resident_kibibytes;
+  };
+  require(least(std::span(usage).last(5)) <= least(std::span(usage).first(5)) * 5 / 4,
+          "no more memory than in the first half");
 }
