@@ -59,8 +59,8 @@ Decision Decisions::make(const Call& call, const Key& key) {
     Report::Key row = report_key(choice, members_.layout.size());
     row.algorithm = name_of(choice.delegate);
     row.id = 0;
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it ends in a NUL
     return {.delegate = choice.delegate,
+            // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it ends in a NUL
             .algorithm = name_of(choice.delegate).data(),
             .tally = tally_of(row)};
   }
