@@ -44,6 +44,15 @@ def test_the_host_gets_other_forms_only_by_a_rule_that_needs_no_layout(ucg):
         assert {choice_for(run, "allreduce", size)[1] for size in (404, 408)} == {"auto"}
 
 
+def test_a_threshold_between_two_pairs_sizes_does_not_split_the_ranks(ucg):
+    path = own_rules(ucg,
+                     {"collective": "alltoallv", "bytes": {"min": "4K"}, "algorithm": "linear"},
+                     {"collective": "alltoallv", "algorithm": "pairwise"})
+    run = ucg.run("one_large_pair_without_hints", 4, "2x1x2", {"RULES": path})
+    assert [ran(run, "alltoallv", rank) for rank in range(4)] == [{"pairwise"}] * 4
+    assert [f"{path}:2: the rule is impossible" in message for message in messages(run)] == [True]
+
+
 def test_an_impossible_rule_and_a_missing_twin_are_each_named_once(ucg):
     path = ucg.mpi.folder / "open-mpi.rules"
     # Allgather: recursive doubling up to 47 bytes in all, then neighbor, then ring from 120.

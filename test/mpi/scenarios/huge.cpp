@@ -1,6 +1,7 @@
 // Messages of more than 2^31 bytes.
 
 #include <algorithm>
+#include <cstring>
 
 #include "harness/communicator.hpp"
 #include "harness/scenario.hpp"
@@ -9,16 +10,25 @@ using enum Collective;
 
 namespace {
 
-// Its period is odd, so that a block that is out by a power of two shows.
-std::uint8_t pattern(std::size_t index, int owner) { return index % 251 + owner + 1; }
+// A rank's data repeats this. Its length is odd, so that a block that is out by a power of two
+// shows.
+std::vector<std::uint8_t> tile_of(int owner) {
+  std::vector<std::uint8_t> tile(std::size_t{251} * 257);
+  for (std::size_t i = 0; i < tile.size(); ++i) tile[i] = i % 251 + owner + 1;
+  return tile;
+}
 
 void fill(std::span<std::uint8_t> bytes, int owner) {
-  for (std::size_t i = 0; i < bytes.size(); ++i) bytes[i] = pattern(i, owner);
+  const std::vector<std::uint8_t> tile = tile_of(owner);
+  for (std::size_t at = 0; at < bytes.size(); at += tile.size())
+    std::memcpy(&bytes[at], tile.data(), std::min(tile.size(), bytes.size() - at));
 }
 
 void verify(std::span<const std::uint8_t> bytes, int owner) {
-  for (std::size_t i = 0; i < bytes.size(); ++i)
-    if (bytes[i] != pattern(i, owner)) fail(fmt::format("wrong byte {} from rank {}", i, owner));
+  const std::vector<std::uint8_t> tile = tile_of(owner);
+  for (std::size_t at = 0; at < bytes.size(); at += tile.size())
+    if (std::memcmp(&bytes[at], tile.data(), std::min(tile.size(), bytes.size() - at)) != 0)
+      fail(fmt::format("a wrong byte from rank {}, soon after byte {}", owner, at));
 }
 
 void check_broadcast(std::size_t bytes, const std::function<void(void*, int root)>& broadcast) {
@@ -28,7 +38,7 @@ void check_broadcast(std::size_t bytes, const std::function<void(void*, int root
   buffer.back() = rank_in();
   if (rank_in() == root) fill(data, root);
   for_each_algorithm(MPI_COMM_WORLD, bcast, [&] {
-    if (rank_in() != root) std::ranges::fill(data, 0);
+    if (rank_in() != root) std::memset(data.data(), 0, data.size());
     broadcast(data.data(), root);
     verify(data, root);
     EXPECT(buffer.back() == rank_in());
@@ -59,7 +69,7 @@ SCENARIO(huge_gather) {
   std::vector<std::uint8_t> all(rank_in() == 0 ? block * size_of() : 0);
   fill(mine, rank_in());
   for_each_algorithm(MPI_COMM_WORLD, gather, [&] {
-    std::ranges::fill(all, 0);
+    all.assign(all.size(), 0);
     MPI_Gather(mine.data(), block, MPI_BYTE, all.data(), block, MPI_BYTE, 0, MPI_COMM_WORLD);
     if (rank_in() == 0)
       for (int rank = 0; rank < size_of(); ++rank)

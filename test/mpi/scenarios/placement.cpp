@@ -36,10 +36,12 @@ SCENARIO(many_barriers) {
   for (int round = 0; round < 10000; ++round) MPI_Barrier(MPI_COMM_WORLD);
 }
 
-SCENARIO(one_large_pair) {
-  everywhere(alltoallv, [](MPI_Comm comm) {
-    check(comm, {.collective = alltoallv, .element = MPI_INT64_T, .counts = [](int from, int to) {
-                   return from == 1 && to == 0 ? 1 << 20 : 1;
-                 }});
-  });
+static void exchange_with_one_large_pair(MPI_Comm comm) {
+  check(comm, {.collective = alltoallv, .element = MPI_INT64_T, .counts = [](int from, int to) {
+                 return from == 1 && to == 0 ? 1 << 20 : 1;
+               }});
 }
+
+SCENARIO(one_large_pair_without_hints) { exchange_with_one_large_pair(MPI_COMM_WORLD); }
+
+SCENARIO(one_large_pair) { everywhere(alltoallv, exchange_with_one_large_pair); }
