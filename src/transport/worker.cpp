@@ -34,6 +34,11 @@ bool has_device_memory_types(ucp_context_h context) {
   return (attributes.memory_types & ~UCS_BIT(UCS_MEMORY_TYPE_HOST)) != 0;
 }
 
+// UCX's TCP calls it an I/O error if the peer's socket closes during a write.
+void check_transfer(ucs_status_t status, const char* action) {
+  check(status == UCS_ERR_IO_ERROR ? UCS_ERR_CONNECTION_RESET : status, action);
+}
+
 }  // namespace
 
 Worker::Worker(bool has_rdma_device, bool detects_failures)
@@ -71,14 +76,14 @@ Transfer Worker::receive(Tag tag, std::span<std::byte> into) {
 }
 
 Transfer Worker::track(void* result) {
-  if (UCS_PTR_IS_ERR(result)) check(UCS_PTR_RAW_STATUS(result), "start a UCP transfer");
+  if (UCS_PTR_IS_ERR(result)) check_transfer(UCS_PTR_RAW_STATUS(result), "start a UCP transfer");
   return {*this, result};
 }
 
 bool Worker::test(void* request) {
   const ucs_status_t status = ucp_request_check_status(request);
   if (status == UCS_INPROGRESS) return false;
-  check(status, "finish a UCP transfer");
+  check_transfer(status, "finish a UCP transfer");
   return true;
 }
 
