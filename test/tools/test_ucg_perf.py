@@ -127,6 +127,8 @@ def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
 
 @pytest.mark.only("mpich")
 def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
+    if mpi.build.sanitizer_runtime:
+        pytest.skip("gnuplot would inherit the sanitizer")
     run = ucg_perf(mpi, 2, "--plot nowhere/speed.svg", succeeds=False)
     assert "cannot write nowhere/speed.svg" in run.stderr and "bcast" not in run.stdout
 
