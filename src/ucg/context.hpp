@@ -66,6 +66,7 @@ class Context {
   // Needs no lock.
   unsigned unfinished() const { return unfinished_.load(std::memory_order_relaxed); }
   void progress();
+  bool is_setting_up() const { return !setting_up_.empty(); }
   // Needs no lock. UCP may owe a peer an acknowledgement after our part has ended, so a context
   // with nothing unfinished still makes progress now and then.
   bool is_due_for_progress() {

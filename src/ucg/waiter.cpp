@@ -29,7 +29,9 @@ void PoliteWaiter::pause() {
   ++idle_pauses_;
   const bool yields =
       directory.crowded() || context_.waiters > 1 || idle_pauses_ > pauses_before_yield;
+  // Set-up runs on the caller's allgather, which may move only in such a turn.
   const bool is_callers_turn =
+      context_.is_setting_up() ||
       idle_pauses_ % (yields ? yields_between_caller_turns : spins_between_caller_turns) == 0;
   if (!yields && !is_callers_turn) return;
   context_.unlocked([&] {

@@ -168,3 +168,11 @@ def test_a_refused_call_ends_the_job(mpi):
     run = ucg_perf(mpi, 2, "-c barrier -a 3", {"LAYOUT": "0.*,0.*", "FALLBACK": "error"},
                    succeeds=False)
     assert "bind-to none" in run.stderr
+
+
+@pytest.mark.only("openmpi")
+def test_rules_can_race_auto(mpi):
+    (mpi.folder / "rules").write_text("1 2 1 1 1 0 4 0 0")
+    run = ucg_perf(mpi, 2, "-c allreduce -s 8 -a settings,auto --json", {"RULES": "rules"})
+    assert [(row["asked"], row["algorithm"] == "ring") for row in rows_of(run)] == \
+        [("settings", True), ("auto", False)]

@@ -45,6 +45,8 @@ Words algorithms_meant(Collective collective, const std::string& word) {
   if (in_lower_case(word) == "all") {
     names.emplace_back("auto");
     for (const Algorithm& algorithm : algorithms_of(collective)) names.emplace_back(algorithm.name);
+  } else if (in_lower_case(word) == by_settings) {
+    names.emplace_back(by_settings);
   } else if (const auto preference = parse_preference(collective, word)) {
     names.emplace_back(name_of(*preference));
   }
@@ -117,7 +119,7 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
       list("-c,--collectives", collectives, "Names, or all")
           ->default_str("barrier,bcast,allreduce"),
       list("-s,--sizes", sizes, "Bytes, as 4K or FIRST:LAST[:FACTOR]")->default_str(sizes.front()),
-      list("-a,--algorithms", algorithms, "Names, ids, auto, host or all (default: the settings')"),
+      list("-a,--algorithms", algorithms, "Names, ids, auto, host, all, or settings (the default)"),
       choice("-t,--type", options.type_name, types,
              "[u]int8, [u]int16, [u]int32, [u]int64, float, double"),
       choice("-o,--op", options.op_name, ops,

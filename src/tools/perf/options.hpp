@@ -18,6 +18,9 @@ using tools::Fields;
 using tools::Format;
 using tools::Sheet;
 
+// Asks for no algorithm, as an empty word does, but has a name in the table.
+inline constexpr const char* by_settings = "settings";
+
 struct Sweep {
   Collective collective;
   // In the words of ucg_group_set_algorithm. An empty word leaves it to the settings.

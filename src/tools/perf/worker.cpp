@@ -90,8 +90,9 @@ class Worker {
                        static_cast<unsigned>(job_.rank()), static_cast<unsigned>(job_.size())});
     Calls calls(workload);
     const auto ask_for = [&](const std::string& algorithm) {
-      ucg_group_set_algorithm(ucg_.group(), static_cast<ucg_collective_t>(sweep.collective),
-                              algorithm.empty() ? nullptr : algorithm.c_str());
+      ucg_group_set_algorithm(
+          ucg_.group(), static_cast<ucg_collective_t>(sweep.collective),
+          algorithm.empty() || algorithm == by_settings ? nullptr : algorithm.c_str());
     };
 
     std::vector<Contender> contenders;
