@@ -68,8 +68,11 @@ def test_ucg_infos_examples_run(build, tmp_path):
 def test_the_timing_tools_examples_run(build, tmp_path, tool, briefly):
     if not (build.bin / tool).exists():
         pytest.skip(f"built without {tool}")
+    left_out = {"--overheads", "--mpi", "--", "|", ">"}
+    if build.sanitizer_runtime:
+        left_out.add("--plot")  # gnuplot would inherit the sanitizer
     examples = [(words, variables) for words, variables in commands_with(tool)
-                if not {"--overheads", "--mpi", "--", "|", ">"} & set(words)]
+                if not left_out & set(words)]
     assert examples
     for words, variables in examples:
         build.run([*build.preloading(), build.bin / tool, *words, *briefly.split()], tmp_path,
