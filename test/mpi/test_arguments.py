@@ -79,3 +79,12 @@ def test_a_reused_handle_revives_no_old_plan(ucg):
 def test_large_count_forms_are_served(ucg):
     run = ucg.run("every_algorithm", 4, "2x1x2", given={"large_count": 1})
     ucg.served_by_all(run)
+
+
+@pytest.mark.only("mpich")
+def test_alltoallw_needs_no_type_for_an_empty_block(ucg):
+    ucg.served(ucg.run("no_type_for_empty_blocks", 3, None), "alltoallw")
+
+
+def test_one_buffer_for_both_sides_of_an_alltoall_is_not_corrupted(ucg):
+    ucg.served(ucg.run("one_buffer_for_both_sides", 3, None), "alltoall")

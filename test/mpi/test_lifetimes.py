@@ -21,6 +21,10 @@ def test_freeing_a_communicator_waits_for_nobody(ucg):
     ucg.served(ucg.run("free_waits_for_nobody", 4, "2x1x2"), "allreduce", calls=3)
 
 
+def test_a_delete_callback_may_use_the_communicator_that_is_being_freed(ucg):
+    ucg.served(ucg.run("collective_inside_free", 4, "2x1x2"), "allreduce", calls=4)
+
+
 @pytest.mark.threads
 @pytest.mark.parametrize("ranks, layout", [(2, None), (3, "0.0,0.0,1.0")])
 def test_threads_make_their_first_calls_at_once(ucg, ranks, layout):
@@ -64,7 +68,9 @@ def test_spawned_ranks_merge_with_their_parents(ucg):
 def test_a_sessions_program_needs_no_mpi_init(ucg):
     if (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 4):
         pytest.skip("Open MPI 4 has no Sessions")
-    ucg.served(ucg.run("session_without_init", 3, None))
+    run = ucg.run("session_without_init", 3, "0.0,0.0,1.0")
+    ucg.served(run)
+    assert all(run.rows("allreduce", rank) for rank in range(3))
 
 
 def test_a_forked_child_exits_without_harming_its_parent(ucg):

@@ -44,6 +44,11 @@ bool Buffer::describe_displaced(const Side& side, const Communicator& comm) {
   if (!side.displacements) return false;
   const Datatype* type = find_datatype(side.type);
   for (int rank = 0; rank < comm.size(); ++rank) {
+    // MPICH never looks at the type of an empty block, and this rank must not leave the others.
+    if (side.types != nullptr && side.counts[rank] == 0) {
+      sizes_.push_back(0);
+      continue;
+    }
     if (side.types != nullptr && (type == nullptr || type->handle != side.types[rank]))
       type = find_datatype(side.types[rank]);
     if (type == nullptr) return false;
@@ -73,8 +78,8 @@ bool Buffer::needs_staging(const Communicator& comm) const {
   });
 }
 
-void Buffer::place(const Communicator& comm) {
-  staged_ = needs_staging(comm);
+void Buffer::place(const Communicator& comm, bool is_overwritten) {
+  staged_ = (is_overwritten && !pieces_.empty()) || needs_staging(comm);
   if (staged_)
     data_ = staging_.reserve(bytes_);
   else if (pieces_.empty())

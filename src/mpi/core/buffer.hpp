@@ -18,7 +18,7 @@ class Buffer {
   bool describe(const Side& side, Holds holds, const Communicator& comm);
 
   // Decides where the engine finds the data.
-  void place(const Communicator& comm);
+  void place(const Communicator& comm, bool is_overwritten = false);
 
   void pack() const;
   // Copies out at most the first `bytes`.

@@ -31,6 +31,12 @@ class Route {
   // A communicator of this process alone.
   virtual MPI_Comm self() const { return MPI_COMM_SELF; }
 
+  // This process's place in its job, for a program that has only Sessions.
+  struct Seat {
+    int rank = 0, ranks = 0;
+  };
+  virtual Seat seat_without_world() const { return {}; }
+
   // Whether a derived type may be used to communicate.
   virtual bool accepts(MPI_Datatype /*type*/) const { return true; }
 

@@ -53,15 +53,14 @@ ucg_context_h start() {
       .field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS | UCG_CONTEXT_PARAM_FIELD_IDLE,
       .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
       .idle = poke_host};
+  auto [rank, ranks] = route().seat_without_world();
   if (has_world()) {
-    int rank = 0;
-    int size = 0;
     check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));
-    check(PMPI_Comm_size(MPI_COMM_WORLD, &size));
-    params.field_mask |= UCG_CONTEXT_PARAM_FIELD_LAUNCHER;
-    params.launcher_rank = rank;
-    params.launcher_size = size;
+    check(PMPI_Comm_size(MPI_COMM_WORLD, &ranks));
   }
+  if (ranks > 0) params.field_mask |= UCG_CONTEXT_PARAM_FIELD_LAUNCHER;
+  params.launcher_rank = rank;
+  params.launcher_size = ranks;
   learn_datatypes();
   host::attach();
   attached = true;

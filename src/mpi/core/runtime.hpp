@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <mutex>
 
+#include "mpi/core/error.hpp"
 #include "mpi/core/route.hpp"
 
 namespace ucg::mpi::runtime {
@@ -38,6 +39,16 @@ bool wait_a_little(unsigned round);
 
 // Finishes set-ups that still run in the background, while the host can carry them.
 void drain();
+
+// Has MPI_Finalize begin with this, after whatever is asked of it later.
+template <void (*work)()>
+void at_finalize() {
+  const auto on_delete = [](MPI_Comm, int, void*, void*) { return guarded(work); };
+  int keyval = MPI_KEYVAL_INVALID;
+  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, nullptr));
+  check(PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
+  check(PMPI_Comm_free_keyval(&keyval));
+}
 
 // Drains, and never calls the host again.
 void leave_host();

@@ -1,5 +1,6 @@
 #include "mpi/core/translation.hpp"
 
+#include <cstdio>
 #include <utility>
 
 #include "mpi/core/error.hpp"
@@ -33,6 +34,9 @@ bool Translation::read(const Call& call, const Communicator& comm) {
   if (has_both && send_.block_bytes() != recv_.block_bytes()) {
     // In these two every rank sees the mistake, and hosts forgive some forms of it.
     if (call.collective == UCG_ALLGATHER || call.collective == UCG_ALLTOALL) return false;
+    std::fprintf(stderr, "UCG: %s: rank %d sends itself %zu bytes, but expects %zu\n",
+                 ucg_collective_name(call.collective), comm.rank(), send_.block_bytes(),
+                 recv_.block_bytes());
     throw Error(MPI_ERR_TRUNCATE);
   }
 
@@ -75,7 +79,9 @@ bool Translation::is_empty_everywhere() const {
 }
 
 const ucg_collective_params_t& Translation::bind(const Call& call, const Communicator& comm) {
-  send_.place(comm);
+  // MPI forbids one buffer for both sides, but programs do it, and may on only some ranks.
+  const bool is_one_buffer = call.send.buffer == call.recv.buffer && call.send.buffer != MPI_BOTTOM;
+  send_.place(comm, is_one_buffer && !call.send.displacements && recv_.bytes() > 0);
   recv_.place(comm);
   params_.send_buffer = send_.data();
   params_.recv_buffer = recv_.data();

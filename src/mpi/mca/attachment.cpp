@@ -10,20 +10,12 @@ using namespace ucg::mpi;
 
 namespace {
 
-// A set-up that nothing has waited for must end before MPI_Finalize's fence lets peers leave.
-void drain_at_finalize() {
-  const auto on_delete = [](MPI_Comm, int, void*, void*) { return guarded(runtime::drain); };
-  int keyval = MPI_KEYVAL_INVALID;
-  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, nullptr));
-  check(PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
-  check(PMPI_Comm_free_keyval(&keyval));
-}
-
 class McaRoute final : public Route {
  public:
   std::unique_ptr<Exchange> exchange(MPI_Comm comm) override {
+    // A set-up that nothing has waited for must end before MPI_Finalize's fence lets peers leave.
     static std::once_flag once;
-    std::call_once(once, drain_at_finalize);
+    std::call_once(once, runtime::at_finalize<runtime::drain>);
     return std::make_unique<PmlAllgather>(comm);
   }
 

@@ -1,5 +1,7 @@
 #include "mpi/preload/communicators.hpp"
 
+#include <utility>
+
 #include "mpi/core/error.hpp"
 #include "mpi/core/runtime.hpp"
 
@@ -9,11 +11,15 @@ namespace {
 using Attribute = std::shared_ptr<Communicator>;
 
 int keyval = MPI_KEYVAL_INVALID;
+thread_local Farewell* innermost = nullptr;
 
-int forget(MPI_Comm /*handle*/, int /*keyval*/, void* attribute, void* /*unused*/) {
+int forget(MPI_Comm handle, int /*keyval*/, void* attribute, void* /*unused*/) {
   ++frees;
   const std::unique_ptr<Attribute> owned(static_cast<Attribute*>(attribute));
-  (*owned)->forget_handle();
+  if (Farewell* farewell = Farewell::to(handle))
+    farewell->comm = *owned;
+  else
+    (*owned)->forget_handle();
   return MPI_SUCCESS;
 }
 
@@ -22,12 +28,33 @@ Communicator* attached_to(MPI_Comm handle) {
   int found = 0;
   check(PMPI_Comm_get_attr(handle, keyval, static_cast<void*>(&attribute), &found));
   if (found) return attribute->get();
+  if (Farewell* farewell = Farewell::to(handle)) {
+    if (!farewell->comm) farewell->comm = std::make_shared<Communicator>(handle);
+    return farewell->comm.get();
+  }
   auto fresh = std::make_unique<Attribute>(std::make_shared<Communicator>(handle));
   check(PMPI_Comm_set_attr(handle, keyval, fresh.get()));
   return fresh.release()->get();
 }
 
 }  // namespace
+
+Farewell::Farewell(const MPI_Comm* handle)
+    : handle_(handle != nullptr ? *handle : MPI_COMM_NULL),
+      outer_(std::exchange(innermost, this)) {}
+
+Farewell::~Farewell() {
+  innermost = outer_;
+  if (!comm) return;
+  ++frees;
+  comm->forget_handle();
+}
+
+Farewell* Farewell::to(MPI_Comm handle) {
+  Farewell* each = innermost;
+  while (each != nullptr && each->handle_ != handle) each = each->outer_;
+  return each;
+}
 
 void open() { check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, nullptr)); }
 

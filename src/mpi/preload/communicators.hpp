@@ -13,6 +13,24 @@ namespace ucg::mpi::communicators {
 void open();
 void close();
 
+// Lasts for a call that frees a communicator. The host may delete our attribute before the user's,
+// whose callbacks may still call collectives.
+class Farewell {
+ public:
+  explicit Farewell(const MPI_Comm* handle);
+  Farewell(const Farewell&) = delete;
+  ~Farewell();
+
+  // This thread's, or null.
+  static Farewell* to(MPI_Comm handle);
+
+  std::shared_ptr<Communicator> comm;  // once there is no attribute to hold it
+
+ private:
+  MPI_Comm handle_;
+  Farewell* outer_;
+};
+
 // Each thread remembers a few answers. Handles are used again, so any free voids them all.
 struct Memo {
   MPI_Comm handle;

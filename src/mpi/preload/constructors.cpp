@@ -1,4 +1,4 @@
-// The calls through which a communicator gets its hints.
+// The calls through which a communicator gets its hints, and those that end it.
 #include "mpi/core/error.hpp"
 #include "mpi/preload/communicators.hpp"
 #include "mpi/preload/interpose.hpp"
@@ -32,6 +32,16 @@ int prepare_parent([[maybe_unused]] MPI_Comm handle) {
 UCG_INTERPOSE(Comm_set_info, (MPI_Comm comm, MPI_Info info), (comm, info)) {
   if (const int code = UCG_HOST(PMPI_Comm_set_info)(comm, info)) return code;
   return raise(comm, guarded([&] { add_hints(comm, read_info(info)); }));
+}
+
+UCG_INTERPOSE(Comm_free, (MPI_Comm * comm), (comm)) {
+  const communicators::Farewell farewell(comm);
+  return UCG_HOST(PMPI_Comm_free)(comm);
+}
+
+UCG_INTERPOSE(Comm_disconnect, (MPI_Comm * comm), (comm)) {
+  const communicators::Farewell farewell(comm);
+  return UCG_HOST(PMPI_Comm_disconnect)(comm);
 }
 
 #define CONSTRUCTOR_AFTER(preparation, name, info, parameters, arguments) \

@@ -21,6 +21,7 @@ class PreloadRoute final : public Route {
   bool has_threads() const override { return threads; }
   bool is_finalizing() const override { return finalizing; }
   MPI_Comm self() const override { return own_comm; }
+  Seat seat_without_world() const override { return seat; }
 
   // Packing nothing fails for a type that is invalid or not committed.
   bool accepts(MPI_Datatype type) const override {
@@ -34,6 +35,7 @@ class PreloadRoute final : public Route {
   void release_type(MPI_Datatype type) noexcept override { holds::release_type(type); }
   void release_op(MPI_Op op) noexcept override { holds::release_op(op); }
 
+  Seat seat;
   bool threads = false;
   bool finalizing = false;
   // Made at the start, since later the host might make us wait for another rank's MPI_Comm_idup.
@@ -66,7 +68,7 @@ void leave() {
   if (--users > 0) return;
   runtime::leave_host();
   communicators::close();
-  check(PMPI_Comm_free(&route.own_comm));
+  check(UCG_HOST(PMPI_Comm_free)(&route.own_comm));
   route.threads = false;
 }
 
@@ -76,16 +78,10 @@ void enter_world() {
   check(PMPI_Query_thread(&level));
   enter(level == MPI_THREAD_MULTIPLE,
         [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
-  if (const Hints hints = read_variables(); !hints.empty()) {
-    for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF})
-      communicators::find(comm)->add_hints(hints);
-  }
-  // The first attribute is deleted last, so the user's callbacks still find UCG running.
-  const auto on_delete = [](MPI_Comm, int, void*, void*) { return guarded(leave); };
-  int keyval = MPI_KEYVAL_INVALID;
-  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, nullptr));
-  check(PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
-  check(PMPI_Comm_free_keyval(&keyval));
+  // The first attributes are deleted last, so the user's callbacks still find UCG running.
+  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF})
+    communicators::find(comm)->add_hints(read_variables());
+  runtime::at_finalize<leave>();
 }
 
 #if UCG_HOST_HAS_MPI_4
@@ -100,6 +96,16 @@ void make_self_in_session(MPI_Info info, MPI_Comm* self) {
   check(UCG_HOST(PMPI_Comm_create_from_group)(group, "ucg.self", MPI_INFO_NULL, MPI_ERRORS_RETURN,
                                               self));
   check(PMPI_Group_free(&group));
+}
+
+Route::Seat seat_in_session() {
+  MPI_Group everyone = MPI_GROUP_NULL;
+  Route::Seat seat{};
+  check(PMPI_Group_from_session_pset(own_session, "mpi://WORLD", &everyone));
+  check(PMPI_Group_rank(everyone, &seat.rank));
+  check(PMPI_Group_size(everyone, &seat.ranks));
+  check(PMPI_Group_free(&everyone));
+  return seat;
 }
 
 bool allows_threads(MPI_Session session) {
@@ -159,7 +165,10 @@ UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session*
   ucg_claim_settings();
   if (const int code = UCG_HOST(PMPI_Session_init)(info, handler, session)) return code;
   return guarded([&] {
-    enter(allows_threads(*session), [&](MPI_Comm* self) { make_self_in_session(info, self); });
+    enter(allows_threads(*session), [&](MPI_Comm* self) {
+      make_self_in_session(info, self);
+      route.seat = seat_in_session();
+    });
   });
 }
 

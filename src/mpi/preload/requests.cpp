@@ -82,7 +82,10 @@ class Proxies {
 
   // Gives up the operation of `request`, if it is one of ours.
   Operation::Ptr remove(MPI_Request request) {
-    if (!in_use_.load(std::memory_order_relaxed)) return nullptr;
+    const Operation* operation = find(request).first;
+    if (operation == nullptr) return nullptr;
+    // Or its receive would stay posted, and take the signal of the next request with this tag.
+    for (unsigned round = 0; operation->is_running(); ++round) runtime::wait_a_little(round);
     const auto guard = runtime::lock(mutex_);
     auto node = proxies_.extract(request);
     if (!node) return nullptr;
@@ -162,9 +165,10 @@ UCG_INTERPOSE(Start, (MPI_Request * request), (request)) {
 }
 
 UCG_INTERPOSE(Startall, (int count, MPI_Request* requests), (count, requests)) {
-  int code = UCG_HOST(PMPI_Startall)(count, requests);
-  for (int index = 0; index < count && code == MPI_SUCCESS; ++index)
-    code = Proxies::instance().start(requests[index]);
+  if (const int refused = UCG_HOST(PMPI_Startall)(count, requests)) return refused;
+  int code = MPI_SUCCESS;
+  for (int index = 0; index < count; ++index)
+    if (const int failure = Proxies::instance().start(requests[index])) code = failure;
   return code;
 }
 

@@ -44,6 +44,10 @@ int allreduce_on_delete(MPI_Comm /*self*/, int /*key*/, void* called, void* /*ex
   return MPI_SUCCESS;
 }
 
+int count_ranks_on_delete(MPI_Comm comm, int /*key*/, void* count, void* /*extra*/) {
+  return MPI_Allreduce(MPI_IN_PLACE, count, 1, MPI_INT, MPI_SUM, comm);
+}
+
 }  // namespace
 
 SCENARIO(free_while_pending) {
@@ -78,6 +82,21 @@ SCENARIO(free_waits_for_nobody) {
   comms.at(1 - rank_in() % 2).free();
   raise_flag("freed");
   check(Communicator::duplicate(), {.collective = allreduce});
+}
+
+SCENARIO(collective_inside_free) {
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, count_ranks_on_delete, &key, nullptr);
+  for (const bool warm : {true, false}) {
+    int count = 1;
+    Communicator dying = Communicator::duplicate();
+    MPI_Comm_set_attr(dying, key, &count);
+    if (warm) MPI_Barrier(dying);
+    dying.free();
+    EXPECT(count == size_of());
+    check(Communicator::split(rank_in() % 2), {.collective = allreduce});  // has the same handle
+  }
+  MPI_Comm_free_keyval(&key);
 }
 
 BARE_SCENARIO(threads) {
@@ -182,6 +201,8 @@ BARE_SCENARIO(session_without_init) {
   MPI_Group_free(&group);
   {
     const Communicator comm(handle);
+    MPI_Comm_split(comm, rank_in(comm) % 2, 0, &handle);
+    check(Communicator(handle), {.collective = allreduce});
     check_every_collective(comm);
     check(comm,
           {.collective = allreduce, .user_op = true, .count = 6, .receive = {{Shape::strided, 3}}});

@@ -1,5 +1,6 @@
 // Programs that are wrong.
 
+#include <algorithm>
 #include <array>
 
 #include "harness/communicator.hpp"
@@ -73,6 +74,31 @@ SCENARIO(invalid_arguments) {
 
   MPI_Type_free(&uncommitted);
   check(comm, {.collective = Collective::allreduce});
+}
+
+// Each rank has only itself and its two neighbours to talk to, and names no type for the rest.
+SCENARIO(no_type_for_empty_blocks) {
+  const int ranks = size_of();
+  std::vector<int> counts(ranks);
+  std::vector<int> places(ranks);
+  std::vector<MPI_Datatype> types(ranks, MPI_Datatype{});
+  for (int peer = std::max(rank_in() - 1, 0); peer < std::min(rank_in() + 2, ranks); ++peer) {
+    counts[peer] = 1;
+    places[peer] = peer * static_cast<int>(sizeof(int));
+    types[peer] = MPI_INT;
+  }
+  const std::vector<int> sent(ranks, rank_in());
+  std::vector<int> received(ranks, -1);
+  MPI_Alltoallw(sent.data(), counts.data(), places.data(), types.data(), received.data(),
+                counts.data(), places.data(), types.data(), MPI_COMM_WORLD);
+  for (int peer = 0; peer < ranks; ++peer) EXPECT(received[peer] == (counts[peer] > 0 ? peer : -1));
+}
+
+SCENARIO(one_buffer_for_both_sides) {
+  constexpr int block = 1 << 19;
+  std::vector<int> data(std::size_t{block} * size_of(), rank_in());
+  MPI_Alltoall(data.data(), block, MPI_INT, data.data(), block, MPI_INT, MPI_COMM_WORLD);
+  for (std::size_t at = 0; at < data.size(); ++at) EXPECT(data[at] == static_cast<int>(at / block));
 }
 
 // The last rank disagrees with the others about the option `in`.
