@@ -51,6 +51,9 @@ struct Operands {
   ucg_blocks_t input_blocks{}, output_blocks{};  // where the lengths of blocks vary
   Kernel kernel = nullptr;
   ucg_user_op_t user_op{};  // if there is no kernel
+
+  // What the pieces of a message keep whole, so that a kernel can use each where it lies.
+  std::size_t grain() const { return kernel != nullptr ? element_size : 1; }
 };
 
 // How a blocking call passes the time.

@@ -86,7 +86,9 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   if (data.empty() && !signals_) return;
   const CollectiveTraits& traits = traits_of(operands_->collective);
   const bool confirmed = (segments_done_ + 1) % segments_ahead == 0 && !traits.synchronizes;
-  if (!confirmed && Outgoing::send_at_once(route_of(step), data)) return;
+  if (!confirmed && step.channel != nullptr &&
+      send_at_once(*step.channel, tags_.to(step.peer), data))
+    return;
 
   if (step.shared && stamp == 0) stamp = plan_->members.network->new_stamp();
   Send& send = sends_[send_count_++];
@@ -94,7 +96,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   send.ended = false;
   // Readers of one process's memory contend in the kernel, so data for several goes through slots.
   send.message.start(route_of(step), data,
-                     {.grain = operands_->kernel != nullptr ? operands_->element_size : 1,
+                     {.grain = operands_->grain(),
                       .confirmed = confirmed,
                       .single_copy = plan_->saves_work && !traits.reduces && !step.shared,
                       .stamp = step.shared ? stamp : 0});

@@ -54,6 +54,10 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
     for (std::uint32_t send = round.first + 1; send < round.first_other; ++send)
       if (steps[send - 1].left == steps[send].left)
         steps[send - 1].shared = steps[send].shared = true;
+    const std::span others(steps.begin() + round.first_other, steps.begin() + round.end);
+    const std::size_t heard = others.size() - std::ranges::count(others, nullptr, &PlanStep::link);
+    for (PlanStep& step : others)
+      step.hears_from_crowd = members.layout.crowding() > 1 && heard + 1 == members.layout.size();
   }
 }
 

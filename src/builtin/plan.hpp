@@ -12,10 +12,11 @@
 namespace ucg {
 
 struct PlanStep : Step {
-  Link* link = nullptr;        // none if the step is local
-  Channel* channel = nullptr;  // the link's, once it is open
-  bool shared = false;         // the send before or after this one has the same data
-  bool last_use = false;       // no later step touches the target
+  Link* link = nullptr;           // none if the step is local
+  Channel* channel = nullptr;     // the link's, once it is open
+  bool shared = false;            // the send before or after this one has the same data
+  bool last_use = false;          // no later step touches the target
+  bool hears_from_crowd = false;  // the round awaits all other members, and they take turns on CPUs
 };
 
 struct Plan {

@@ -107,24 +107,17 @@ Kernel dispatch_kernel(ucg_type_t type, ucg_op_t op) {
   return HWY_DYNAMIC_DISPATCH(find_in_catalog)(type, op);
 }
 
-auto tabulate_kernels() {
-  std::array<std::array<Kernel, UCG_OP_LAST>, UCG_TYPE_LAST> table{};
+KernelTable tabulate_kernels() {
+  KernelTable table{};
   for (unsigned t = 0; t < UCG_TYPE_LAST; ++t)
     for (unsigned o = 0; o < UCG_OP_LAST; ++o)
       table[t][o] = dispatch_kernel(static_cast<ucg_type_t>(t), static_cast<ucg_op_t>(o));
   return table;
 }
 
-const auto kernels = tabulate_kernels();
+const KernelTable kernels = tabulate_kernels();
 
 }  // namespace reduce
-
-Kernel find_kernel(ucg_type_t type, ucg_op_t op) {
-  using reduce::kernels;
-  const auto row = static_cast<unsigned>(type);
-  const auto column = static_cast<unsigned>(op);
-  return row < UCG_TYPE_LAST && column < UCG_OP_LAST ? kernels[row][column] : nullptr;
-}
 
 }  // namespace ucg
 #endif

@@ -15,13 +15,19 @@ namespace ucg {
 //  - Complex products follow the textbook formula, and the padding of a long double is zero.
 using Kernel = void (*)(void* out, const void* left, const void* right, std::size_t count);
 
-// The fastest kernel for this CPU, or null if the op does not apply to the type. One table lookup.
-Kernel find_kernel(ucg_type_t type, ucg_op_t op);
-
 namespace reduce {
+using KernelTable = std::array<std::array<Kernel, UCG_OP_LAST>, UCG_TYPE_LAST>;
+extern const KernelTable kernels;
 // As find_kernel, but asks Highway each time, so that tests can reach every target.
 Kernel dispatch_kernel(ucg_type_t type, ucg_op_t op);
 }  // namespace reduce
+
+// The fastest kernel for this CPU, or null if the op does not apply to the type.
+inline Kernel find_kernel(ucg_type_t type, ucg_op_t op) {
+  const auto row = static_cast<unsigned>(type);
+  const auto column = static_cast<unsigned>(op);
+  return row < UCG_TYPE_LAST && column < UCG_OP_LAST ? reduce::kernels[row][column] : nullptr;
+}
 
 // In bytes; 0 for UCG_TYPE_OPAQUE.
 inline constexpr std::array<std::size_t, UCG_TYPE_LAST> type_sizes = {

@@ -1,5 +1,6 @@
 #include "transport/arena.hpp"
 
+#include <sched.h>
 #include <ucp/api/ucp.h>
 
 #include <bit>
@@ -12,7 +13,7 @@
 
 namespace ucg {
 
-static_assert(sizeof(Cell) == 512 && std::atomic<std::uint16_t>::is_always_lock_free);
+static_assert(sizeof(Cell) == 384 && std::atomic<std::uint16_t>::is_always_lock_free);
 static_assert(ArenaMemory::slot_count == 64, "Arena::free_ has a bit for each slot");
 
 Arena::Arena(const Worker& worker) : context_(worker.context()) {
@@ -30,6 +31,7 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
       std::align(alignof(ArenaMemory), sizeof(ArenaMemory), found.address, found.length));
   // Or the first large messages would each stop for page faults.
   std::memset(memory_->slots.data(), 0, sizeof memory_->slots);
+  std::construct_at(&memory_->cpu, sched_getcpu());
 }
 
 bool Arena::is_private() const {
@@ -53,25 +55,43 @@ std::vector<std::byte> Arena::key() const {
   return {bytes, bytes + length};
 }
 
+void Arena::note_cpu() {
+  // Neighbours keep the line for as long as it is not written.
+  if (const int cpu = sched_getcpu(); cpu != memory_->cpu.load(std::memory_order_relaxed))
+    memory_->cpu.store(cpu, std::memory_order_relaxed);
+}
+
 Ring* Arena::take_ring() {
   if (rings_taken_ == ArenaMemory::ring_count) return nullptr;
   return std::construct_at(&memory_->rings[rings_taken_++]);
 }
 
+// Taking them in turn lets a slot leave its last reader's cache before it is written again.
+Arena::Slot Arena::next_free_slot() const {
+  return static_cast<Slot>((next_ + std::countr_zero(std::rotr(free_, next_))) %
+                           ArenaMemory::slot_count);
+}
+
+void Arena::claim_next_slot(std::size_t bytes) const {
+  if (free_ == 0) return;
+  std::byte* slot = memory_->slots[next_free_slot()].data();
+  for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(slot + at, 1);
+}
+
 Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp,
                              SlotWriter& writer) {
   if (free_ == 0) return no_slot;
-  // Taking them in turn lets a slot leave its last reader's cache before it is written again.
-  const auto slot = static_cast<Slot>((next_ + std::countr_zero(std::rotr(free_, next_))) %
-                                      ArenaMemory::slot_count);
-  next_ = slot + 1;
+  const Slot slot = next_free_slot();
+  // A crowd's slots would push each other out of the caches that it shares.
+  next_ = crowded && stamp == 0 ? 0 : slot + 1;
   writer.write(memory_->slots[slot].data(), data);
   loans_[slot] = {.source = data, .stamp = stamp};
   return lend(slot);
 }
 
 Arena::Slot Arena::share_slot(std::span<const std::byte> data, std::uint64_t stamp) {
-  for (std::size_t slot = 0; slot < loans_.size(); ++slot) {
+  for (std::size_t age = 1; age <= loans_.size(); ++age) {
+    const std::size_t slot = (next_ - age) % loans_.size();
     const Loan& loan = loans_[slot];
     if (loan.stamp == stamp && loan.source.data() == data.data() &&
         loan.source.size() == data.size())

@@ -29,7 +29,7 @@ enum class Carrier : std::uint8_t {
 
 // One piece of a message. The first 48 bytes of its payload arrive in the same line as its flag.
 struct alignas(line_bytes) Cell {
-  static constexpr std::size_t capacity = 496;
+  static constexpr std::size_t capacity = 368;
 
   Tag tag;
   std::uint16_t length;
@@ -48,7 +48,7 @@ struct Reply {
 
 // What one process tells one neighbour. Replies travel apart, so that data is never in their way.
 struct Ring {
-  static constexpr std::uint16_t depth = 16;
+  static constexpr std::uint16_t depth = 32;
   static constexpr std::uint16_t reply_depth = 4;
 
   std::array<Cell, depth> cells;
@@ -65,6 +65,7 @@ struct ArenaMemory {
   static constexpr std::size_t ring_count = 512;  // further neighbours use the transport
 
   std::array<std::array<std::byte, slot_bytes>, slot_count> slots;
+  alignas(line_bytes) std::atomic<int> cpu;  // on which the owner was last seen
   std::array<Ring, ring_count> rings;
 };
 
@@ -83,6 +84,10 @@ class Arena {
   // What a neighbour needs for an Attachment.
   std::vector<std::byte> key() const;
 
+  // For a process that has just given up its CPU, and may have come back on another.
+  void note_cpu();
+  bool crowded = false;  // neighbours take turns on CPUs
+
   // A cleared ring, or null if all are taken.
   Ring* take_ring();
 
@@ -91,6 +96,8 @@ class Arena {
   Slot fill_slot(std::span<const std::byte> data, std::uint64_t stamp, SlotWriter& writer);
   // Lends again the slot that was filled from `data` under this stamp, if there still is one.
   Slot share_slot(std::span<const std::byte> data, std::uint64_t stamp);
+  // Takes the first lines of the next slot from their last reader, ahead of the write.
+  void claim_next_slot(std::size_t bytes) const;
   void give_back(Slot slot) {
     if (--loans_[slot].borrowers == 0) free_ |= std::uint64_t{1} << slot;
   }
@@ -103,6 +110,7 @@ class Arena {
     std::uint32_t borrowers = 0;
   };
 
+  Slot next_free_slot() const;
   Slot lend(Slot slot);
 
   ucp_context_h context_;

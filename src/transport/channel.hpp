@@ -28,6 +28,11 @@ class Channel {
  public:
   // One slow neighbour must not hold all of the arena's slots.
   static constexpr unsigned slot_share = 8;
+  // Slots that go to several neighbours at once cost the arena less.
+  static constexpr unsigned common_slot_share = 32;
+  // A message up to this long is one piece. Even with no slot, an empty ring takes all of it.
+  static constexpr std::size_t most_at_once = 8 << 10U;
+  static_assert(most_at_once <= Ring::depth * Cell::capacity * 3 / 4, "elements are never cut");
 
   Channel(Arena& arena, Ring& out, const ArenaMemory& peer, const Ring& in)
       : arena_(arena), out_(out), peer_(peer), in_(in) {}
@@ -45,6 +50,16 @@ class Channel {
   }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
   void push_slot(Tag tag, Arena::Slot slot, std::size_t length, bool wants_reply);
+
+  // For a sender with time to spare, whose next message may be as long as its last.
+  void claim_next_slot(std::size_t bytes) const {
+    if (bytes > Cell::capacity && slot_writer_.will_cache(bytes)) arena_.claim_next_slot(bytes);
+  }
+  // As of the last time that each of the two gave up its CPU.
+  bool shares_cpu() const {
+    return peer_.cpu.load(std::memory_order_relaxed) ==
+           arena_.memory().cpu.load(std::memory_order_relaxed);
+  }
 
   // Frees the cells and slots that the neighbour has finished with; returns how many cells remain.
   std::uint16_t collect();

@@ -31,8 +31,13 @@ void copy_streaming(std::byte* to, std::span<const std::byte> from);
 class SlotWriter {
  public:
   void write(std::byte* slot, std::span<const std::byte> data);
+  // Whether the next write will use ordinary stores, and is not timed.
+  bool will_cache(std::size_t bytes) const {
+    return bytes < least_streamed || (leaning_ <= 0 && writes_until_trial_ > 0);
+  }
 
  private:
+  static constexpr std::size_t least_streamed = 2048;
   static constexpr int firm = 2;
 
   int leaning_ = 0;  // from -firm to firm; streams if positive

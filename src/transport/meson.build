@@ -3,7 +3,9 @@ transport_dep = declare_dependency(
     'arena.cpp', 'beacon.cpp', 'channel.cpp', 'link.cpp', 'message.cpp', 'network.cpp',
     'single_copy.cpp', 'slot_writer.cpp', 'staging.cpp', 'streaming.cpp', 'transport.cpp',
     'ucp_config.cpp', 'worker.cpp',
-    cpp_args: highway_targets, include_directories: includes, dependencies: [ucx_dep, hwy_dep], pic: true),
+    # Without it, x86 compilers make a prefetch for writing into one for reading.
+    cpp_args: [highway_targets, cpp.get_supported_arguments('-mprfchw')],
+    include_directories: includes, dependencies: [ucx_dep, hwy_dep], pic: true),
   include_directories: includes, dependencies: [ucx_dep, dl_dep])
 
 libfabric_dep = dependency('libfabric', version: '>=1.15', required: get_option('ofi'),

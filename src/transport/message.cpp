@@ -10,15 +10,50 @@ namespace ucg {
 namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U;
-constexpr std::size_t smallest_piece = 8 << 10U;
 
 // Two pieces let the receiver copy one out while the sender copies the next in.
 std::size_t piece_bytes_for(std::size_t length, std::size_t grain) {
-  const std::size_t bytes = std::clamp(length / 2, smallest_piece, ArenaMemory::slot_bytes);
+  const std::size_t bytes = std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
   return length <= bytes ? length : bytes - bytes % grain;
 }
 
+Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> piece, std::uint64_t stamp) {
+  Channel& channel = *link.channel();
+  const unsigned share = stamp != 0 ? Channel::common_slot_share : Channel::slot_share;
+  if (channel.slots_held() >= share) channel.collect();
+  if (channel.slots_held() >= share) return Arena::no_slot;
+
+  Arena& arena = *link.network().arena();
+  if (stamp != 0) {
+    const Arena::Slot shared = arena.share_slot(piece, stamp);
+    if (shared != Arena::no_slot) return shared;
+  }
+  if (!arena.has_free_slot()) link.network().collect_slots();
+  return arena.fill_slot(piece, stamp, channel.slot_writer());
+}
+
 }  // namespace
+
+std::optional<std::size_t> push_piece(const Route& route, std::span<const std::byte> piece,
+                                      const SendOptions& options, bool wants_reply) {
+  Channel& channel = *route.link->channel();
+  if (!channel.has_room()) return std::nullopt;
+  const Arena::Slot slot = piece.size() > Cell::capacity
+                               ? borrow_slot(*route.link, piece, options.stamp)
+                               : Arena::no_slot;
+  if (slot != Arena::no_slot) {
+    channel.push_slot(route.out, slot, piece.size(), wants_reply);
+  } else {
+    if (piece.size() > Cell::capacity) {
+      // Wait for this peer's slots, but never for another's: cells alone finish any message.
+      if (channel.slots_held() > 0) return std::nullopt;
+      piece = piece.first(Cell::capacity - Cell::capacity % options.grain);
+    }
+    channel.push(route.out, piece, Carrier::cell, wants_reply);
+  }
+  route.link->network().note_activity();
+  return piece.size();
+}
 
 void Outgoing::start(const Route& route, std::span<const std::byte> data,
                      const SendOptions& options) {
@@ -48,46 +83,21 @@ bool Outgoing::advance() {
 
   while (!begun_ || sent_ < data_.size()) {
     if (reply_ == Answer::awaited && sent_ + piece_bytes_ > early_bytes_limit) return false;
-    if (!push_piece(*channel)) return false;
+    if (!push_next_piece()) return false;
   }
   return reply_ == Answer::none;
 }
 
-bool Outgoing::push_piece(Channel& channel) {
-  if (!channel.has_room()) return false;
-  auto piece = data_.subspan(sent_, std::min(piece_bytes_, data_.size() - sent_));
+bool Outgoing::push_next_piece() {
   const bool wants_reply = reply_ == Answer::to_ask;
-  const Arena::Slot slot =
-      piece.size() > Cell::capacity ? borrow_slot(channel, piece) : Arena::no_slot;
-  if (slot != Arena::no_slot) {
-    channel.push_slot(route_.out, slot, piece.size(), wants_reply);
-  } else {
-    if (piece.size() > Cell::capacity) {
-      // Wait for this peer's slots, but never for another's: cells alone finish any message.
-      if (channel.slots_held() > 0) return false;
-      piece = piece.first(Cell::capacity - Cell::capacity % options_.grain);
-    }
-    channel.push(route_.out, piece, Carrier::cell, wants_reply);
-  }
+  const std::optional<std::size_t> pushed =
+      push_piece(route_, data_.subspan(sent_, std::min(piece_bytes_, data_.size() - sent_)),
+                 options_, wants_reply);
+  if (!pushed) return false;
   if (wants_reply) reply_ = Answer::awaited;
-  sent_ += piece.size();
+  sent_ += *pushed;
   begun_ = true;
-  route_.link->network().note_activity();
   return true;
-}
-
-Arena::Slot Outgoing::borrow_slot(Channel& channel, std::span<const std::byte> piece) const {
-  if (channel.slots_held() >= Channel::slot_share) channel.collect();
-  if (channel.slots_held() >= Channel::slot_share) return Arena::no_slot;
-
-  Network& network = route_.link->network();
-  Arena& arena = *network.arena();
-  if (options_.stamp != 0) {
-    const Arena::Slot shared = arena.share_slot(piece, options_.stamp);
-    if (shared != Arena::no_slot) return shared;
-  }
-  if (!arena.has_free_slot()) network.collect_slots();
-  return arena.fill_slot(piece, options_.stamp, channel.slot_writer());
 }
 
 bool Outgoing::offer_single_copy(Channel& channel) {

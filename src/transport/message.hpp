@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "transport/link.hpp"
@@ -28,19 +29,23 @@ struct SendOptions {
   std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
 };
 
+// The whole of a message that fits in a cell, when nothing is in its way.
+inline bool send_at_once(Channel& channel, Tag tag, std::span<const std::byte> data) {
+  if (data.size() > Cell::capacity || !channel.has_room()) return false;
+  channel.push(tag, data, Carrier::cell, false);
+  return true;
+}
+
+// Sends a message's next piece, in a slot if it needs one. Returns how much of it went, which is
+// less if only a cell could be had, or nothing if the sender must wait.
+std::optional<std::size_t> push_piece(const Route& route, std::span<const std::byte> piece,
+                                      const SendOptions& options, bool wants_reply = false);
+
 // Throws: the two ends disagree.
 [[noreturn]] void wrong_length();
 
 class Outgoing {
  public:
-  // The whole of a short send, when nothing is in its way.
-  static bool send_at_once(const Route& route, std::span<const std::byte> data) {
-    Channel* channel = route.link->channel();
-    if (data.size() > Cell::capacity || channel == nullptr || !channel->has_room()) return false;
-    channel->push(route.out, data, Carrier::cell, false);
-    return true;
-  }
-
   void start(const Route& route, std::span<const std::byte> data, const SendOptions& options);
   // Returns true once the data is no longer needed.
   bool advance();
@@ -48,10 +53,9 @@ class Outgoing {
  private:
   enum class Answer : std::uint8_t { none, to_ask, awaited };
 
-  bool push_piece(Channel& channel);
+  bool push_next_piece();
   bool offer_single_copy(Channel& channel);
   void take_reply(Channel& channel);
-  Arena::Slot borrow_slot(Channel& channel, std::span<const std::byte> piece) const;
 
   Route route_;
   std::span<const std::byte> data_;

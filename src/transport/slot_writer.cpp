@@ -8,8 +8,6 @@
 namespace ucg {
 namespace {
 
-constexpr std::size_t least_streamed = 2048;
-
 // Streaming makes the reader go to memory, so it has to win clearly.
 constexpr double streaming_margin = 1.25;
 constexpr unsigned writes_between_trials = 128;

@@ -53,7 +53,7 @@ struct Arguments {
                                   bool packed);
 
   void read_reduction(const ucg_collective_params_t& params);
-  void read_buffers(const ucg_collective_params_t& params, Rank rank);
+  void read_buffers(Collective collective, const ucg_collective_params_t& params, Rank rank);
   void read_blocks(const ucg_collective_params_t& params, Rank rank, Rank size);
 };
 
@@ -68,7 +68,7 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
                                                    const ucg_collective_params_t& params, Rank rank,
                                                    Rank size) {
   operands.collective = call.collective = collective;
-  const CollectiveTraits& traits = traits_of(call.collective);
+  const CollectiveTraits& traits = traits_of(collective);
   if (traits.geometry == Geometry::none) return;
 
   require(has(params, UCG_COLLECTIVE_PARAM_FIELD_DATA), "its buffers, count and type are missing");
@@ -77,7 +77,7 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
   if (traits.rooted && has(params, UCG_COLLECTIVE_PARAM_FIELD_ROOT)) operands.root = params.root;
   require(operands.root < size, "the root is not a member");
   if (traits.reduces) read_reduction(params);
-  read_buffers(params, rank);
+  read_buffers(collective, params, rank);
 
   if (traits.geometry == Geometry::split || traits.geometry == Geometry::equal) {
     require(!__builtin_mul_overflow(operands.count, operands.element_size, &call.bytes),
@@ -107,9 +107,9 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
   }
 }
 
-[[gnu::always_inline]] inline void Arguments::read_buffers(const ucg_collective_params_t& params,
+[[gnu::always_inline]] inline void Arguments::read_buffers(Collective collective,
+                                                           const ucg_collective_params_t& params,
                                                            Rank rank) {
-  const Collective collective = call.collective;
   const CollectiveTraits& traits = traits_of(collective);
   const bool off_root = traits.rooted && rank != operands.root;
   const bool scatters = traits.input_per_rank && !traits.output_per_rank;

@@ -31,25 +31,31 @@ ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params
 // phases.
 bool Context::run_short(Group& group, const Arguments& arguments) {
   const Call& call = arguments.call;
-  if (call.bytes > Cell::capacity || arguments.empty || arguments.op == UCG_OP_USER ||
+  if (call.bytes > Channel::most_at_once || arguments.empty || arguments.op == UCG_OP_USER ||
       watches_calls_ || !group.is_clear_for(call.collective))
     return false;
   Lane& lane = group.blocking_lane();
   const std::uint64_t lead = lane.lead_after(call);
-  const Decision decision = group.decisions().decide(call, group.hints().code(call.collective));
+  const Decision& decision = group.decisions().decide(call, group.hints().code(call.collective));
   const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
   if (lead > Lane::most_lead || decision.routine == nullptr || is_cut) return false;
 
-  using Clock = std::chrono::steady_clock;
-  const Clock::time_point began = decision.tally != nullptr ? Clock::now() : Clock::time_point{};
-  PoliteWaiter waiter(*this, &group);
-  if (!decision.routine->run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
-  lane.lead = lead;
-  group.last_algorithm = decision.algorithm;
-  if (decision.tally != nullptr) {
-    const Seconds took = Clock::now() - began;
-    group.record(call, decision, took, took);
-  }
+  // Other calls go on while this one waits, and may replace the decision.
+  const auto run = [&](Routine& routine, const char* algorithm) __attribute__((always_inline)) {
+    PoliteWaiter waiter(*this, &group);
+    if (!routine.run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
+    lane.lead = lead;
+    group.last_algorithm = algorithm;
+    return true;
+  };
+  if (decision.tally == nullptr) [[likely]]
+    return run(*decision.routine, decision.algorithm);
+
+  const Decision kept = decision;
+  const auto began = std::chrono::steady_clock::now();
+  if (!run(*kept.routine, kept.algorithm)) return false;
+  const Seconds took = std::chrono::steady_clock::now() - began;
+  group.record(call, kept, took, took);
   return true;
 }
 
@@ -57,9 +63,8 @@ ucs_status_t Context::run_to_end(Request& request, Group& group, const Arguments
                                  Request::Purpose purpose) {
   request.prepare(group, arguments, purpose);
   request.post(group.blocking_lane());
-  ucs_status_t status = request.advance();
-  if (status != UCS_INPROGRESS) return status;
-  for (PoliteWaiter waiter(*this); (status = request.advance()) == UCS_INPROGRESS;) waiter.pause();
+  ucs_status_t status = UCS_OK;
+  wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
   return status;
 }
 

@@ -193,11 +193,6 @@ void Context::count_unfinished() {
                     std::memory_order_relaxed);
 }
 
-template <typename Done>
-void Context::wait_until(Done done) {
-  for (PoliteWaiter waiter(*this); !done();) waiter.pause();
-}
-
 void Context::say_once(std::string_view message, bool speaker) {
   if (is_news(message) && speaker) say(message);
 }

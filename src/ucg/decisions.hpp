@@ -35,7 +35,8 @@ class Decisions {
 
   // Neither hint nor variable may be the host. The result lasts until the next call.
   // Without `delegates`, it is for a call that its delegate does not serve.
-  const Decision& decide(const Call& call, Hints::Code hint, bool delegates = true) {
+  [[gnu::always_inline]] const Decision& decide(const Call& call, Hints::Code hint,
+                                                bool delegates = true) {
     const Key key{call.total != 0 ? call.total : call.bytes,
                   call.element_size,
                   call.collective,
@@ -64,7 +65,7 @@ class Decisions {
     Hints::Code hint;
     bool delegates;
 
-    bool operator==(const Key&) const = default;
+    [[gnu::always_inline]] bool operator==(const Key&) const = default;
   };
   struct Hash {
     std::size_t operator()(const Key& key) const {

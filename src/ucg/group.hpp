@@ -31,7 +31,7 @@ struct Lane {
   std::uint64_t lead = 0;  // how far one member may be ahead of another, in bytes
 
   // What `lead` becomes with this call. Beyond `most_lead`, a barrier must come first.
-  std::uint64_t lead_after(const Call& call) const {
+  [[gnu::always_inline]] std::uint64_t lead_after(const Call& call) const {
     const CollectiveTraits& traits = traits_of(call.collective);
     if (traits.synchronizes) return 0;
     if (traits.geometry == Geometry::private_counts) return lead + unknown_weight;

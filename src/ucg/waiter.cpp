@@ -21,7 +21,7 @@ void PoliteWaiter::pause() {
     throw Error(group_->status(), "another collective of the group has failed");
 
   const Directory& directory = context_.directory();
-  const Network* network = directory.network();
+  Network* network = directory.network();
   if (network != nullptr && network->activity() != activity_ && !directory.crowded()) {
     activity_ = network->activity();
     idle_pauses_ = 0;
@@ -38,6 +38,7 @@ void PoliteWaiter::pause() {
     if (is_callers_turn) context_.let_caller_work();
     if (yields) sched_yield();
   });
+  if (directory.crowded() && network->arena() != nullptr) network->arena()->note_cpu();
 }
 
 }  // namespace ucg

@@ -29,4 +29,9 @@ class PoliteWaiter final : public Waiter {
   std::uint64_t activity_ = 0;
 };
 
+template <typename Done>
+void Context::wait_until(Done done) {
+  for (PoliteWaiter waiter(*this); !done();) waiter.pause();
+}
+
 }  // namespace ucg

@@ -12,7 +12,7 @@ namespace {
 
 // In elements: fewer than the ranks, and around a line, a cell, a slot, a segment and the limit on
 // early bytes.
-constexpr std::array<std::size_t, 6> small_counts = {0, 1, 7, 62, 63, 700};
+constexpr std::array<std::size_t, 7> small_counts = {0, 1, 7, 46, 47, 700, 1024};
 constexpr std::array<std::size_t, 3> large_counts = {4097, 40001, 150001};
 
 void try_algorithm(const World& world, std::uint32_t rank, ucg_collective_t collective,

@@ -23,11 +23,11 @@ Communicator draw_communicator(Random& random) {
   return Communicator::split(colour, random.pick({0, 0, -rank_in(), own.between(0, 999)}));
 }
 
-// The engine changes protocol near 48 bytes, 500 bytes and 32 KiB, and cuts what is larger.
+// The engine changes protocol near 48 bytes, 368 bytes, 8 KiB and 32 KiB, and cuts what is larger.
 int draw_bytes(Random& random, int blocks) {
   if (random.one_in(150)) return random.between(1 << 20, 6 << 20) / blocks;
   if (random.one_in(25)) return random.between(1 << 15, 1 << 19) / blocks;
-  const int near = random.pick({0, 8, 8, 48, 48, 500, 500, 4096, 16384, 32768});
+  const int near = random.pick({0, 8, 8, 48, 48, 368, 368, 4096, 8192, 16384, 32768});
   const int bytes = near + random.between(-near / 3, near / 3) / random.pick({1, 1, 50});
   return bytes / random.pick({1, blocks}) * random.pick({1, 1, near < 1000 ? blocks : 1});
 }
