@@ -23,5 +23,6 @@ configure_file(input: 'modulefile.in', output: meson.project_version(),
     'prefix': get_option('prefix'),
     'bindir': get_option('prefix') / get_option('bindir'),
     'libdir': get_option('prefix') / get_option('libdir'),
+    'ucx_libdir': ucx_rpath,
     'mandir': get_option('prefix') / get_option('mandir'),
   })

@@ -64,7 +64,8 @@ foreach host : hosts
   endif
   if major.to_int() < 4 or (name == 'openmpi' and major.to_int() > 5)
     known = 'UCG knows Open MPI 4 and 5, and MPICH from 4'
-    assert(not get_option(name).enabled(), 'Found @0@ @1@, but @2@'.format(name, major, known))
+    assert(mpi_prefix == '' and not get_option(name).enabled(),
+           'Found @0@ @1@, but @2@'.format(name, major, known))
     warning('Leaving out @0@ @1@: @2@.'.format(name, major, known))
     continue
   endif
@@ -105,6 +106,12 @@ foreach host : hosts
   library = host['libdir'] / 'libmpich.so'
   if name == 'openmpi' or not fs.exists(library)
     library = host['libdir'] / 'libmpi.so'
+  endif
+  # By its soname, since the plain name comes only with the MPI's headers.
+  library = run_command('realpath', library, check: true).stdout().strip()
+  parts = fs.name(library).split('.')
+  if parts.length() > 3
+    library = fs.parent(library) / '.'.join([parts[0], parts[1], parts[2]])
   endif
   mpis += {'name': name, 'dep': mpi_dep, 'core_dep': core_dep, 'rpath': rpath, 'launcher': launcher}
   routes += 'Route{"@0@","@1@","@2@","@3@","@4@"}'.format(name, major, library, adapter, components)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -47,15 +46,7 @@ int run_tool(std::string_view name, const std::function<int()>& body) {
 }
 
 std::uint64_t parse_bytes(std::string_view option, std::string_view text) {
-  std::uint64_t number = 0;
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  const std::string unit = in_lower_case(std::string_view(stop, text.end()));
-  unsigned shift = 0;
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool named = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (error == std::errc() && named && number <= UINT64_MAX >> shift) return number << shift;
-    shift += 10;
-  }
+  if (const std::optional<std::uint64_t> bytes = parse_size(text)) return *bytes;
   throw UsageError(fmt::format("{}: '{}' is not a size, such as 8, 4K or 16M", option, text));
 }
 

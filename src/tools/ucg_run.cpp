@@ -21,10 +21,12 @@
 #include <string_view>
 
 #include "mpi/launcher.hpp"
+#include "select/text.hpp"
 
 namespace {
 
 namespace fs = std::filesystem;
+using ucg::from_environment;
 
 // An MPI that this build has an adapter for.
 struct Route {
@@ -79,11 +81,6 @@ This build serves:{}
              list_routes());
 }
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 void set_path(const char* name, const std::string& first, const std::string& second) {
   const char* separator = first.empty() || second.empty() ? "" : ":";
   setenv(name, (first + separator + second).c_str(), 1);
@@ -92,7 +89,7 @@ void set_path(const char* name, const std::string& first, const std::string& sec
 // Like Open MPI's launcher, this also looks in the current folder.
 fs::path find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) return name;
-  std::istringstream folders(variable("PATH") + ":.");
+  std::istringstream folders(from_environment("PATH") + ":.");
   for (std::string folder; std::getline(folders, folder, ':');) {
     fs::path path = fs::path(folder.empty() ? "." : folder) / name;
     if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
@@ -100,18 +97,12 @@ fs::path find_program(const std::string& name) {
   throw Failure(fmt::format("{}: no such program", name), not_found);
 }
 
-std::string shell_word(const std::string& text) {
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
 // The MPI library that the program would load, as ldd finds it. A script has none.
 std::optional<fs::path> linked_mpi(const fs::path& program) {
   Dl_info loader = {};
   if (dladdr(std::bit_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return std::nullopt;
   const std::string command = fmt::format("exec {} --list {} 2>/dev/null", loader.dli_fname,
-                                          shell_word(fs::absolute(program)));
+                                          ucg::shell_word(fs::absolute(program).native()));
   const std::unique_ptr<FILE, int (*)(FILE*)> listing(popen(command.c_str(), "r"), pclose);
   std::array<char, 2 * size_t{PATH_MAX}> text = {};
   while (listing && std::fgets(text.data(), text.size(), listing.get()) != nullptr) {
@@ -153,7 +144,7 @@ const Route& choose_route(const fs::path& program, std::string_view asked) {
   if (launcher == "mpich")  // Its launcher serves other versions too.
     return route_for("this launcher's MPI, mpich",
                      [&](const Route& route) { return route.name == launcher; });
-  const std::string told = variable("OMPI_VERSION");  // from version 5 on
+  const std::string told = from_environment("OMPI_VERSION");  // from version 5 on
   const std::string major = told.empty() ? "4" : told.substr(0, told.find('.'));
   return route_for("this launcher's MPI, openmpi " + major, [&](const Route& route) {
     return route.name == launcher && route.major_version == major;
@@ -162,14 +153,14 @@ const Route& choose_route(const fs::path& program, std::string_view asked) {
 
 void add_component(const Route& route, const fs::path& adapter) {
   // The variable replaces the default, without which Open MPI finds none of its own components.
-  std::string others = variable("OMPI_MCA_mca_base_component_path");
-  if (others.empty()) others = variable("OMPI_MCA_mca_component_path");
+  std::string others = from_environment("OMPI_MCA_mca_base_component_path");
+  if (others.empty()) others = from_environment("OMPI_MCA_mca_component_path");
   if (others.empty())
-    others = fmt::format("{}:{}/.openmpi/components", route.components, variable("HOME"));
+    others = fmt::format("{}:{}/.openmpi/components", route.components, from_environment("HOME"));
   unsetenv("OMPI_MCA_mca_component_path");
   set_path("OMPI_MCA_mca_base_component_path", adapter.parent_path(), others);
 
-  const std::string allowed = variable("OMPI_MCA_coll");
+  const std::string allowed = from_environment("OMPI_MCA_coll");
   if (!allowed.empty() && !allowed.starts_with('^') && allowed.find("ucg") == std::string::npos)
     setenv("OMPI_MCA_coll", (allowed + ",ucg").c_str(), 1);
 }
@@ -177,10 +168,10 @@ void add_component(const Route& route, const fs::path& adapter) {
 // Last, so that the user's profilers see each call first.
 void add_preload(fs::path adapter) {
   if (adapter.native().find(' ') != std::string::npos) {  // which LD_PRELOAD takes for a separator
-    set_path("LD_LIBRARY_PATH", adapter.parent_path(), variable("LD_LIBRARY_PATH"));
+    set_path("LD_LIBRARY_PATH", adapter.parent_path(), from_environment("LD_LIBRARY_PATH"));
     adapter = adapter.filename();
   }
-  set_path("LD_PRELOAD", variable("LD_PRELOAD"), adapter);
+  set_path("LD_PRELOAD", from_environment("LD_PRELOAD"), adapter);
 }
 
 [[noreturn]] void run(char** command, std::string_view asked) {

@@ -21,6 +21,8 @@ struct Whereabouts {
   std::uint32_t bound_cpus = 1;
   std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
   std::uint64_t rdma_devices = 0;
+
+  Place place() const { return {host, socket, numa, cache}; }
 };
 
 // Throws std::runtime_error if hwloc cannot read the machine.

@@ -16,6 +16,7 @@ struct Header {
 };
 
 constexpr std::string_view version_name = "UCG's version";
+constexpr std::string_view checksum_name = "the checksum of the rules";
 constexpr std::string_view provider_name = "libfabric's provider";
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -65,6 +66,8 @@ Card Card::unpack(std::span<const std::byte> packed) {
 std::string shared_settings(const Settings& settings, std::string_view provider) {
   std::string text = fmt::format("{}={}\n", version_name, UCG_VERSION);
   if (!provider.empty()) text += fmt::format("{}={}\n", provider_name, provider);
+  if (!settings.rules_checksum.empty())
+    text += fmt::format("{}={}\n", checksum_name, settings.rules_checksum);
   for (const Setting& setting : settings.listing)
     if (setting.must_agree && setting.value != setting.default_value)
       text += fmt::format("{}={}\n", setting.variable, shortened(setting.value));
@@ -89,6 +92,9 @@ std::string describe_different_settings(std::span<const Card> cards, const Setti
           "{}. Give all ranks the same value: Open MPI forwards a variable to other hosts only "
           "with `mpirun -x {}`, and each host reads its own ucx.conf",
           text, setting.variable);
+  if (const std::string text = difference(checksum_name, ""); !text.empty())
+    return text +
+           ". Give all ranks the same files for UCX_BUILTIN_RULES, and the same PGMPI_ variables";
   if (const std::string text = difference(provider_name, ""); !text.empty())
     return text + ". Give all ranks the same FI_PROVIDER";
   return difference(version_name, "") + ". Install the same UCG on all hosts";

@@ -167,9 +167,7 @@ void Directory::close() {
 }
 
 Place Directory::place_of(const Card::Facts& facts) const {
-  if (!settings_.layout.empty()) return settings_.layout.at(facts.launcher_rank);
-  const Whereabouts& at = facts.whereabouts;
-  return {at.host, at.socket, at.numa, at.cache};
+  return settings_.place_of(facts.launcher_rank, facts.whereabouts.place());
 }
 
 Members Directory::members(std::span<const ProcessId> ids, Rank rank) {
@@ -184,6 +182,7 @@ Members Directory::members(std::span<const ProcessId> ids, Rank rank) {
   }
   const std::uint32_t turns = crowding(whereabouts);
   crowded_ |= turns > 1;
+  if (Arena* arena = network_->arena()) arena->crowded = crowded_;
   return {rank, Layout(places, turns, fabric_of(whereabouts)), std::move(links), network_.get(),
           cache_share(whereabouts, whereabouts[rank])};
 }

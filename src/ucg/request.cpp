@@ -1,6 +1,7 @@
 #include "ucg/request.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -96,10 +96,8 @@ std::string parse_transport(Settings& settings, const std::string& text) {
 
 std::string parse_rules(Settings& settings, const std::string& path) {
   settings.rules_path = path;
-  const std::string checksum = load_rules(settings);
-  if (checksum.empty()) return path;
-  return fmt::format("{} (checksum {})", path.empty() ? "unset beside PGMPI_PARAMS" : path,
-                     checksum);
+  load_rules(settings);
+  return path;
 }
 
 std::string parse_pretend_layout(Settings& settings, const std::string& text) {
@@ -186,7 +184,6 @@ void apply(const Definition& definition, const std::string& text, Settings& sett
                                               text, choices.what(),
                                               stops ? "" : ". Using " + setting.value));
   }
-  setting.assigned = variable.name == "RULES" ? text : setting.value;
   settings.listing.push_back(std::move(setting));
 }
 

@@ -17,17 +17,17 @@ enum class Transport : std::uint8_t { ucp, ofi };
 // One variable, as messages and ucg_info show it.
 struct Setting {
   std::string variable;
-  std::string value;  // in effect, in one spelling for each meaning; for rules, with a checksum
+  std::string value;  // in effect, in one spelling for each meaning
   std::string default_value;
   std::string help;
-  bool must_agree;       // among the members of a group
-  std::string assigned;  // what to set the variable to for that value
+  bool must_agree;  // among the members of a group
 };
 
 struct Settings {
   Policy policy;
   std::string plugin;
   std::string rules_path;
+  std::string rules_checksum;  // of what they mean, for ranks to compare; empty without rules
   bool rules_name_host = false;
   Transport transport = Transport::ucp;
   FallbackMode fallback = FallbackMode::warn;
@@ -41,6 +41,11 @@ struct Settings {
   // A line for each bad value, which has given way to its default.
   std::vector<std::string> complaints;
   bool usable = true;  // false if a complaint is an error, not a warning
+
+  // Where a process counts as being.
+  Place place_of(Rank launcher_rank, const Place& real) const {
+    return layout.empty() ? real : layout.at(launcher_rank);
+  }
 };
 
 Settings read_settings();

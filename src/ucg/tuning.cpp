@@ -2,19 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <sstream>
 
 #include "select/rules/audit.hpp"
 #include "select/rules/formats.hpp"
+#include "select/text.hpp"
 
 namespace ucg {
 namespace {
-
-std::string from_environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 // The order is that of precedence.
 RuleSet read_all(const std::string& path) {
@@ -51,28 +46,27 @@ std::string checksum_of(const RuleSet& set) {
 
 }  // namespace
 
-std::string load_rules(Settings& settings) {
+void load_rules(Settings& settings) {
   RuleSet set;
   try {
     set = read_all(settings.rules_path);
   } catch (const RulesError& error) {
     settings.complaints.push_back(fmt::format("cannot use the rules: {}", error.what()));
     settings.usable = false;
-    return {};
+    return;
   }
   for (std::string& finding : audit(set.rules)) set.warnings.push_back(std::move(finding));
   if (!set.warnings.empty()) settings.complaints.push_back(set.warnings.front());
   if (set.warnings.size() > 1)
     settings.complaints.back() +=
         fmt::format(". ucg_info --check-rules shows {} more", set.warnings.size() - 1);
-  if (set.rules.empty() && set.formats.empty()) return {};
+  if (set.rules.empty() && set.formats.empty()) return;
 
-  std::string checksum = checksum_of(set);
+  settings.rules_checksum = checksum_of(set);
   settings.rules_name_host =
       std::ranges::any_of(set.rules, [](const Rule& rule) { return rule.choice.host; });
   settings.policy.mockup_limits = set.limits;
   settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(set.rules));
-  return checksum;
 }
 
 }  // namespace ucg

@@ -20,6 +20,11 @@ def expect_refusal(run, message):
     assert not re.search(r"ucg[^/\s]*\.so[.\d]*\(", run.stdout + run.stderr), run
 
 
+def test_ucg_run_knows_an_mpi_without_its_development_files(build, tmp_path):
+    routes = build.run([build.bin / "ucg_run", "--help"], tmp_path).stdout.split("serves:")[1]
+    assert len(re.findall(r"/libmpi\w*\.so\.\d+\b(?!\.)", routes)) == len(build.launchers)
+
+
 def test_another_ucx_is_refused(mpi):
     run = under_impostor(mpi, {"IMPOSTOR_UCX_MINOR": 99}, succeeds=False)
     expect_refusal(run, r"built for UCX 1\.\d+, but UCX 1\.99 is loaded")

@@ -56,11 +56,14 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
-def test_ucg_infos_examples_run(build, tmp_path):
-    examples = list(commands_with("ucg_info"))
-    assert len(examples) >= 3
+@pytest.mark.parametrize("tool", ["ucg_info", "ucg_sim"])
+def test_the_instant_tools_examples_run(build, tmp_path, tool):
+    if not (build.bin / tool).exists():
+        pytest.skip(f"built without {tool}")
+    examples = list(commands_with(tool))
+    assert examples
     for words, variables in examples:
-        build.run([build.bin / "ucg_info", *words], tmp_path, variables)
+        build.run([build.bin / tool, *words], tmp_path, variables)
 
 
 @pytest.mark.parametrize("tool, briefly", [

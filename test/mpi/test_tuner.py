@@ -144,13 +144,33 @@ def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
 
 
 @pytest.mark.only("openmpi")
-def test_a_report_names_the_collectives_and_the_largest_size(mpi):
+def test_a_report_names_the_collectives_and_the_largest_size_of_each(mpi):
     (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [
-        {"collective": name, "seconds": seconds, "calls": 1, "max_bytes": 16}
-        for name, seconds in [("bcast", 0.5), ("reduce", 5), ("alltoallv", 99), ("scan", 4.5)]]}))
+        {"collective": name, "seconds": seconds, "calls": 1, "max_bytes": size}
+        for name, seconds, size in [("bcast", 0.5, 16), ("reduce", 5, 16), ("alltoallv", 99, 16),
+                                    ("scan", 4.5, 8)]]}))
     alone(mpi, "-n 2 --report report --batches 3 -o job.json")
     assert points_in(mpi.folder / "job.json.csv") == \
-        {(name, 1, 2, size) for name in ("reduce", "scan") for size in (8, 16)}
+        {("reduce", 1, 2, 8), ("reduce", 1, 2, 16), ("scan", 1, 2, 8)}
+
+
+@pytest.mark.only("openmpi")
+@pytest.mark.parametrize("arguments", ["--refit m.csv -o m.csv", "--measurements ./m.csv -o m.csv"])
+def test_the_rules_never_replace_the_measurements(mpi, arguments):
+    write_table(mpi.folder / "m.csv", lambda size: {"auto": (2, 0), "ring": (1, 0)})
+    assert "names the file of measurements" in alone(mpi, arguments, succeeds=False).stderr
+    assert len(rows_in(mpi.folder / "m.csv")) == 2 * len(SIZES)
+
+
+@pytest.mark.only("openmpi")
+def test_a_winner_among_powers_of_two_gets_no_rule_for_other_counts(mpi):
+    (mpi.folder / "m.csv").write_text("\n".join([
+        "version,machine,target,collective,nodes,ranks_per_node,bytes,algorithm,microseconds,noise",
+        *(f"1,an abacus,ucg,allgather,1,{ranks},8,{timing},0"
+          for ranks in (2, 4, 8) for timing in ("auto,2", "recursive_doubling,1"))]))
+    alone(mpi, "--refit m.csv -o out")
+    assert [rule["ranks"] for rule in json.loads((mpi.folder / "out").read_text())["rules"]] == \
+        [2, 4, 8]
 
 
 @pytest.mark.only("openmpi")

@@ -94,7 +94,7 @@ def test_a_fallback_is_shown_or_refused_as_in_a_run(ucg_info):
 
 def test_verifies_every_algorithm(ucg_info):
     algorithms = len(ucg_info("--algorithms").stdout.splitlines()) - 1
-    shown = ucg_info("--verify --max-ranks 4").stdout
+    shown = ucg_info("--verify --collectives all --max-ranks 4").stdout
     assert len(re.findall(r" [1-9]\d* +4 +ok$", shown, re.MULTILINE)) == algorithms
     assert shown.endswith(f"\n{algorithms} algorithms, 0 with a fault\n")
 

@@ -1,6 +1,7 @@
 #include "select/rules/audit.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,7 @@
 // MPICH's selection trees. The first true sibling is entered and never left, so a tree becomes a
 // list of its leaves, with the built-in choice at the end of each subtree.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "select/rules/formats.hpp"
 #include "select/rules/open_mpi.hpp"

@@ -2,6 +2,7 @@
 #include "select/rules/open_mpi.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "select/rules/formats.hpp"
+#include "select/text.hpp"
 
 namespace ucg {
 namespace {
@@ -16,19 +17,9 @@ constexpr std::array conditions = {Fact::ranks, Fact::nodes, Fact::ranks_per_nod
 
 // 4096, "4K" or "4KiB".
 std::uint64_t size_in(const JsonNode& node) {
-  const std::string_view text = node.text();
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const std::string_view unit =
-      text.substr(std::min(text.find_first_not_of(' ', digits), text.size()));
-  unsigned shift = 0;
-  for (const std::string prefix : {"k", "m", "g"}) {
-    shift += 10;
-    if (unit != prefix && unit != prefix + "b" && unit != prefix + "ib") continue;
-    const std::uint64_t number = node.source->number({text.substr(0, digits), node.line}, "a size");
-    if (number > unbounded >> shift) node.fail(in_quotes(text) + " is too large for a size");
-    return number << shift;
-  }
-  return node.number();
+  if (const std::optional<std::uint64_t> bytes = parse_size(node.text())) return *bytes;
+  node.fail(
+      fmt::format("{} is not a size below 2^64, such as 8, 4K or 16M", in_quotes(node.text())));
 }
 
 Interval interval_in(const JsonNode& node, Fact fact) {
@@ -71,6 +62,9 @@ Rule rule_in(const JsonNode& node) {
     rule.radix = radix->number();
   }
   if (const JsonNode* segment = node.find("segment")) rule.segment = size_in(*segment);
+  if ((rule.radix != 0 || rule.segment != 0) && choice->algorithm == nullptr)
+    algorithm.fail("'radix' and 'segment' need a named algorithm, not " +
+                   in_quotes(algorithm.text()));
   return rule;
 }
 

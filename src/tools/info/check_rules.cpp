@@ -1,6 +1,7 @@
 #include "tools/info/check_rules.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <utility>

@@ -9,7 +9,8 @@
 #include <utility>
 
 #include "tools/command_line.hpp"
-#include "tools/picture.hpp"
+#include "tools/files.hpp"
+#include "tools/process.hpp"
 
 namespace ucg::info {
 namespace {
@@ -163,8 +164,8 @@ void draw(const std::filesystem::path& file, const Layout& layout, const Choice&
   std::string title = fmt::format("{}: {}", traits.name, choice.algorithm->name);
   if (traits.rooted) title += fmt::format(", root {}", root);
   const std::string chart = Chart(layout).describe(title, Timeline(layout, choice, root).arrows());
-  tools::write_file(
-      file, format == ".dot" ? chart : tools::render({"dot", "-T" + format.substr(1)}, chart));
+  tools::write_atomically(
+      file, format == ".dot" ? chart : tools::output_of({"dot", "-T" + format.substr(1)}, chart));
 }
 
 }  // namespace ucg::info

@@ -1,6 +1,7 @@
 #include "tools/info/listings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ucp/api/ucp.h>
 
 #include <array>
@@ -43,7 +44,7 @@ void print_settings(const Settings& settings) {
     fmt::print("# {}", setting.help);
     if (setting.value != setting.default_value)
       fmt::print(" (default: '{}')", setting.default_value);
-    fmt::print("\n{}={}\n", setting.variable, setting.assigned);
+    fmt::print("\n{}={}\n", setting.variable, setting.value);
   }
 }
 

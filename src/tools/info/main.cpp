@@ -37,7 +37,7 @@ struct Options {
   std::optional<std::string> rules;
   bool verify = false;
   Rank max_ranks = 64;
-  std::vector<std::string> collectives;
+  std::vector<std::string> collectives{"all"};
 };
 
 CLI::Option* add_explain(CLI::App& app, Options& options) {
@@ -101,12 +101,8 @@ std::optional<Options> parse_options(int argc, char** argv) {
 }
 
 bool verify(const Options& options) {
-  if (options.collectives.empty()) return verify_algorithms(all_collectives, options.max_ranks);
-  std::vector<Collective> collectives;
-  collectives.reserve(options.collectives.size());
-  for (const std::string& name : options.collectives)
-    collectives.push_back(tools::parse_collective("--collectives", name));
-  return verify_algorithms(collectives, options.max_ranks);
+  return verify_algorithms(tools::parse_collectives("--collectives", options.collectives),
+                           options.max_ranks);
 }
 
 void print_sections(const Options& options, const Settings& settings) {

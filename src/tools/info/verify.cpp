@@ -41,7 +41,7 @@ bool verify_algorithms(std::span<const Collective> collectives, Rank max_ranks) 
         jobs[next].task();
     });
 
-  constexpr std::string_view row = "{:<20}  {:<24}  {:>6}  {:>10}  {}\n";
+  constexpr std::string_view row = "{:<20}  {:<41}  {:>6}  {:>10}  {}\n";
   fmt::print(row, "collective", "algorithm", "trials", "most_ranks", "verdict");
   unsigned faults = 0;
   for (Job& job : jobs) {

@@ -18,6 +18,7 @@ struct Batch {
 
 Batch run_batch(Workload& workload, const Contender& contender, std::uint64_t calls) {
   contender.prepare();
+  contender.call();  // the first after a change of algorithm compares the ranks' hints
   workload.spoil_output();
   MPI_Barrier(MPI_COMM_WORLD);
   double in_calls = 0;
@@ -36,9 +37,7 @@ Batch run_batch(Workload& workload, const Contender& contender, std::uint64_t ca
 
 // Warms up, and returns how many calls fill a batch.
 std::uint64_t calibrate(Workload& workload, const Contender& contender, double batch_microseconds) {
-  // Each root takes as many turns as the others, in all but large jobs.
-  const Shape& shape = workload.shape();
-  const std::uint64_t round = traits_of(shape.collective).rooted ? std::min(shape.ranks, 32U) : 1;
+  const std::uint64_t round = workload.shape().round_of_roots();
   run_batch(workload, contender, round);
   for (std::uint64_t calls = round;; calls *= 4) {
     const double fitting =
@@ -77,7 +76,9 @@ std::vector<Outcome> race(Workload& workload, std::span<const Contender> contend
   const Shape& shape = workload.shape();
   std::vector<Outcome> outcomes(contenders.size());
   for (unsigned turn = 0; turn < options.batches; ++turn) {
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
+    for (std::size_t place = 0; place < contenders.size(); ++place) {
+      // A batch feels the one before it, so the order goes to and fro.
+      const std::size_t i = turn % 2 == 0 ? place : contenders.size() - 1 - place;
       const Batch batch = run_batch(workload, contenders[i], calls[i]);
       outcomes[i].microseconds.push_back(batch.call);
       outcomes[i].right &= batch.right;

@@ -29,7 +29,7 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
   leave_host_alone();
   Command worker = {libexec_path("perf_worker", host)};
   worker.insert(worker.end(), arguments.begin(), std::ranges::find(arguments, "--"));
-  replace_process(launched ? worker : launch_command(host, *options, worker));
+  tools::replace_process(launched ? worker : launch_command(host, *options, worker));
 }
 
 }  // namespace

@@ -4,6 +4,9 @@
 #include <mpi.h>
 
 #include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
 #include <thread>
 
 namespace ucg::perf {
@@ -29,6 +32,13 @@ class Job {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
+
+  // A failure may be this rank's alone, so it ends the job. Rank 0 gets the first word.
+  void abort(const char* tool, const std::exception& error) const {
+    if (rank_ != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
+    std::fprintf(stderr, "%s: %s\n", tool, error.what());
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
 
  private:
   int rank_ = 0;

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <sstream>
 
 #include "mpi/launcher.hpp"
+#include "select/text.hpp"
 #include "tools/command_line.hpp"
 #include "topo/whereabouts.hpp"
 
@@ -17,11 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array hosts = {UCG_HOSTS};
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 void set_default(const char* name, const char* value) { setenv(name, value, 0); }
 
@@ -63,8 +60,9 @@ Command mpich_options(Placement placement, bool loopback) {
     set_default("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
     set_default("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "10");
     fmt::print(stderr,
-               "ucg_perf: the ranks outnumber the CPUs. MPICH 4.0 then spins through whole time "
-               "slices, so its figures say nothing of its algorithms.\n");
+               "{}: the ranks outnumber the CPUs. MPICH 4.0 then spins through whole time "
+               "slices, so its figures say nothing of its algorithms.\n",
+               program_invocation_short_name);
   }
   return words;
 }
@@ -72,7 +70,8 @@ Command mpich_options(Placement placement, bool loopback) {
 fs::path installed(const fs::path& from_bin) {
   const fs::path path = (fs::read_symlink("/proc/self/exe").parent_path() / from_bin);
   if (!fs::exists(path))
-    throw std::runtime_error(path.string() + " is missing; run the installed ucg_perf");
+    throw std::runtime_error(path.string() + " is missing; run the installed " +
+                             program_invocation_short_name);
   return fs::canonical(path);
 }
 
@@ -114,7 +113,7 @@ const Host& choose_host(const Options& options) {
 
 void leave_host_alone() {
   setenv("OMPI_MCA_coll_ucg_priority", "-1", 1);
-  std::istringstream preloads(variable("LD_PRELOAD"));
+  std::istringstream preloads(from_environment("LD_PRELOAD"));
   std::string others;
   for (std::string library; getline(preloads, library, ':');)
     if (!fs::path(library).filename().native().starts_with("libucg_")) others += library + ':';
@@ -124,7 +123,7 @@ void leave_host_alone() {
 Command launch_command(const Host& host, const Options& options, const Command& program) {
   const unsigned ranks = options.ranks.value_or(2);
   const Placement placement = placement_for(ranks, options);
-  const bool loopback = variable("UCX_NET_DEVICES") == "lo";
+  const bool loopback = from_environment("UCX_NET_DEVICES") == "lo";
   Command command = {std::string(host.launcher)};
   for (const Command& words :
        {host.name == "mpich" ? mpich_options(placement, loopback)

@@ -6,9 +6,11 @@
 #include <string_view>
 
 #include "tools/perf/options.hpp"
-#include "tools/perf/process.hpp"
+#include "tools/process.hpp"
 
 namespace ucg::perf {
+
+using tools::Command;
 
 struct Host {
   std::string_view name;

@@ -23,7 +23,7 @@ foreach mpi : mpis
 endforeach
 
 launch_dep = declare_dependency(
-  link_with: static_library('launch', 'launch.cpp', 'process.cpp',
+  link_with: static_library('launch', 'launch.cpp',
     cpp_args: ['-DUCG_HOSTS=' + ','.join(perf_hosts), '-DUCG_BIN_TO_LIBEXEC="../@0@"'.format(perf_folder)],
     dependencies: [command_line_dep, topo_dep], override_options: quick_to_compile),
   dependencies: topo_dep)

@@ -22,7 +22,7 @@ constexpr const char* examples = R"(Options after -- go to mpirun.
 Examples:
   ucg_perf                                   two ranks on this machine
   ucg_perf -n 4 -c allreduce -a all -s 8,1M  every Allreduce algorithm at two sizes
-  mpirun -n 64 ucg_perf -c all --csv         every collective, under your own launcher
+  mpirun -n 64 ucg_perf -c all -s 8:64K:8    every collective, under your own launcher
   ucg_perf -s 8:16M:4 --plot speed.svg       a picture as well as the table
   ucg_perf -n 8 --overheads -- --host a,b    start-up and memory costs on two hosts
 

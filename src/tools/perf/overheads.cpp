@@ -31,7 +31,7 @@ constexpr auto measures = std::to_array<Measure>({
 class Samples {
  public:
   void add_run_of(const Command& job) {
-    std::istringstream output(output_of(job));
+    std::istringstream output(tools::output_of(job));
     for (std::string line; getline(output, line);) {
       std::string name;
       double value = 0;

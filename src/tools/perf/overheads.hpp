@@ -1,8 +1,8 @@
 // The costs that a benchmark of warm calls hides.
 #pragma once
 
+#include "tools/perf/launch.hpp"
 #include "tools/perf/options.hpp"
-#include "tools/perf/process.hpp"
 
 namespace ucg::perf {
 

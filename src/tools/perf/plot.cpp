@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "tools/picture.hpp"
+#include "tools/files.hpp"
+#include "tools/process.hpp"
 
 namespace ucg::perf {
 namespace {
@@ -34,7 +35,7 @@ unset multiplot
 )";
 
 std::string gnuplot(std::string_view commands) {
-  return tools::render({"gnuplot", "--default-settings"}, commands);
+  return tools::output_of({"gnuplot", "--default-settings"}, commands);
 }
 
 // Nothing is special between single quotes but those themselves, and the end of the line.
@@ -48,7 +49,9 @@ std::string literal(std::string_view text) {
 }  // namespace
 
 Plot::Plot(std::string file, std::string title) : file_(std::move(file)), title_(std::move(title)) {
-  tools::write_file(file_, gnuplot(""));
+  // Better now than after all the timing.
+  gnuplot("");
+  tools::require_writable(file_);
 }
 
 void Plot::add(const std::string& curve, std::uint64_t bytes, double ucg_us, double host_us) {
@@ -78,7 +81,7 @@ void Plot::draw() const {
   }
   const double key = 20.0 * static_cast<double>(curves_.size() + 1);  // its height
   const double height = 400 + key;
-  tools::write_file(
+  tools::write_atomically(
       file_, gnuplot(data + fmt::format(
                                 fmt::runtime(script), fmt::arg("title", literal(title_)),
                                 fmt::arg("least", least_), fmt::arg("most", most_),

@@ -29,17 +29,12 @@ std::string host_library() {
   return text;
 }
 
-// The calls' counts and displacements are ints.
 void check_sizes(const Options& options, int ranks) {
-  for (const Sweep& sweep : options.sweeps) {
-    const CollectiveTraits& traits = traits_of(sweep.collective);
-    const std::uint64_t most =
-        INT_MAX / (traits.input_per_rank || traits.output_per_rank ? ranks : 1);
-    const std::uint64_t largest = std::ranges::max(options.sizes);
-    if (traits.geometry != Geometry::none && largest > most)
+  const std::uint64_t largest = std::ranges::max(options.sizes);
+  for (const Sweep& sweep : options.sweeps)
+    if (const std::uint64_t most = most_bytes(sweep.collective, ranks); largest > most)
       throw tools::UsageError(fmt::format("--sizes: {} on {} ranks takes at most {} bytes, not {}",
-                                          traits.name, ranks, most, largest));
-  }
+                                          traits_of(sweep.collective).name, ranks, most, largest));
 }
 
 Fields floor_fields(const Floor& floor, double ucg_microseconds) {
@@ -64,8 +59,11 @@ class Worker {
                                           {"ranks", static_cast<std::uint64_t>(job.size())},
                                           {"type", options.type_name},
                                           {"op", options.op_name}});
-    for (const Sweep& sweep : options.sweeps)
+    for (const Sweep& sweep : options.sweeps) {
       name_width_ = std::max(name_width_, traits_of(sweep.collective).name.size());
+      for (const std::string& algorithm : sweep.algorithms)
+        algorithm_width_ = std::max(algorithm_width_, algorithm.size());
+    }
   }
 
   // Returns whether all of UCG's results were right.
@@ -126,8 +124,8 @@ class Worker {
     Fields row = {
         {"collective", std::string(traits_of(workload.shape().collective).name), name_width_},
         {"bytes", workload.block_bytes(), 9}};
-    if (!asked.empty()) row.push_back({"asked", asked, 24});
-    row.push_back({"algorithm", ran, 24});
+    if (!asked.empty()) row.push_back({"asked", asked, algorithm_width_});
+    row.push_back({"algorithm", ran, algorithm_width_});
     return row;
   }
 
@@ -153,18 +151,16 @@ class Worker {
   std::optional<Sheet> sheet_;  // on rank 0
   std::optional<Plot> plot_;    // likewise
   std::size_t name_width_ = 0;
+  std::size_t algorithm_width_ = 24;  // holds any that `auto` takes
   bool all_right_ = true;
 };
 
-// A failure may be this rank's alone, so it ends the job. Rank 0 gets the first word.
 bool run_or_abort(const Job& job, const Options& options) {
   std::optional<Worker> worker;  // outlives a failure, since its end needs the other ranks
   try {
     return worker.emplace(job, options).run();
   } catch (const std::exception& error) {
-    if (job.rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
-    fmt::print(stderr, "ucg_perf: {}\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    job.abort("ucg_perf", error);
     return false;
   }
 }

@@ -1,6 +1,8 @@
 // One rank's buffers for one collective of one size: what goes in, and what must come out.
 #pragma once
 
+#include <algorithm>
+#include <climits>
 #include <cstdlib>
 #include <memory>
 
@@ -28,7 +30,19 @@ struct Shape {
   std::size_t count;  // of the vector, or of one rank's block; the v-collectives' blocks are equal
   unsigned rank;
   unsigned ranks;
+
+  // The fewest calls in which each root takes as many turns as the others, in all but large jobs.
+  std::uint64_t round_of_roots() const {
+    return traits_of(collective).rooted ? std::min(ranks, 32U) : 1;
+  }
 };
+
+// The largest size that can be timed, since the calls' counts and displacements are ints.
+inline std::uint64_t most_bytes(Collective collective, unsigned ranks) {
+  const CollectiveTraits& traits = traits_of(collective);
+  if (traits.geometry == Geometry::none) return UINT64_MAX;
+  return INT_MAX / (traits.input_per_rank || traits.output_per_rank ? ranks : 1);
+}
 
 class Workload {
  public:

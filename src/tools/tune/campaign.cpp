@@ -1,4 +1,5 @@
 #include "tools/tune/campaign.hpp"
+#include "tools/perf/workload.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +7,7 @@
 #include <set>
 
 #include "select/rules/formats.hpp"
-#include "tools/tune/files.hpp"
+#include "tools/files.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/progress.hpp"
 #include "tools/tune/search.hpp"
@@ -20,14 +21,13 @@ Space space_for(Collective collective, Shape allocation, const Options& options)
   if (allocation.ranks() < 2)
     throw std::runtime_error(
         "tuning takes two ranks or more: start ucg_tune with mpirun, or with -n");
-  const CollectiveTraits& traits = traits_of(collective);
-  // The calls' counts and displacements are ints.
-  const std::uint64_t most =
-      INT_MAX / (traits.input_per_rank || traits.output_per_rank ? allocation.ranks() : 1);
-  if (traits.geometry != Geometry::none && options.max_size > most)
+  const std::uint64_t most = perf::most_bytes(collective, allocation.ranks());
+  if (options.max_size > most)
     throw std::runtime_error(fmt::format("--max-size: {} on {} ranks takes at most {} bytes",
-                                         traits.name, allocation.ranks(), most));
-  Space space(collective, allocation, options.max_size, options.for_host && host::knows_only_ranks);
+                                         traits_of(collective).name, allocation.ranks(), most));
+  const std::uint64_t size =
+      options.max_size.value_or(std::min(options.usual_max_sizes[index_of(collective)], most));
+  Space space(collective, allocation, size, options.for_host && host::knows_only_ranks);
   if (options.guidelines) space.shapes = {allocation};
   return space;
 }
@@ -114,7 +114,7 @@ class Campaign {
     for (std::size_t i = 0; i < round.size(); ++i) whole &= record(round[i], results[i]);
     for (const auto& [collective, algorithm] : wrong_)
       for (auto& [point, timings] : measurements_.tables[collective]) timings.erase(algorithm);
-    write_atomically(options_.measurements, measurements_.csv());
+    tools::write_atomically(options_.measurements, measurements_.csv());
     return whole;
   }
 
@@ -147,9 +147,9 @@ class Campaign {
 
 Measurements open_measurements(const Options& options) {
   if (options.guidelines) fs::create_directories(options.output);
-  require_writable(options.guidelines ? fs::path(options.output) / "trial"
-                                      : fs::path(options.output));
-  require_writable(options.measurements);
+  tools::require_writable(options.guidelines ? fs::path(options.output) / "trial"
+                                             : fs::path(options.output));
+  tools::require_writable(options.measurements);
 
   const char* target = options.for_host ? host::name : "ucg";
   Measurements fresh{this_machine(), options.guidelines ? "guidelines" : target};

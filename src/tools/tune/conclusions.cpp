@@ -1,11 +1,12 @@
 #include "tools/tune/conclusions.hpp"
+#include "select/text.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "select/rules/formats.hpp"
-#include "tools/tune/files.hpp"
+#include "tools/files.hpp"
 #include "tools/tune/guidelines.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/replay.hpp"
@@ -20,10 +21,7 @@ bool in_blocks(const Measurements& measurements) {
 }
 
 void print_export(std::string_view variable, std::string_view value) {
-  std::string word;
-  for (const char letter : value)
-    word += letter == '\'' ? std::string(R"('\'')") : std::string(1, letter);
-  fmt::print("  export {}='{}'\n", variable, word);
+  fmt::print("  export {}={}\n", variable, shell_word(value));
 }
 
 // The last finding is that of the whole allocation.
@@ -62,7 +60,7 @@ void write_rules(const Measurements& measurements, const std::string& path) {
     print_gain(findings);
     all.insert(all.end(), findings.begin(), findings.end());
   }
-  write_atomically(
+  tools::write_atomically(
       path, for_host ? host::rules_file(all) : own_rules_json(rules_of(all), measurements.machine));
 
   if (all.empty()) fmt::print("Nothing was measured, so the file holds no rules.\n");
@@ -84,8 +82,8 @@ void write_profiles(const Measurements& measurements, Shape shape, const std::st
       fmt::print(row, name, bytes, loser == baseline ? "ucg" : loser, mockup,
                  fmt::format("{:.2f}x", speedup));
     }
-    write_atomically(fs::path(folder) / fmt::format("{}_{}.prf", name, shape.ranks()),
-                     profile_for(collective, table));
+    tools::write_atomically(fs::path(folder) / fmt::format("{}_{}.prf", name, shape.ranks()),
+                            profile_for(collective, table));
   }
   fmt::print("\n{} violations stand above the noise. To repair UCG's, give all ranks:\n", count);
   print_export("UCX_BUILTIN_RULES", fs::absolute(folder).string());

@@ -1,5 +1,6 @@
 #include "tools/tune/findings.hpp"
 
+#include <bit>
 #include <cmath>
 #include <stdexcept>
 
@@ -24,6 +25,12 @@ Conditions conditions_of(const Finding& finding, const Algorithm* algorithm) {
     when = when.with(Fact::ranks, exactly(finding.shape.ranks()))
                .with(Fact::nodes, exactly(finding.shape.nodes));
   return traits_of(finding.collective).reduces ? when.with(Fact::commutative, exactly(1)) : when;
+}
+
+// The model goes by the shapes that were measured, and those may all have been powers of two.
+bool can_run(const Algorithm* algorithm, Shape shape) {
+  return algorithm == nullptr || (algorithm->needs & needs::power_of_two) == 0 ||
+         std::has_single_bit(shape.ranks());
 }
 
 }  // namespace
@@ -70,6 +77,7 @@ std::vector<Rule> rules_of(const std::vector<Finding>& findings) {
       const std::optional<Preference> choice = parse_preference(finding.collective, algorithm);
       if (!choice)
         throw std::runtime_error("the measurements name an unknown algorithm, " + algorithm);
+      if (!can_run(choice->algorithm, finding.shape)) continue;
       rules.push_back({finding.collective,
                        conditions_of(finding, choice->algorithm).with(Fact::bytes, bytes),
                        *choice});

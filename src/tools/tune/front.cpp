@@ -20,8 +20,8 @@ void run(const std::vector<std::string>& arguments, bool quiet) {
   perf::leave_host_alone();
   perf::Command worker = {perf::libexec_path("tune_worker", host)};
   worker.insert(worker.end(), arguments.begin(), arguments.end());
-  perf::replace_process(launched || !options->measures() ? worker
-                                                         : perf::launch_command(host, job, worker));
+  tools::replace_process(
+      launched || !options->measures() ? worker : perf::launch_command(host, job, worker));
 }
 
 }  // namespace

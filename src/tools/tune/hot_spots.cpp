@@ -27,7 +27,7 @@ HotSpots hot_spots(const std::string& path, const std::function<bool(Collective)
   const JsonNode report = parse_json(source);
   if (report.at("version").number() != 1) report.fail("this UCG reads version 1 of reports");
   std::array<double, collective_count> seconds{};
-  std::array<std::uint64_t, collective_count> largest{};
+  HotSpots hot;
   double left = 0;
   for (const JsonNode& row : report.at("rows").elements()) {
     const std::optional<Collective> collective = find_collective(row.at("collective").text());
@@ -35,20 +35,18 @@ HotSpots hot_spots(const std::string& path, const std::function<bool(Collective)
     const std::size_t index = index_of(*collective);
     seconds[index] += seconds_in(row);
     left += seconds_in(row);
-    largest[index] = std::max(largest[index], row.at("max_bytes").number());
+    hot.largest[index] = std::max(hot.largest[index], row.at("max_bytes").number());
   }
   if (left <= 0) report.fail("the report has no collective that can be tuned");
 
   auto by_time = all_collectives;
   std::ranges::stable_sort(by_time, std::greater(),
                            [&](Collective each) { return seconds[index_of(each)]; });
-  HotSpots hot;
   const double tenth = left / 10;
   for (const Collective collective : by_time) {
     if (left <= tenth) break;
     left -= seconds[index_of(collective)];
     hot.collectives.push_back(collective);
-    hot.max_size = std::max(hot.max_size, largest[index_of(collective)]);
   }
   return hot;
 }

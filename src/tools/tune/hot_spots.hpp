@@ -1,6 +1,7 @@
 // What is worth tuning, by a report of an earlier run.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -12,7 +13,7 @@ namespace ucg::tune {
 
 struct HotSpots {
   std::vector<Collective> collectives;  // the fewest that hold nine tenths of the time
-  std::uint64_t max_size = 0;
+  std::array<std::uint64_t, collective_count> largest{};  // of each one's sizes
 };
 
 // Throws RulesError if the file is no report, or names no collective that can be tuned.

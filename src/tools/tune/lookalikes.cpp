@@ -51,8 +51,7 @@ std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std
 Place own_place() {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (static_cast<std::size_t>(rank) < settings().layout.size()) return settings().layout[rank];
-  return {here().host, here().socket, here().numa, here().cache};
+  return settings().place_of(rank, here().place());
 }
 
 std::vector<std::size_t> first_lookalikes(const Race& race, MPI_Comm comm) {

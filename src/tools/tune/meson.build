@@ -11,12 +11,12 @@ tune_options_dep = declare_dependency(
   dependencies: [command_line_dep, select_dep])
 # All that needs no MPI.
 tuning_dep = declare_dependency(
-  link_with: static_library('tuning', 'files.cpp', 'findings.cpp', 'forest.cpp', 'guidelines.cpp',
+  link_with: static_library('tuning', 'findings.cpp', 'forest.cpp', 'guidelines.cpp',
     'measurements.cpp', 'model.cpp', 'progress.cpp', 'replay.cpp', 'search.cpp', 'space.cpp',
     # The CSV library cuts long names short on purpose.
     cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-stringop-truncation'),
     dependencies: [select_dep, dlib_dep]),
-  dependencies: select_dep)
+  dependencies: [select_dep, command_line_dep])
 
 foreach mpi : mpis
   executable('tune_worker_' + mpi['name'],

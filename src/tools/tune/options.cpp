@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "algorithms/composition.hpp"
 #include "tools/parser.hpp"
 #include "tools/tune/hot_spots.hpp"
@@ -55,6 +57,10 @@ std::vector<Collective> collectives_named(const std::vector<std::string>& names,
         chosen.insert(collective);
   }
   return {chosen.begin(), chosen.end()};
+}
+
+std::filesystem::path real_path(const std::filesystem::path& path) {
+  return weakly_canonical(absolute(path));
 }
 
 struct Texts {
@@ -134,16 +140,18 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   if (options.output.empty() && options.replay.empty()) throw UsageError("--output is required");
   while (options.output.size() > 1 && options.output.ends_with('/')) options.output.pop_back();
   if (options.measurements.empty()) options.measurements = options.output + ".csv";
-  if (options.measurements == options.output)
-    throw UsageError("--measurements and --output name one file");
+  const std::string& kept = options.refit.empty() ? options.measurements : options.refit;
+  if (!options.output.empty() && real_path(kept) == real_path(options.output))
+    throw UsageError("--output names the file of measurements");
   options.for_host = texts.target == "host";
   if (texts.report.empty()) {
     options.collectives = collectives_named(texts.collectives, options);
+    options.usual_max_sizes.fill(1 << 20U);
   } else {
     const HotSpots hot = hot_spots(
         texts.report, [&](Collective each) { return obstacle(each, options) == nullptr; });
     options.collectives = hot.collectives;
-    options.max_size = hot.max_size;
+    options.usual_max_sizes = hot.largest;
   }
   if (!texts.max_size.empty()) options.max_size = tools::parse_bytes("--max-size", texts.max_size);
   return options;

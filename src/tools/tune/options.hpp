@@ -1,6 +1,7 @@
 // ucg_tune's command line, which the front checks and each worker reads again.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,7 +13,8 @@ namespace ucg::tune {
 
 struct Options {
   std::vector<Collective> collectives;
-  std::uint64_t max_size = 1 << 20U;
+  std::optional<std::uint64_t> max_size;
+  std::array<std::uint64_t, collective_count> usual_max_sizes{};  // where none was given
   std::string output;
   std::string measurements;
   bool for_host = false;

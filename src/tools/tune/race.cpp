@@ -115,9 +115,7 @@ class Track {
       choose(runner);
       MPI_Comm_dup(comm_, runner.own.put());
     }
-    // Each root takes as many turns as the others, in all but large jobs.
-    const std::uint64_t round =
-        traits_of(race_.collective).rooted ? std::min(workload_.shape().ranks, 32U) : 1;
+    const std::uint64_t round = workload_.shape().round_of_roots();
     runner.calls = round;
     workload_.spoil_output();
     batch(runner);

@@ -58,10 +58,7 @@ void run_job(const Options& options) {
   try {
     take_part(job, options, since_start);
   } catch (const std::exception& error) {
-    // A failure may be this rank's alone, so it ends the job. Rank 0 gets the first word.
-    if (job.rank() != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
-    fmt::print(stderr, "ucg_tune: {}\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    job.abort("ucg_tune", error);
   }
   if (options.for_host) MPI_T_finalize();
   MPI_Barrier(MPI_COMM_WORLD);

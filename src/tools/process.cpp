@@ -1,11 +1,12 @@
-#include "tools/picture.hpp"
+#include "tools/process.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <cstdio>
-#include <fstream>
 #include <memory>
 #include <system_error>
 
@@ -23,9 +24,18 @@ File nameless_file(std::string_view contents) {
   return file;
 }
 
-pid_t spawn(const std::vector<std::string>& command, const File& input, const File& output) {
+std::vector<char*> argv_of(const Command& command) {
   std::vector<char*> argv(command.size() + 1);
   for (std::size_t i = 0; i < command.size(); ++i) argv[i] = const_cast<char*>(command[i].c_str());
+  return argv;
+}
+
+std::system_error cannot_run(const Command& command, int error) {
+  return {error, std::generic_category(), "cannot run " + command.front()};
+}
+
+pid_t spawn(const Command& command, const File& input, const File& output) {
+  const std::vector<char*> argv = argv_of(command);
   posix_spawn_file_actions_t redirections;
   posix_spawn_file_actions_init(&redirections);
   posix_spawn_file_actions_adddup2(&redirections, fileno(input.get()), STDIN_FILENO);
@@ -33,28 +43,30 @@ pid_t spawn(const std::vector<std::string>& command, const File& input, const Fi
   pid_t child = 0;
   const int error = posix_spawnp(&child, argv[0], &redirections, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&redirections);
-  if (error != 0)
-    throw std::system_error(error, std::generic_category(),
-                            "cannot run " + command.front() + ", which draws the picture");
+  if (error != 0) throw cannot_run(command, error);
   return child;
 }
 
 }  // namespace
 
-std::string render(const std::vector<std::string>& command, std::string_view script) {
-  const File output = nameless_file("");
-  int status = 0;
-  if (waitpid(spawn(command, nameless_file(script), output), &status, 0) < 0 || status != 0 ||
-      std::fseek(output.get(), 0, SEEK_SET) != 0)
-    throw std::runtime_error(command.front() + " could not draw the picture");
-  std::string picture;
-  for (int c = 0; (c = std::fgetc(output.get())) != EOF;) picture += static_cast<char>(c);
-  return picture;
+void replace_process(const Command& command) {
+  const std::vector<char*> argv = argv_of(command);
+  execvp(argv[0], argv.data());
+  throw cannot_run(command, errno);
 }
 
-void write_file(const std::filesystem::path& path, std::string_view contents) {
-  if (!(std::ofstream(path, std::ios::binary) << contents << std::flush))
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+std::string output_of(const Command& command, std::string_view input) {
+  const File file = nameless_file("");
+  int status = 0;
+  if (waitpid(spawn(command, nameless_file(input), file), &status, 0) < 0 ||
+      std::fseek(file.get(), 0, SEEK_SET) != 0)
+    throw cannot_run(command, errno);
+  std::string output;
+  for (int c = 0; (c = std::fgetc(file.get())) != EOF;) output += static_cast<char>(c);
+  if (status != 0)
+    throw std::runtime_error(
+        fmt::format("this failed: {}\n{:.2000}", fmt::join(command, " "), output));
+  return output;
 }
 
 }  // namespace ucg::tools

@@ -4,11 +4,11 @@
 #include <filesystem>
 #include <string_view>
 
-namespace ucg::tune {
+namespace ucg::tools {
 
 // Both throw std::runtime_error, naming the file.
 void write_atomically(const std::filesystem::path& path, std::string_view text);
 // So that a job finds out before it measures.
 void require_writable(const std::filesystem::path& path);
 
-}  // namespace ucg::tune
+}  // namespace ucg::tools

@@ -1,4 +1,4 @@
-#include "tools/tune/files.hpp"
+#include "tools/files.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <fstream>
 #include <random>
 
-namespace ucg::tune {
+namespace ucg::tools {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,4 +49,4 @@ void write_atomically(const fs::path& path, std::string_view text) { Draft(path,
 
 void require_writable(const fs::path& path) { const Draft trial(path, ""); }
 
-}  // namespace ucg::tune
+}  // namespace ucg::tools
