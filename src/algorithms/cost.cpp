@@ -16,7 +16,10 @@ Effort effort_of(const Level& level, const Hop& hop, double remote) {
   const double peers = hop.peers;
   const double one_end = medium.time_at_one_end(hop.bytes);
   const bool written_once = hop.same && &medium != level.network;
-  const double reducing = hop.folded ? hop.bytes * machine::reduce_per_byte : 0;
+  const bool folds_from_slot = level.measured && &medium != level.network;
+  const double reducing = !hop.folded ? 0
+                                      : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
+                                                                     : machine::reduce_per_byte);
   return {
       .latency = medium.latency,
       .one_end = one_end,

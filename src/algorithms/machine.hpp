@@ -79,6 +79,8 @@ inline constexpr double copy_per_byte = 1 / 15.0;
 inline constexpr double scratch_per_byte = 1 / 4.0;
 // On top of receiving the bytes.
 inline constexpr double reduce_per_byte = 1 / 20.0;
+// The same where the fold replaces the copy out of a slot, and memory keeps up.
+inline constexpr double slot_reduce_per_byte = 1 / 40.0;
 // Where ranks take turns on a CPU, each wait costs one of these for each of them.
 inline constexpr double context_switch = 2000;
 
