@@ -4,6 +4,8 @@
 // always the next one, and is then used where it lies. Pieces that are in the way are set aside.
 #pragma once
 
+#include <hwy/cache_control.h>
+
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -78,6 +80,8 @@ class Channel {
   // While a short piece is awaited, this has its later lines arrive with its flag, not after it.
   void expect(std::size_t length) const {
     constexpr std::size_t line = 64;
+    if (offsetof(Cell, payload) + length <= line) return;
+    hwy::Pause();  // or a near reader would keep taking the lines from their writer
     const auto* cell = reinterpret_cast<const std::byte*>(&in_.cells[popped_ % Ring::depth]);
     for (std::size_t at = line; at < offsetof(Cell, payload) + length; at += line)
       __builtin_prefetch(cell + at);

@@ -6,7 +6,7 @@ transport_dep = declare_dependency(
     # Without it, x86 compilers make a prefetch for writing into one for reading.
     cpp_args: [highway_targets, cpp.get_supported_arguments('-mprfchw')],
     include_directories: includes, dependencies: [ucx_dep, hwy_dep], pic: true),
-  include_directories: includes, dependencies: [ucx_dep, dl_dep])
+  include_directories: includes, dependencies: [ucx_dep, hwy_dep, dl_dep])
 
 libfabric_dep = dependency('libfabric', version: '>=1.15', required: get_option('ofi'),
   include_type: 'system')
