@@ -16,7 +16,14 @@ constexpr unsigned yields_between_caller_turns = 16;
 
 // A peer may be stuck behind another group's traffic or the host's, or wait for this very CPU.
 void PoliteWaiter::pause() {
-  if (context_.is_due_for_progress()) context_.progress();
+  // Set-up runs on the caller's allgather, which may move only in the caller's turn.
+  if (context_.is_setting_up()) {
+    context_.unlocked([this] { context_.let_caller_work(); });
+    context_.progress();
+    if (!context_.is_setting_up()) return;
+  } else if (context_.is_due_for_progress()) {
+    context_.progress();
+  }
   if (group_ != nullptr && group_->status() != UCS_OK)
     throw Error(group_->status(), "another collective of the group has failed");
 
@@ -29,9 +36,7 @@ void PoliteWaiter::pause() {
   ++idle_pauses_;
   const bool yields =
       directory.crowded() || context_.waiters > 1 || idle_pauses_ > pauses_before_yield;
-  // Set-up runs on the caller's allgather, which may move only in such a turn.
   const bool is_callers_turn =
-      context_.is_setting_up() ||
       idle_pauses_ % (yields ? yields_between_caller_turns : spins_between_caller_turns) == 0;
   if (!yields && !is_callers_turn) return;
   context_.unlocked([&] {

@@ -13,6 +13,11 @@ def test_a_storm_of_communicators_leaves_nothing_behind(ucg, rounds):
     ucg.served(run, "allreduce", calls=rounds + 3000)
 
 
+@pytest.mark.only("openmpi")
+def test_eleven_ranks_find_each_other_in_several_steps(ucg):
+    ucg.served(ucg.run("free_waits_for_nobody", 11, None), "allreduce", calls=3)
+
+
 def test_type_op_and_communicator_may_be_freed_while_a_call_is_pending(ucg):
     ucg.served_by_all(ucg.run("free_while_pending", 4, "2x1x2"), "allreduce", nonblocking=True)
 

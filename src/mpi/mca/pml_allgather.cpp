@@ -30,13 +30,17 @@ ucs_status_t PmlAllgather::start_step() {
     std::ranges::rotate(all_, all_.end() - static_cast<ptrdiff_t>(rank_ * block_));
     return UCS_OK;
   }
-  const size_t bytes = std::min(held_, size_ - held_) * block_;
-  const int from = (rank_ + held_) % size_;
-  const int to = (rank_ + size_ - held_) % size_;
-  auto& [receive, send] = requests_;
-  if (ucg_mca_irecv(&all_[held_ * block_], bytes, from, tag_, comm_, &receive) != MPI_SUCCESS ||
-      ucg_mca_isend(all_.data(), bytes, to, tag_, comm_, &send) != MPI_SUCCESS)
-    return UCS_ERR_IO_ERROR;
+  requests_ = std::span(room_).first(2 * static_cast<size_t>(radix() - 1));
+  MPI_Request* request = requests_.data();
+  for (int distance = held_; distance < radix() * held_; distance += held_) {
+    const size_t bytes = std::min(held_, size_ - distance) * block_;
+    const int from = (rank_ + distance) % size_;
+    const int to = (rank_ + size_ - distance) % size_;
+    if (ucg_mca_irecv(&all_[distance * block_], bytes, from, tag_, comm_, request++) !=
+            MPI_SUCCESS ||
+        ucg_mca_isend(all_.data(), bytes, to, tag_, comm_, request++) != MPI_SUCCESS)
+      return UCS_ERR_IO_ERROR;
+  }
   return UCS_INPROGRESS;
 }
 
@@ -45,7 +49,7 @@ ucs_status_t PmlAllgather::test() noexcept {
   for (MPI_Request& request : requests_) {
     if (ucg_mca_reap(&request) != MPI_SUCCESS) return UCS_ERR_IO_ERROR;
   }
-  held_ *= 2;
+  held_ *= radix();
   return start_step();
 }
 

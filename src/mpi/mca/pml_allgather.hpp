@@ -10,7 +10,7 @@
 
 namespace ucg::mpi {
 
-// Bruck's algorithm: each step doubles the run of blocks that a rank holds, starting at its own.
+// Bruck's algorithm: each step multiplies the run of blocks that a rank holds, starting at its own.
 class PmlAllgather final : public Exchange {
  public:
   explicit PmlAllgather(MPI_Comm comm);
@@ -22,6 +22,10 @@ class PmlAllgather final : public Exchange {
   bool is_private() const override { return true; }
 
  private:
+  // A few ranks need only one step. Among many, each further peer would cost the host a connection.
+  static constexpr int few_ranks = 8;
+  int radix() const { return size_ <= few_ranks ? size_ : 2; }
+
   ucs_status_t start_step();
 
   MPI_Comm comm_;
@@ -31,7 +35,8 @@ class PmlAllgather final : public Exchange {
   int held_ = 0;
   size_t block_ = 0;
   std::span<std::byte> all_;
-  std::array<MPI_Request, 2> requests_ = {};
+  std::array<MPI_Request, 2 * (size_t{few_ranks} - 1)> room_ = {};
+  std::span<MPI_Request> requests_;
 };
 
 }  // namespace ucg::mpi
