@@ -49,27 +49,38 @@ class ShortRun {
   // One full ring must hold up neither the other sends nor those who are sending to this rank.
   [[gnu::noinline]] void send_in_pieces(std::span<const PlanStep> sends,
                                         std::span<const PlanStep> others) const {
-    constexpr std::uint16_t all = UINT16_MAX;
     std::array<std::uint16_t, ArenaMemory::ring_count> sent;
     std::fill_n(sent.begin(), sends.size(), 0);
     const std::uint64_t stamp = sends.front().link->network().new_stamp();
-    for (std::size_t unfinished = sends.size();;) {
-      for (std::size_t i = 0; i < sends.size(); ++i) {
-        if (sent[i] == all) continue;
-        const PlanStep& step = sends[i];
-        const std::span<const std::byte> rest = bytes_of(step.left).subspan(sent[i]);
-        const std::optional<std::size_t> pushed =
-            push_piece({step.link, tags_.to(step.peer)}, rest,
-                       {.grain = operands_.grain(), .stamp = step.shared ? stamp : 0});
-        sent[i] = pushed == rest.size() ? all : sent[i] + pushed.value_or(0);
-        if (sent[i] == all) --unfinished;
-      }
-      if (unfinished == 0) break;
+    while (true) {
+      bool ended = true;
+      for (std::size_t i = 0; i < sends.size(); ++i) ended &= push_rest(sends[i], stamp, sent[i]);
+      if (ended) break;
       for (const PlanStep& step : others)
-        if (step.channel != nullptr) step.channel->peek(tags_.from(step.peer));
+        if (step.channel != nullptr) make_way_for(step);
       waiter_.pause();
     }
     sends.front().channel->claim_next_slot(sends.front().left.count * block_);
+  }
+
+  // Returns true once the whole message has gone.
+  bool push_rest(const PlanStep& step, std::uint64_t stamp, std::uint16_t& sent) const {
+    constexpr std::uint16_t all = UINT16_MAX;
+    while (sent != all) {
+      const std::span<const std::byte> rest = bytes_of(step.left).subspan(sent);
+      const std::optional<std::size_t> pushed =
+          push_piece({step.link, tags_.to(step.peer)}, rest,
+                     {.grain = operands_.grain(), .stamp = step.shared ? stamp : 0});
+      if (!pushed) return false;
+      sent = *pushed == rest.size() ? all : sent + *pushed;
+    }
+    return true;
+  }
+
+  // Lets a peer finish its send, although this rank cannot use the message yet.
+  void make_way_for(const PlanStep& step) const {
+    const std::optional<Piece> first = step.channel->peek(tags_.from(step.peer));
+    if (first && first->data.size() < step.target.count * block_) step.channel->set_all_aside();
   }
 
   void receive(const PlanStep& step, const PlanStep* end) const {

@@ -1,5 +1,5 @@
-// Runs a plan whose every message fits in a channel at once, in a fraction of the Executor's
-// instructions. Such sends need nothing from their receivers, so the steps can simply run in order.
+// Runs a plan of short messages in shared memory, in a fraction of the Executor's instructions.
+// Each round's sends end before its other steps begin, so the steps can simply run in order.
 #pragma once
 
 #include <cstddef>

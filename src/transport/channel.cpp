@@ -47,17 +47,25 @@ std::optional<Piece> Channel::search(Tag tag) {
     return Piece{piece.data, piece.carrier, piece.wants_reply};
   }
   while (const Cell* cell = head()) {
-    const Piece piece = piece_in(*cell);
-    if (cell->tag == tag) return piece;
+    if (cell->tag == tag) return piece_in(*cell);
     if (patience_ > 0) {
       --patience_;
       break;
     }
-    EarlyPiece copy{{piece.data.begin(), piece.data.end()}, piece.carrier, piece.wants_reply};
-    early_[cell->tag].push_back(std::move(copy));
-    pop_head();
+    set_aside(*cell);
   }
   return std::nullopt;
+}
+
+void Channel::set_all_aside() {
+  while (const Cell* cell = head()) set_aside(*cell);
+}
+
+void Channel::set_aside(const Cell& cell) {
+  const Piece piece = piece_in(cell);
+  EarlyPiece copy{{piece.data.begin(), piece.data.end()}, piece.carrier, piece.wants_reply};
+  early_[cell.tag].push_back(std::move(copy));
+  pop_head();
 }
 
 bool Channel::pop_early(Tag tag) {

@@ -32,9 +32,8 @@ class Channel {
   static constexpr unsigned slot_share = 8;
   // Slots that go to several neighbours at once cost the arena less.
   static constexpr unsigned common_slot_share = 32;
-  // A message up to this long is one piece. Even with no slot, an empty ring takes all of it.
+  // A message up to this long gains nothing by being cut into pieces.
   static constexpr std::size_t most_at_once = 8 << 10U;
-  static_assert(most_at_once <= Ring::depth * Cell::capacity * 3 / 4, "elements are never cut");
 
   Channel(Arena& arena, Ring& out, const ArenaMemory& peer, const Ring& in)
       : arena_(arena), out_(out), peer_(peer), in_(in) {}
@@ -92,6 +91,9 @@ class Channel {
     pop_head();
     patience_ = full_patience;
   }
+
+  // Empties the incoming ring. Later peeks find the pieces as before.
+  void set_all_aside();
 
   // Returns false if there is no room yet.
   bool post_reply(const Reply& reply);
@@ -151,6 +153,7 @@ class Channel {
   void map_slots();
   void give_back_slots(std::uint16_t acknowledged);
   std::optional<Piece> search(Tag tag);
+  void set_aside(const Cell& cell);
   bool pop_early(Tag tag);
 
   Arena& arena_;

@@ -44,7 +44,7 @@ struct Settings {
 
   // Where a process counts as being.
   Place place_of(Rank launcher_rank, const Place& real) const {
-    return layout.empty() ? real : layout.at(launcher_rank);
+    return launcher_rank < layout.size() ? layout[launcher_rank] : real;
   }
 };
 

@@ -67,6 +67,17 @@ TEST_F(Channels, IgnoreTheOldAcknowledgementInACellThatHasWaited) {
   EXPECT_EQ(ours.slots_held(), Ring::depth);
 }
 
+TEST_F(Channels, MakeRoomEvenBehindAWantedPiece) {
+  for (std::uint32_t number = 0; number < Ring::depth; ++number)
+    send(ours, our_arena, number % 2, number);
+  EXPECT_TRUE(theirs.peek(0));
+  EXPECT_FALSE(ours.has_room());
+  theirs.set_all_aside();
+  EXPECT_EQ(ours.collect(), 0);
+  for (std::uint32_t number = 0; number < Ring::depth; ++number)
+    EXPECT_TRUE(receives(theirs, number % 2, number));
+}
+
 TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
   const std::vector<std::byte> data = content(7);
   const Arena::Slot slot = our_arena.fill_slot(data, 5, ours.slot_writer());

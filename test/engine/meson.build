@@ -10,6 +10,7 @@ world_dep = declare_dependency(
 
 engine_test = executable('engine_test',
   'channel_test.cpp', 'faults_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
+  'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
 threaded = 'Channels.*:Threads.*:Results.TwoRanks:Results.WithoutSingleCopy'
 test('engine', engine_test, args: '--gtest_filter=-' + threaded,

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "everything.hpp"
-#include "trial.hpp"
 #include "world.hpp"
 
 namespace ucg::test {
@@ -40,42 +39,6 @@ TEST(Results, MembersMayCountTheSameBytesInDifferentTypes) {
       EXPECT_TRUE(data == expected) << name;
     }
   });
-}
-
-TEST(Results, FromASenderWhoseSlotsAreAllHeldByOthers) {
-  constexpr std::uint32_t ranks = 10;
-  constexpr std::size_t share = 256 << 10U;  // of the slots, for each of eight ranks
-  const World world(
-      ranks,
-      {{"SINGLE_COPY", "n"}, {"REDUCE_ALGORITHM", "linear"}, {"GATHER_ALGORITHM", "linear"}});
-  const auto send_to_rank_1 = [&world](std::uint32_t rank) {
-    for (const ucg_collective_t collective : {UCG_REDUCE, UCG_GATHER}) {
-      const Trial trial({.collective = collective, .size = ranks, .root = 1, .count = 500}, rank);
-      EXPECT_EQ(ucg_collective_run(world.group(rank), &trial.params()), UCS_OK);
-      EXPECT_TRUE(trial.right()) << ucg_collective_name(collective);
-    }
-  };
-  std::vector<std::size_t> counts(ranks, share);
-  counts[0] = counts[1] = 0;
-  const std::vector<std::ptrdiff_t> places(ranks);
-  std::vector buffers(ranks, std::vector<char>(share));
-  const auto scatter = [&](std::uint32_t rank) {
-    return start(world.group(rank), {.field_mask = UCG_COLLECTIVE_PARAM_FIELD_DATA |
-                                                   UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS,
-                                     .collective = UCG_SCATTERV,
-                                     .send_buffer = buffers[0].data(),
-                                     .recv_buffer = rank == 0 ? nullptr : buffers[rank].data(),
-                                     .count = counts[rank],
-                                     .type = UCG_TYPE_UINT8,
-                                     .send_blocks = {counts.data(), places.data()}});
-  };
-  world.run([&](std::uint32_t rank) { EXPECT_EQ(ucg_request_wait(scatter(rank)), UCS_OK); });
-  world.run(send_to_rank_1);
-
-  EXPECT_EQ(ucg_request_test(scatter(0)), UCS_OK);
-  world.run(send_to_rank_1);
-  for (std::uint32_t rank = 1; rank < ranks; ++rank) scatter(rank);
-  world.finish();
 }
 
 TEST(Results, OverTcp) {

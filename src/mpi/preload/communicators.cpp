@@ -17,21 +17,27 @@ int forget(MPI_Comm handle, int /*keyval*/, void* attribute, void* /*unused*/) {
   ++frees;
   const std::unique_ptr<Attribute> owned(static_cast<Attribute*>(attribute));
   if (Farewell* farewell = Farewell::to(handle))
-    farewell->comm = *owned;
+    farewell->note_attribute_gone();
   else
     (*owned)->forget_handle();
   return MPI_SUCCESS;
 }
 
-Communicator* attached_to(MPI_Comm handle) {
+bool may_look_at(MPI_Comm handle) {
+  return keyval != MPI_KEYVAL_INVALID && handle != MPI_COMM_NULL && handle != MPI_Comm{};
+}
+
+// Null if there is none.
+const Attribute* attribute_of(MPI_Comm handle) {
   Attribute* attribute = nullptr;
   int found = 0;
   check(PMPI_Comm_get_attr(handle, keyval, static_cast<void*>(&attribute), &found));
-  if (found) return attribute->get();
-  if (Farewell* farewell = Farewell::to(handle)) {
-    if (!farewell->comm) farewell->comm = std::make_shared<Communicator>(handle);
-    return farewell->comm.get();
-  }
+  return found ? attribute : nullptr;
+}
+
+Communicator* attached_to(MPI_Comm handle) {
+  if (Farewell* farewell = Farewell::to(handle)) return farewell->communicator();
+  if (const Attribute* attribute = attribute_of(handle)) return attribute->get();
   auto fresh = std::make_unique<Attribute>(std::make_shared<Communicator>(handle));
   check(PMPI_Comm_set_attr(handle, keyval, fresh.get()));
   return fresh.release()->get();
@@ -40,14 +46,24 @@ Communicator* attached_to(MPI_Comm handle) {
 }  // namespace
 
 Farewell::Farewell(const MPI_Comm* handle)
-    : handle_(handle != nullptr ? *handle : MPI_COMM_NULL),
-      outer_(std::exchange(innermost, this)) {}
+    : handle_(handle != nullptr ? *handle : MPI_COMM_NULL), outer_(std::exchange(innermost, this)) {
+  if (!may_look_at(handle_)) return;
+  guarded([this] {
+    if (const Attribute* attribute = attribute_of(handle_)) comm_ = *attribute;
+  });
+  attached_ = comm_ != nullptr;
+}
 
 Farewell::~Farewell() {
   innermost = outer_;
-  if (!comm) return;
+  if (!comm_ || attached_) return;
   ++frees;
-  comm->forget_handle();
+  comm_->forget_handle();
+}
+
+Communicator* Farewell::communicator() {
+  if (!comm_) comm_ = std::make_shared<Communicator>(handle_);
+  return comm_.get();
 }
 
 Farewell* Farewell::to(MPI_Comm handle) {
@@ -64,8 +80,7 @@ void close() {
 }
 
 Communicator* look_up(MPI_Comm handle) noexcept {
-  if (keyval == MPI_KEYVAL_INVALID || handle == MPI_COMM_NULL || handle == MPI_Comm{})
-    return nullptr;
+  if (!may_look_at(handle)) return nullptr;
   Memo memo = {handle, frees.load(std::memory_order_relaxed), nullptr};
   const int code = guarded([&] { memo.comm = attached_to(handle); });
   // Going to the host alone would hang the others.

@@ -14,7 +14,8 @@ void open();
 void close();
 
 // Lasts for a call that frees a communicator. The host may delete our attribute before the user's,
-// whose callbacks may still call collectives.
+// whose callbacks may still call collectives. By then MPICH's list of attributes is unfit to
+// search.
 class Farewell {
  public:
   explicit Farewell(const MPI_Comm* handle);
@@ -24,11 +25,14 @@ class Farewell {
   // This thread's, or null.
   static Farewell* to(MPI_Comm handle);
 
-  std::shared_ptr<Communicator> comm;  // once there is no attribute to hold it
+  Communicator* communicator();
+  void note_attribute_gone() { attached_ = false; }
 
  private:
   MPI_Comm handle_;
   Farewell* outer_;
+  std::shared_ptr<Communicator> comm_;
+  bool attached_ = false;
 };
 
 // Each thread remembers a few answers. Handles are used again, so any free voids them all.
