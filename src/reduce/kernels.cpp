@@ -98,8 +98,7 @@ Kernel find_in_catalog(ucg_type_t type, ucg_op_t op) { return Catalog<Loop>::fin
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace ucg {
-namespace reduce {
+namespace ucg::reduce {
 
 HWY_EXPORT(find_in_catalog);
 
@@ -117,7 +116,5 @@ KernelTable tabulate_kernels() {
 
 const KernelTable kernels = tabulate_kernels();
 
-}  // namespace reduce
-
-}  // namespace ucg
+}  // namespace ucg::reduce
 #endif

@@ -36,9 +36,10 @@ ucs_status_t PmlAllgather::start_step() {
     const size_t bytes = std::min(held_, size_ - distance) * block_;
     const int from = (rank_ + distance) % size_;
     const int to = (rank_ + size_ - distance) % size_;
-    if (ucg_mca_irecv(&all_[distance * block_], bytes, from, tag_, comm_, request++) !=
-            MPI_SUCCESS ||
-        ucg_mca_isend(all_.data(), bytes, to, tag_, comm_, request++) != MPI_SUCCESS)
+    MPI_Request* receive = request++;
+    MPI_Request* send = request++;
+    if (ucg_mca_irecv(&all_[distance * block_], bytes, from, tag_, comm_, receive) != MPI_SUCCESS ||
+        ucg_mca_isend(all_.data(), bytes, to, tag_, comm_, send) != MPI_SUCCESS)
       return UCS_ERR_IO_ERROR;
   }
   return UCS_INPROGRESS;
