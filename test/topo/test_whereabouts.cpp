@@ -25,7 +25,7 @@ class Detect : public testing::Test {
   }
 
   void TearDown() override {
-    sched_setaffinity(0, sizeof original_, &original_);
+    bind_process(original_);
     unsetenv("HWLOC_SYNTHETIC");
     unsetenv("HWLOC_THISSYSTEM");
   }
@@ -34,13 +34,20 @@ class Detect : public testing::Test {
     cpu_set_t binding;
     CPU_ZERO(&binding);
     for (const int cpu : cpus) CPU_SET(cpu, &binding);
-    EXPECT_EQ(sched_setaffinity(0, sizeof binding, &binding), 0);
+    bind_process(binding);
     return detect_whereabouts();
   }
 
   const std::vector<int>& cpus() const { return cpus_; }
 
  private:
+  // An emulator has threads of its own, and they count.
+  static void bind_process(const cpu_set_t& binding) {
+    for (const fs::directory_entry& thread : fs::directory_iterator("/proc/self/task"))
+      EXPECT_EQ(sched_setaffinity(std::stoi(thread.path().filename()), sizeof binding, &binding),
+                0);
+  }
+
   cpu_set_t original_{};
   std::vector<int> cpus_;
 };
