@@ -56,12 +56,12 @@ def test_the_readme_lists_every_page():
     assert all(f"(docs/{page.name})" in PAGES[0].read_text() for page in PAGES[1:])
 
 
-@pytest.mark.parametrize("tool", ["ucg_info", "ucg_sim"])
-def test_the_instant_tools_examples_run(build, tmp_path, tool):
+@pytest.mark.parametrize("tool, fewest", [("ucg_info", 3), ("ucg_sim", 1)])
+def test_the_instant_tools_examples_run(build, tmp_path, tool, fewest):
     if not (build.bin / tool).exists():
         pytest.skip(f"built without {tool}")
     examples = list(commands_with(tool))
-    assert examples
+    assert len(examples) >= fewest
     for words, variables in examples:
         build.run([build.bin / tool, *words], tmp_path, variables)
 
