@@ -78,9 +78,9 @@ void enter_world() {
   check(PMPI_Query_thread(&level));
   enter(level == MPI_THREAD_MULTIPLE,
         [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
+  const Hints hints = read_variables();
   // The first attributes are deleted last, so the user's callbacks still find UCG running.
-  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF})
-    communicators::find(comm)->add_hints(read_variables());
+  for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) communicators::find(comm)->add_hints(hints);
   runtime::at_finalize<leave>();
 }
 

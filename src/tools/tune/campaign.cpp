@@ -1,5 +1,4 @@
 #include "tools/tune/campaign.hpp"
-#include "tools/perf/workload.hpp"
 
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 
 #include "select/rules/formats.hpp"
 #include "tools/files.hpp"
+#include "tools/perf/workload.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/progress.hpp"
 #include "tools/tune/search.hpp"

@@ -1,11 +1,11 @@
 #include "tools/tune/conclusions.hpp"
-#include "select/text.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 
 #include "select/rules/formats.hpp"
+#include "select/text.hpp"
 #include "tools/files.hpp"
 #include "tools/tune/guidelines.hpp"
 #include "tools/tune/host.hpp"
