@@ -74,7 +74,7 @@ Decision Decisions::make(const Call& call, const Key& key) {
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
           .tally = tally_of(report_key(choice, members_.layout.size())),
-          .forecast = std::chrono::duration<double, std::nano>(choice.nanoseconds)};
+          .forecast = Seconds(static_cast<Seconds::rep>(choice.nanoseconds))};
 }
 
 Tally* Decisions::tally_of(const Report::Key& row) {

@@ -18,6 +18,8 @@ constexpr int format_version = 1;
 
 using Json = nlohmann::ordered_json;
 
+double in_seconds(Seconds time) { return std::chrono::duration<double>(time).count(); }
+
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 std::string remark(const Report::Key& key) {
@@ -41,10 +43,9 @@ std::string time_table(const Timesheet& timesheet) {
       fmt::format(line, "collective", "communicator", "ranks", "calls", "bytes", "seconds", "late");
   for (const auto& [communicator, ranks, collective, tally] :
        entries | std::views::take(most_lines))
-    text += fmt::format(
-        line, traits_of(collective).name, communicator, ranks, tally.calls, sizes_of(tally),
-        fmt::format("{:.6f}", tally.time.count()),
-        fmt::format("{:.0f}%", tally.late > Seconds(0) ? 100 * tally.late / tally.time : 0));
+    text += fmt::format(line, traits_of(collective).name, communicator, ranks, tally.calls,
+                        sizes_of(tally), fmt::format("{:.6f}", in_seconds(tally.time)),
+                        fmt::format("{}%", percent(tally.late, tally.time)));
   return text;
 }
 
@@ -84,7 +85,7 @@ std::string Report::table(Rank launcher_rank) const {
     text +=
         fmt::format(line, key.collective, key.algorithm, key.id != 0 ? std::to_string(key.id) : "-",
                     key.ranks, tally.calls, sizes_of(tally),
-                    key.algorithm == "host" ? "-" : fmt::format("{:.6f}", tally.time.count()),
+                    key.algorithm == "host" ? "-" : fmt::format("{:.6f}", in_seconds(tally.time)),
                     key.chosen_by, remark(key));
   }
   text += time_table(timesheet_);
@@ -105,7 +106,7 @@ std::string Report::json() const {
                     {"min_bytes", tally.min_bytes},
                     {"max_bytes", tally.max_bytes},
                     {"total_bytes", tally.total_bytes},
-                    {"seconds", key.algorithm == "host" ? Json() : Json(tally.time.count())},
+                    {"seconds", key.algorithm == "host" ? Json() : Json(in_seconds(tally.time))},
                     {"chosen_by", key.chosen_by},
                     {"rule", or_null(key.rule)},
                     {"asked", or_null(key.asked)},
@@ -120,8 +121,8 @@ std::string Report::json() const {
                     {"calls", tally.calls},
                     {"min_bytes", tally.min_bytes},
                     {"max_bytes", tally.max_bytes},
-                    {"seconds", tally.time.count()},
-                    {"late_seconds", tally.late.count()}});
+                    {"seconds", in_seconds(tally.time)},
+                    {"late_seconds", in_seconds(tally.late)}});
   const Json all = {
       {"version", format_version}, {"rows", rows}, {"time", time}, {"advice", advice()}};
   return all.dump(1, ' ', false, Json::error_handler_t::replace);

@@ -34,7 +34,7 @@ std::vector<Timesheet::Entry> Timesheet::entries() const {
 }
 
 std::vector<std::string> Timesheet::advice() const {
-  constexpr double large_share = 0.25;
+  constexpr int large_percentage = 25;
   std::vector<std::string> advice;
   const std::vector<Entry> all = entries();
   Seconds time{0};
@@ -43,14 +43,13 @@ std::vector<std::string> Timesheet::advice() const {
     time += entry.tally.time;
     late += entry.tally.late;
   }
-  if (late > large_share * time) {
+  if (percent(late, time) > large_percentage) {
     const Entry& worst =
         *std::ranges::max_element(all, {}, [](const Entry& entry) { return entry.tally.late; });
     advice.push_back(fmt::format(
-        "{:.0f}% of the time was spent waiting for late ranks, most of it in {} on {}. No "
-        "algorithm "
+        "{}% of the time was spent waiting for late ranks, most of it in {} on {}. No algorithm "
         "shortens that: balance the work before the call, or overlap it with the non-blocking form",
-        100 * late / time, traits_of(worst.collective).name, worst.communicator));
+        percent(late, time), traits_of(worst.collective).name, worst.communicator));
   }
   const auto some_page = [this](bool Page::* trait) {
     return std::ranges::any_of(pages_, [trait](const auto& page) { return page.second.*trait; });

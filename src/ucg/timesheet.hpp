@@ -13,7 +13,17 @@
 
 namespace ucg {
 
-using Seconds = std::chrono::duration<double>;
+// Whole nanoseconds: times are added up inside the program's calls, where floating point could
+// trap, or set the program's exception flags.
+using Seconds = std::chrono::nanoseconds;
+
+// Rounded; 0 of no time.
+inline std::int64_t percent(Seconds part, Seconds whole) {
+  return whole > Seconds(0)
+             ? static_cast<std::int64_t>((__int128_t{100} * part.count() + whole.count() / 2) /
+                                         whole.count())
+             : 0;
+}
 
 struct Tally {
   std::uint64_t calls = 0, min_bytes = UINT64_MAX, max_bytes = 0, total_bytes = 0;
