@@ -75,6 +75,9 @@ ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_
  * and requests. */
 void ucg_context_destroy(ucg_context_h context);
 
+/* Turns UCG_CONTEXT_FLAG_THREADS on. No other thread may be in a call on the context meanwhile. */
+void ucg_context_allow_threads(ucg_context_h context);
+
 /* Advances every set-up and request without waiting, and returns how many are still unfinished.
  * With none it costs a few nanoseconds, and helps UCP to finish its own business with peers. */
 unsigned ucg_context_progress(ucg_context_h context);
@@ -104,21 +107,25 @@ typedef struct {
 enum ucg_group_params_field {
   UCG_GROUP_PARAM_FIELD_FLAGS = 1 << 0,
   UCG_GROUP_PARAM_FIELD_NAME = 1 << 1,
-  UCG_GROUP_PARAM_FIELD_READY = 1 << 2,     /* ready, ready_arg */
-  UCG_GROUP_PARAM_FIELD_ALGORITHMS = 1 << 3 /* algorithms, algorithm_count */
+  UCG_GROUP_PARAM_FIELD_READY = 1 << 2,      /* ready, ready_arg */
+  UCG_GROUP_PARAM_FIELD_ALGORITHMS = 1 << 3, /* algorithms, algorithm_count */
+  UCG_GROUP_PARAM_FIELD_PARENT = 1 << 4      /* parent, parent_ranks, key */
 };
 
 enum ucg_group_flags {
   /* Never start a second allgather: for callers that could not keep a later one apart from their
    * other traffic. The only one then carries 4 KiB a member. All members must agree on this. */
-  UCG_GROUP_FLAG_SINGLE_ALLGATHER = 1 << 0
+  UCG_GROUP_FLAG_SINGLE_ALLGATHER = 1 << 0,
+  /* Set-up also connects to the members on this node, and in a small group to all. Otherwise the
+   * first collective between two processes waits for both. All members must agree on this. */
+  UCG_GROUP_FLAG_CONNECT = 1 << 1
 };
 
 typedef struct {
   uint64_t field_mask;
   uint32_t rank;             /* required */
   uint32_t size;             /* required */
-  ucg_allgather_t allgather; /* required if size > 1 */
+  ucg_allgather_t allgather; /* required if size > 1 and there is no parent */
   uint64_t flags;
   const char* name; /* for messages; copied */
   /* Called once when set-up ends, perhaps inside ucg_group_create and perhaps after
@@ -127,9 +134,15 @@ typedef struct {
   void (*ready)(ucs_status_t status, void* arg);
   void* ready_arg;
   /* The group's first choices, as for ucg_group_set_algorithm, indexed by ucg_collective_t and
-   * NULL where there is none. Set-up fails if they differ between members. */
+   * NULL where there is none. If they differ between members, set-up or the first call fails. */
   const char* const* algorithms;
   size_t algorithm_count;
+  /* A group whose set-up has succeeded, and that holds all members. Set-up then ends at once and
+   * sends nothing. `parent_ranks` has each member's rank in it, or is NULL if the members are the
+   * same. All give one `key`, and never the same again for this parent and these members. */
+  ucg_group_h parent;
+  const uint32_t* parent_ranks;
+  uint64_t key;
 } ucg_group_params_t;
 
 /* Starts set-up and does not wait for it. Collectives may be posted at once. */

@@ -29,6 +29,7 @@ class Link {
 
   // Never waits. Call it until it returns true; within a node, the peer must call it too.
   bool open();
+  Distance distance() const { return distance_; }
   bool is_in_use() const { return connection_ != nullptr; }
   // Never waits for the peer. Nothing may be sent afterwards.
   void close();

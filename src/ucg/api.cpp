@@ -90,6 +90,8 @@ void ucg_context_destroy(ucg_context_h context) {
   locked(*owned, [&] { owned->close(); });
 }
 
+void ucg_context_allow_threads(ucg_context_h context) { object(context).allow_threads(); }
+
 unsigned ucg_context_progress(ucg_context_h context) {
   Context& self = object(context);
   if (!self.is_due_for_progress()) return 0;

@@ -34,6 +34,7 @@ class Context {
   // Waits for all that is unfinished, and writes the report.
   void close();
 
+  void allow_threads() { threads_ = true; }
   void lock() {
     if (threads_) mutex_.lock();
   }

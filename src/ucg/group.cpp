@@ -6,6 +6,7 @@
 #include "transport/error.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 
@@ -16,7 +17,7 @@ Group::Group(Context& context, const ucg_group_params_t& params)
   };
   if (rank_ >= size_)
     throw Error(UCS_ERR_INVALID_PARAM, "invalid group: the rank must be less than the size");
-  if (size_ > 1 && params.allgather.start == nullptr)
+  if (size_ > 1 && !has(UCG_GROUP_PARAM_FIELD_PARENT) && params.allgather.start == nullptr)
     throw Error(UCS_ERR_INVALID_PARAM, "invalid group: it needs an allgather");
 
   name_ = has(UCG_GROUP_PARAM_FIELD_NAME) && params.name != nullptr ? params.name : "";
@@ -32,16 +33,56 @@ Group::Group(Context& context, const ucg_group_params_t& params)
     else
       goes_to_host_[index] = chooses_host(context.settings().policy, std::nullopt, collective);
   }
-  hints_changed_ = false;  // set-up compares these
   for (std::size_t i = 0; i < non_blocking_lanes_.size(); ++i)
     non_blocking_lanes_[i].number = 1 + i;
-  if (size_ > 1) id_ = setup_.emplace(context, params, hints_).id();
+  if (size_ == 1) return;
+  connects_ = has(UCG_GROUP_PARAM_FIELD_FLAGS) && (params.flags & UCG_GROUP_FLAG_CONNECT) != 0;
+  if (has(UCG_GROUP_PARAM_FIELD_PARENT)) {
+    derive(params);
+  } else {
+    id_ = setup_.emplace(context, params, hints_).id();
+    hints_changed_ = false;  // set-up compares these
+  }
+}
+
+void Group::derive(const ucg_group_params_t& params) {
+  const auto require = [](bool condition, const char* why) {
+    if (!condition) throw Error(UCS_ERR_INVALID_PARAM, std::string("invalid group: ") + why);
+  };
+  const auto* parent = reinterpret_cast<const Group*>(params.parent);
+  require(parent != nullptr && parent->roster_ && parent->size_ >= size_,
+          "its parent must be set up, and hold all of its members");
+  id_ = hash_combine(parent->agreed_id_, params.key);
+  if (params.parent_ranks == nullptr) {
+    require(size_ == parent->size_ && rank_ == parent->rank_, "its parent has other members");
+    roster_ = parent->roster_;
+  } else {
+    const std::span ranks(params.parent_ranks, size_);
+    require(ranks[rank_] == parent->rank_ && std::ranges::max(ranks) < parent->size_,
+            "parent_ranks must hold ranks of its parent, this process's own among them");
+    std::vector<ProcessId> processes(size_);
+    for (Rank rank = 0; rank < size_; ++rank)
+      processes[rank] = parent->roster_->processes[ranks[rank]];
+    roster_ = context_.rosters().find(context_, std::move(processes), rank_);
+  }
+  agreed_id_ = hash_combine(id_, roster_->hash);
+  id_ = (sender_id_limit / 2) + (agreed_id_ % (sender_id_limit / 4));
+  first_sender_ids_.assign(size_, id_);
+}
+
+// Returns true once the links are open.
+bool Group::connect() {
+  bool open = true;
+  for (Link* link : roster_->members.links)
+    if (link != nullptr && link->distance() == Distance::same_node) open &= link->open();
+  return open;
 }
 
 bool Group::advance_setup() {
   ucs_status_t status = UCS_OK;
   try {
-    status = setup_ ? set_up_with_others(*setup_) : set_up_alone();
+    if (!roster_) status = setup_ ? set_up_with_others(*setup_) : set_up_alone();
+    if (status == UCS_OK && connects_ && !connect()) status = UCS_INPROGRESS;
   } catch (...) {
     status = explain_current_exception();
   }
@@ -60,7 +101,10 @@ ucs_status_t Group::set_up_with_others(Setup& setup) {
   if (status != UCS_OK) return status;
   first_sender_ids_.resize(size_);
   std::ranges::transform(setup.badges(), first_sender_ids_.begin(), &Badge::first_sender_id);
-  roster_ = context_.rosters().find(context_, setup.badges(), rank_);
+  agreed_id_ = hash_combine(setup.badges().front().process, first_sender_ids_.front());
+  std::vector<ProcessId> processes(size_);
+  std::ranges::transform(setup.badges(), processes.begin(), &Badge::process);
+  roster_ = context_.rosters().find(context_, std::move(processes), rank_);
   return UCS_OK;
 }
 
@@ -70,7 +114,8 @@ ucs_status_t Group::set_up_alone() {
     for (const std::string& complaint : settings.complaints) context_.say_once(complaint);
   if (!settings.usable) return UCS_ERR_INVALID_PARAM;
   const Place here{.node = 0, .socket = 0};
-  roster_ = std::make_shared<Roster>(context_, Members{0, Layout({&here, 1}), {nullptr}, nullptr});
+  roster_ = std::make_shared<Roster>(context_, std::vector<ProcessId>(1),
+                                     Members{0, Layout({&here, 1}), {nullptr}, nullptr});
   return UCS_OK;
 }
 

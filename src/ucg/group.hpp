@@ -103,6 +103,8 @@ class Group {
  private:
   static constexpr std::size_t non_blocking_lane_count = 16;
 
+  void derive(const ucg_group_params_t& params);
+  bool connect();
   ucs_status_t set_up_with_others(Setup& setup);
   ucs_status_t set_up_alone();
   void fail(ucs_status_t status) noexcept;
@@ -120,7 +122,8 @@ class Group {
   std::array<Lane, non_blocking_lane_count> non_blocking_lanes_;
   std::size_t non_blocking_calls_ = 0;
   std::uint32_t next_persistent_lane_ = 1 + non_blocking_lane_count;
-  std::uint64_t id_ = 0;
+  std::uint64_t id_ = 0, agreed_id_ = 0;
+  bool connects_ = false;
   std::string name_;
   Timesheet::Page* page_ = nullptr;
   std::array<std::unique_ptr<Delegation>, 2> delegations_;

@@ -3,19 +3,25 @@
 
 #include <deque>
 #include <memory>
-#include <span>
+#include <numeric>
 #include <vector>
 
 #include "builtin/component.hpp"
 #include "ucg/decisions.hpp"
 #include "ucg/directory.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 
 struct Roster {
-  Roster(Context& context, Members its_members)
-      : members(std::move(its_members)), decisions(context, members) {}
+  Roster(Context& context, std::vector<ProcessId> its_processes, Members its_members)
+      : processes(std::move(its_processes)),
+        hash(std::accumulate(processes.begin(), processes.end(), std::uint64_t{0}, hash_combine)),
+        members(std::move(its_members)),
+        decisions(context, members) {}
 
+  const std::vector<ProcessId> processes;  // by rank
+  const std::uint64_t hash;                // of those
   const Members members;
   Decisions decisions;
 };
@@ -24,15 +30,10 @@ struct Roster {
 class Rosters {
  public:
   // The processes must have met.
-  std::shared_ptr<Roster> find(Context& context, std::span<const Badge> badges, Rank rank);
+  std::shared_ptr<Roster> find(Context& context, std::vector<ProcessId> processes, Rank rank);
 
  private:
-  struct Entry {
-    std::vector<ProcessId> processes;
-    std::shared_ptr<Roster> roster;
-  };
-
-  std::deque<Entry> latest_;
+  std::deque<std::shared_ptr<Roster>> latest_;
 };
 
 }  // namespace ucg
