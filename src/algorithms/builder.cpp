@@ -3,11 +3,34 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 #include <memory_resource>
 #include <set>
+#include <utility>
 
 namespace ucg {
 namespace {
+
+// Most rounds are small, and their bookkeeping need not touch the heap. The standard's
+// monotonic_buffer_resource would do, but that it grows by floating-point arithmetic.
+class RoundMemory final : public std::pmr::memory_resource {
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    if (std::align(alignment, bytes, next_, room_) == nullptr) {
+      room_ = std::max(stack_.size(), bytes + alignment);
+      next_ = heap_.emplace_back(room_).data();
+      std::align(alignment, bytes, next_, room_);
+    }
+    room_ -= bytes;
+    return std::exchange(next_, static_cast<std::byte*>(next_) + bytes);
+  }
+  void do_deallocate(void* /*memory*/, std::size_t /*bytes*/, std::size_t /*alignment*/) override {}
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  std::array<std::byte, 4096> stack_;
+  std::vector<std::vector<std::byte>> heap_;
+  void* next_ = stack_.data();
+  std::size_t room_ = stack_.size();
+};
 
 // Blocks, kept as disjoint intervals so that the cost does not grow with a range's length.
 class BlockSet {
@@ -189,9 +212,7 @@ Schedule Builder::finish() && {
   std::uint32_t next = 0;
   for (const std::uint32_t limit : round_ends_) {
     while (next < limit) {
-      // Most rounds are small, and their bookkeeping need not touch the heap.
-      std::array<std::byte, 4096> stack;
-      std::pmr::monotonic_buffer_resource memory(stack.data(), stack.size());
+      RoundMemory memory;
       const Round round = take_round(schedule.steps, next, limit, &memory);
       if (schedule.rounds.empty() || !std::ranges::binary_search(overlaps_, next) ||
           !join(schedule.steps, schedule.rounds.back(), round, &memory))

@@ -7,19 +7,19 @@ namespace {
 
 // The time that the ends of a hop's messages spend, and the time that their node needs.
 struct Effort {
-  double latency, one_end, all_sends, all_receives, node_per_member;
+  Fixed latency, one_end, all_sends, all_receives, node_per_member;
 };
 
 // `remote`: the fraction of the messages that leave their node.
-Effort effort_of(const Level& level, const Hop& hop, double remote) {
+Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
   const Medium& medium = remote > 0 ? *level.network : *level.local;
-  const double peers = hop.peers;
-  const double one_end = medium.time_at_one_end(hop.bytes);
+  const Fixed peers = hop.peers;
+  const Fixed one_end = medium.time_at_one_end(hop.bytes);
   const bool written_once = hop.same && &medium != level.network;
   const bool folds_from_slot = level.measured && &medium != level.network;
-  const double reducing = !hop.folded ? 0
-                                      : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
-                                                                     : machine::reduce_per_byte);
+  const Fixed reducing = !hop.folded ? 0
+                                     : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
+                                                                    : machine::reduce_per_byte);
   return {
       .latency = medium.latency,
       .one_end = one_end,
@@ -29,14 +29,14 @@ Effort effort_of(const Level& level, const Hop& hop, double remote) {
   };
 }
 
-double remote_among_all(const Level& level) {
+Fixed remote_among_all(const Level& level) {
   if (level.run >= level.size) return 0;
-  return static_cast<double>(level.size - level.run) / (level.size - 1);
+  return Fixed(level.size - level.run) / (level.size - 1);
 }
 
-double remote_in_ring(const Level& level, const Hop& hop) {
+Fixed remote_in_ring(const Level& level, const Hop& hop) {
   if (level.run >= level.size || hop.peers + 1 == level.size) return remote_among_all(level);
-  return std::min(1.0, static_cast<double>(hop.distance) * hop.peers / level.run);
+  return std::min<Fixed>(1, Fixed(hop.distance) * hop.peers / level.run);
 }
 
 bool groups_fit(const Hop& hop, std::uint32_t run) {
@@ -48,7 +48,7 @@ bool keeps_period(const Level& level, const Hop& hop) {
   return level.period != 0 && hop.distance % level.period == 0;
 }
 
-double remote_in_groups(const Level& level, const Hop& hop) {
+Fixed remote_in_groups(const Level& level, const Hop& hop) {
   return groups_fit(hop, level.run) || keeps_period(level, hop) ? 0 : remote_in_ring(level, hop);
 }
 
@@ -58,12 +58,12 @@ Level for_groups(Level level, const Hop& hop) {
   return level;
 }
 
-Cost both_ways(const Level& level, const Hop& hop, double remote) {
+Cost both_ways(const Level& level, const Hop& hop, Fixed remote) {
   if (hop.peers == 0) return {};
   const Effort effort = effort_of(level, hop, remote);
-  const double busiest = effort.all_sends + effort.all_receives;
-  double mean = busiest;
-  double node_per_member = effort.node_per_member;
+  const Fixed busiest = effort.all_sends + effort.all_receives;
+  Fixed mean = busiest;
+  Fixed node_per_member = effort.node_per_member;
   if (remote > 0 && remote < 1) {
     const Effort local = effort_of(level, hop, 0);
     mean = remote * busiest + (1 - remote) * (local.all_sends + local.all_receives);
@@ -75,13 +75,14 @@ Cost both_ways(const Level& level, const Hop& hop, double remote) {
 }
 
 // The two ends of a long message work at the same time.
-Cost one_way(const Level& level, const Hop& hop, double Effort::* parent_time) {
+Cost one_way(const Level& level, const Hop& hop, Fixed Effort::* parent_time) {
   if (hop.peers == 0) return {};
   const Effort effort = effort_of(level, hop, remote_in_groups(level, hop));
-  const double parents = 1.0 / std::min(hop.distance * (hop.peers + 1), level.size);
-  const double node_time = std::max(1.0, level.per_node * parents) * effort.node_per_member;
+  const std::uint32_t per_parent = std::min(hop.distance * (hop.peers + 1), level.size);
+  const Fixed node_time =
+      std::max(effort.node_per_member, level.per_node * effort.node_per_member / per_parent);
   return {effort.latency + std::max(effort.*parent_time, node_time),
-          level.density * parents * (effort.*parent_time + hop.peers * effort.one_end), 1};
+          level.density * (effort.*parent_time + hop.peers * effort.one_end) / per_parent, 1};
 }
 
 }  // namespace
@@ -110,11 +111,11 @@ Cost Level::shuffle(Hop hop) const {
 }
 
 Cost Level::relay(const Hop& hop, std::uint32_t hops, std::uint32_t remote_hops) const {
-  const auto time = [&](double remote) {
+  const auto time = [&](Fixed remote) {
     const Effort effort = effort_of(*this, hop, remote);
     return effort.latency + (hop.folded ? effort.all_receives : effort.all_sends);
   };
-  return {remote_hops * time(1) + (hops - remote_hops) * time(0), 0, static_cast<double>(hops)};
+  return {remote_hops * time(1) + (hops - remote_hops) * time(0), 0, hops};
 }
 
 Cost Level::fan_in(const Hop& hop) const {
@@ -125,8 +126,8 @@ Cost Level::fan_out(const Hop& hop) const {
   return one_way(for_groups(*this, hop), hop, &Effort::all_sends);
 }
 
-Cost Level::copy(double bytes, double steps) const {
-  const double busy = steps * machine::per_copy + bytes * machine::copy_per_byte;
+Cost Level::copy(Fixed bytes, Fixed steps) const {
+  const Fixed busy = steps * machine::per_copy + bytes * machine::copy_per_byte;
   return {std::max(busy, per_node * bytes * machine::shared_memory.node_per_byte), density * busy};
 }
 
@@ -140,7 +141,7 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
   const bool measured = layout.size() <= 8 && nodes.units() <= 2;
-  const auto level = [&](std::uint32_t size, std::uint32_t run, double per_node) {
+  const auto level = [&](std::uint32_t size, std::uint32_t run, Fixed per_node) {
     return Level{size, run, per_node, per_node / ranks, local, network, measured};
   };
   everyone = level(layout.size(), nodes.consecutive() ? ranks : 1, ranks);
@@ -152,7 +153,7 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   std::uint32_t members = layout.size();
   for (const Partition& tier : layout.tiers()) {
     const std::uint32_t size = (members - 1) / tier.units() + 1;
-    tiers_[tier_count_++] = level(size, size, static_cast<double>(members) / nodes.units());
+    tiers_[tier_count_++] = level(size, size, Fixed(members) / nodes.units());
     members = tier.units();
   }
   const std::uint32_t top = layout.tiers().empty() ? ranks : (members - 1) / nodes.units() + 1;
@@ -165,12 +166,12 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   segment = nodes.units() > 1 ? network->segment : local->segment;
 }
 
-double Scene::nanoseconds(const Cost& cost) const {
-  if (crowding <= 1) return cost.path;
+Fixed Scene::nanoseconds(const Cost& cost) const {
+  if (crowding <= 1) return cost.path.coarse();
   // Work beside the critical path fills its gaps, though never perfectly.
-  const double work = crowding * cost.work;
-  return std::max(cost.path, work) + std::min(cost.path, work) / 8 +
-         crowding * cost.waits * machine::context_switch;
+  const Fixed work = crowding * cost.work;
+  const Fixed switches = crowding * cost.waits * machine::context_switch;
+  return (std::max(cost.path, work) + std::min(cost.path, work) / 8 + switches).coarse();
 }
 
 std::uint64_t Scene::long_segment() const { return machine::segments_per_pass * segment; }
@@ -180,13 +181,13 @@ std::uint64_t Scene::segment_among(std::uint32_t blocks) const {
   return std::clamp(long_segment() / blocks / cache_line * cache_line, cache_line, segment);
 }
 
-Cost Scene::scratch(double blocks) const {
-  const double fresh = std::max(0.0, blocks * bytes - static_cast<double>(long_segment()));
+Cost Scene::scratch(Fixed blocks) const {
+  const Fixed fresh = blocks * bytes - long_segment();
   return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
 }
 
 Level Scene::lanes(std::uint32_t count) const {
-  const double leaders = count;
+  const Fixed leaders = count;
   return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network,
           node.measured};
 }

@@ -1,12 +1,11 @@
 // The terms in which an algorithm forecasts its own running time.
-//
-// Only the four basic operations are used, so that every rank gets the same bits.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 
+#include "algorithms/fixed.hpp"
 #include "algorithms/registry.hpp"
 #include "topo/layout.hpp"
 
@@ -16,15 +15,15 @@ struct Medium;
 
 // Times are in nanoseconds.
 struct Cost {
-  double path = 0;   // the critical path, if every rank has a CPU
-  double work = 0;   // CPU time, averaged over the group's ranks
-  double waits = 0;  // dependent steps on the critical path
+  Fixed path = 0;   // the critical path, if every rank has a CPU
+  Fixed work = 0;   // CPU time, averaged over the group's ranks
+  Fixed waits = 0;  // dependent steps on the critical path
 
   Cost& operator+=(const Cost& other) {
     return *this = {path + other.path, work + other.work, waits + other.waits};
   }
   friend Cost operator+(Cost left, const Cost& right) { return left += right; }
-  friend Cost operator*(double times, const Cost& cost) {
+  friend Cost operator*(Fixed times, const Cost& cost) {
     return {times * cost.path, times * cost.work, times * cost.waits};
   }
   // The same time, spent waiting for others.
@@ -33,7 +32,7 @@ struct Cost {
 
 // One round, as a busy member sees it.
 struct Hop {
-  double bytes = 0;  // of each message
+  Fixed bytes = 0;  // of each message
   std::uint32_t peers = 1;
   std::uint32_t distance = 1;  // from one peer to the next, in positions
   bool same = false;           // all peers get the same bytes
@@ -44,8 +43,8 @@ struct Hop {
 struct Level {
   std::uint32_t size;
   std::uint32_t run;    // how many adjacent members share a node
-  double per_node;      // members of all these teams on one node
-  double density;       // the same, as a fraction of the node's ranks
+  Fixed per_node;       // members of all these teams on one node
+  Fixed density;        // the same, as a fraction of the node's ranks
   const Medium* local;  // what joins the members on one node
   const Medium* network;
   // The constants were tuned on small groups, with each round priced by its longest way. So they
@@ -69,7 +68,7 @@ struct Level {
   Cost fan_in(const Hop& hop) const;
   Cost fan_out(const Hop& hop) const;
   // Every member copies, in so many steps.
-  Cost copy(double bytes, double steps = 1) const;
+  Cost copy(Fixed bytes, Fixed steps = 1) const;
 };
 
 struct Tuned {
@@ -81,28 +80,28 @@ struct Tuned {
 struct Scene {
   Scene(const Layout& layout, bool shared_memory);
 
-  double nanoseconds(const Cost& cost) const;
+  Fixed nanoseconds(const Cost& cost) const;
   // The longest of so many parts of the bytes. Elements are never cut.
-  double part(double parts) const { return std::max(bytes / parts, std::min(bytes, element)); }
+  Fixed part(Fixed parts) const { return std::max(bytes / parts, std::min(bytes, element)); }
   // The segment of an algorithm whose messages hold many of its `blocks`.
   std::uint64_t segment_among(std::uint32_t blocks) const;
   // A segment that only bounds memory, and so may be long.
   std::uint64_t long_segment() const;
   // What it costs an algorithm without segments to need scratch for so many blocks.
-  Cost scratch(double blocks) const;
+  Cost scratch(Fixed blocks) const;
   // Teams across the nodes, when each node has `count` leaders.
   Level lanes(std::uint32_t count) const;
 
   template <class CostOfRadix>
   Tuned best_radix(const Level& level, CostOfRadix cost_of) const {
     Tuned best{2, cost_of(2)};
-    double least = nanoseconds(best.cost);
+    Fixed least = nanoseconds(best.cost);
     for (const std::uint32_t candidate : {3, 4, 5, 6, 7, 8, 12, 16, 32, 256}) {
       const std::uint32_t radix = std::min(candidate, level.size);
       if (radix <= 2) break;
       if (level.measured && radix > 4 && radix < level.size) continue;
       const Cost cost = cost_of(radix);
-      if (const double time = nanoseconds(cost); time < least) {
+      if (const Fixed time = nanoseconds(cost); time < least) {
         best = {radix, cost};
         least = time;
       }
@@ -127,8 +126,8 @@ struct Scene {
   std::uint32_t crowding;
   std::uint64_t segment;  // of the slowest link in use
 
-  double bytes = 0;  // as in Call
-  double element = 1;
+  Fixed bytes = 0;  // as in Call
+  Fixed element = 1;
   Degrees degrees;
   bool rank_order = false;
 

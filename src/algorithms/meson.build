@@ -23,12 +23,8 @@ algorithms_sources = files(
   'families/trees.cpp',
 )
 
-# Fused multiply-adds would let ranks on different CPUs forecast, and so choose, differently.
-exact_arithmetic = ['-ffp-contract=off']
-
 algorithms_dep = declare_dependency(
-  link_with: static_library('algorithms', algorithms_sources, dependencies: topo_dep,
-                            cpp_args: exact_arithmetic, pic: true),
+  link_with: static_library('algorithms', algorithms_sources, dependencies: topo_dep, pic: true),
   dependencies: topo_dep)
 
 # Apart from the rest, because ranks do not need it.

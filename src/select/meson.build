@@ -16,5 +16,5 @@ select_sources = files(
 
 select_dep = declare_dependency(
   link_with: static_library('select', select_sources, dependencies: [algorithms_dep, fmt_dep, json_dep],
-                            cpp_args: exact_arithmetic, pic: true),
+                            pic: true),
   dependencies: [algorithms_dep, fmt_dep])

@@ -17,6 +17,12 @@ bool follows_rules(const Policy& policy, std::optional<Preference> hint, Collect
   return policy.rules && !hint && policy.preferences[index_of(collective)] == Preference{};
 }
 
+// A candidate with what it is ranked by.
+struct Rated {
+  Candidate candidate;
+  Fixed time;
+};
+
 // Applies the cost model to one call.
 class Forecaster {
  public:
@@ -27,8 +33,8 @@ class Forecaster {
         fixed_order_(must_reproduce(policy, call.collective)),
         obstacles_(policy, layout, call),
         scene_(layout, policy.shared_memory) {
-    scene_.bytes = static_cast<double>(call.bytes);
-    scene_.element = static_cast<double>(call.element_size);
+    scene_.bytes = call.bytes;
+    scene_.element = call.element_size;
     scene_.degrees = policy.degrees;
     scene_.rank_order = !call.commutative;
   }
@@ -45,13 +51,15 @@ class Forecaster {
            composition_of(algorithm) == nullptr;
   }
 
-  Candidate tune(const Algorithm& algorithm) const {
+  Rated tune(const Algorithm& algorithm) const {
     const Forecast forecast = algorithm.recipe->forecast(scene_);
+    const Fixed time = scene_.nanoseconds(forecast.cost);
     return {
-        &algorithm,
-        {scene_.degrees, forecast.radix, scene_.rank_order, forecast.node_radix, forecast.leaders},
-        algorithm.segmentable ? whole_elements(forecast.segment) : 0,
-        scene_.nanoseconds(forecast.cost)};
+        {&algorithm,
+         {scene_.degrees, forecast.radix, scene_.rank_order, forecast.node_radix, forecast.leaders},
+         algorithm.segmentable ? whole_elements(forecast.segment) : 0,
+         time.rounded()},
+        time};
   }
 
   // Its stages take the built-in choice.
@@ -65,7 +73,7 @@ class Forecaster {
       const Candidate stage = Forecaster(policy_, layout_, inner).fastest();
       const Parameters& tuned = stage.parameters;
       *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders};
-      whole.nanoseconds += stage.nanoseconds;
+      whole.nanoseconds = (Fixed(whole.nanoseconds) + stage.nanoseconds).rounded();
       if (algorithm.segmentable)
         whole.segment = std::max(whole.segment, whole_elements(stage.segment));
     }
@@ -74,13 +82,13 @@ class Forecaster {
 
   // Every collective has an algorithm that fits all calls.
   Candidate fastest() const {
-    Candidate best{};
+    Rated best{};
     for (const Algorithm& algorithm : algorithms_of(call_.collective)) {
       if (!fits(algorithm)) continue;
-      const Candidate next = tune(algorithm);
-      if (best.algorithm == nullptr || next.nanoseconds < best.nanoseconds) best = next;
+      const Rated next = tune(algorithm);
+      if (best.candidate.algorithm == nullptr || next.time < best.time) best = next;
     }
-    return best;
+    return best.candidate;
   }
 
   std::uint64_t whole_elements(std::uint64_t segment) const {
@@ -91,7 +99,7 @@ class Forecaster {
   Candidate settle_on(const Algorithm* algorithm) const {
     if (algorithm == nullptr) return fastest();
     const Composition* composition = composition_of(*algorithm);
-    return composition != nullptr ? compose(*algorithm, *composition) : tune(*algorithm);
+    return composition != nullptr ? compose(*algorithm, *composition) : tune(*algorithm).candidate;
   }
 
  private:
@@ -171,13 +179,14 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
 
 std::vector<Candidate> candidates(const Policy& policy, const Layout& layout, const Call& call) {
   const Forecaster forecaster(policy, layout, call);
-  std::vector<Candidate> all;
+  std::vector<Rated> all;
   for (const Algorithm& algorithm : algorithms_of(call.collective))
     if (forecaster.fits(algorithm)) all.push_back(forecaster.tune(algorithm));
   // Ties go by the registry's order, as in a choice.
-  std::ranges::sort(all, {},
-                    [](const Candidate& one) { return std::pair(one.nanoseconds, one.algorithm); });
-  return all;
+  std::ranges::stable_sort(all, {}, &Rated::time);
+  std::vector<Candidate> ranked(all.size());
+  std::ranges::transform(all, ranked.begin(), &Rated::candidate);
+  return ranked;
 }
 
 }  // namespace ucg

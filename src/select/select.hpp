@@ -85,7 +85,7 @@ struct Choice {
   // The most bytes of a block that one pass of the schedule moves; 0 for all of it. It is 0 for
   // private_counts, and for equal and shared_counts unless every range holds one block.
   std::uint64_t segment = 0;
-  double nanoseconds = 0;  // the forecast
+  std::uint64_t nanoseconds = 0;  // the forecast
   // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
   Delegate delegate = Delegate::none;
   Origin origin = Origin::automatic;
@@ -109,7 +109,7 @@ struct Candidate {
   const Algorithm* algorithm;
   Parameters parameters;
   std::uint64_t segment;
-  double nanoseconds;
+  std::uint64_t nanoseconds;
 };
 
 // Every algorithm that `auto` may choose for the call, its choice first and the slowest last.

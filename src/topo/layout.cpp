@@ -1,8 +1,8 @@
 #include "topo/layout.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
-#include <unordered_map>
 
 namespace ucg {
 namespace {
@@ -32,7 +32,8 @@ bool divides(const Partition& units, std::span<const Place> places, std::int32_t
 
 Partition::Partition(std::span<const std::uint64_t> labels)
     : unit_of_(labels.size()), index_of_(labels.size()), members_(labels.size()) {
-  std::unordered_map<std::uint64_t, std::uint32_t> unit_with_label;
+  // An unordered_map would reckon its load in floating point.
+  std::map<std::uint64_t, std::uint32_t> unit_with_label;
   std::vector<std::uint32_t> sizes;
   for (Rank rank = 0; rank < labels.size(); ++rank) {
     const auto [entry, is_new] = unit_with_label.try_emplace(labels[rank], units());

@@ -25,7 +25,7 @@ std::vector<Layout> growing(std::uint32_t per_node, Fabric fabric) {
 }
 
 double forecast(const Layout& layout, const Call& call) {
-  return candidates({}, layout, call).at(0).nanoseconds;
+  return static_cast<double>(candidates({}, layout, call).at(0).nanoseconds);
 }
 
 void expect_steady(const std::vector<Layout>& layouts, const Call& call) {

@@ -116,10 +116,10 @@ TEST(Auto, TakesTheBestCandidateThatFitsAndSaysNothing) {
 TEST(Auto, ForecastsNoCliffs) {
   for (const Layout& layout : layouts) {
     for (const Collective collective : all_collectives) {
-      double last = candidates({}, layout, {collective, 10}).at(0).nanoseconds;
+      std::uint64_t last = candidates({}, layout, {collective, 10}).at(0).nanoseconds;
       for (std::uint64_t bytes = 11; bytes < std::uint64_t{1} << 32U; bytes += bytes / 10) {
-        const double time = candidates({}, layout, {collective, bytes}).at(0).nanoseconds;
-        ASSERT_TRUE(time >= last && time <= 1.25 * last)
+        const std::uint64_t time = candidates({}, layout, {collective, bytes}).at(0).nanoseconds;
+        ASSERT_TRUE(time >= last && time <= last + last / 4)
             << traits_of(collective).name << ", " << layout.size() << " ranks, " << bytes << " B";
         last = time;
       }

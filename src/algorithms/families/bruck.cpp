@@ -104,11 +104,11 @@ void alltoall(Builder& plan) {
     plan.copy(plan.output().block(all.behind(distance)), place[distance]);
 }
 
-Tuned best_allgather(const Scene& scene, const Level& level, double block) {
+Tuned best_allgather(const Scene& scene, const Level& level, Fixed block) {
   return scene.best_radix(level, [&](std::uint32_t radix) {
     Cost cost;
     for (const auto [stride, values] : Digits(level.size, radix)) {
-      const double blocks = std::min(stride * values, level.size) - stride;
+      const Fixed blocks = std::min(stride * values, level.size) - stride;
       cost += level.shift({.bytes = blocks * block / (values - 1),
                            .peers = values - 1,
                            .distance = stride,
@@ -160,7 +160,7 @@ extern const Recipe bruck_alltoall{
       const Tuned best = scene.best_radix(all, [&](std::uint32_t radix) {
         Cost cost = all.copy(all.size * scene.bytes, all.size);
         for (const auto [stride, values] : Digits(all.size, radix)) {
-          const double parcel = static_cast<double>(all.size) / values;
+          const Fixed parcel = Fixed(all.size) / values;
           cost += (values - 1) * all.copy(parcel * scene.bytes, parcel) + scene.scratch(all.size);
           cost +=
               all.shift({.bytes = parcel * scene.bytes, .peers = values - 1, .distance = stride});

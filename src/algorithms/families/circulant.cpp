@@ -54,7 +54,7 @@ void allgather(Builder& plan, Range rotated) {
   unrotate(plan, plan.output(), plan.rank(), rotated);
 }
 
-Cost rounds_cost(const Level& level, double block, bool folded) {
+Cost rounds_cost(const Level& level, Fixed block, bool folded) {
   Cost cost;
   for (std::uint32_t held = level.size; held > 1; held = halve(held).skip) {
     const auto [skip, moved] = halve(held);
@@ -63,11 +63,11 @@ Cost rounds_cost(const Level& level, double block, bool folded) {
   return cost;
 }
 
-Cost reduce_scatter_cost(const Level& level, double block) {
+Cost reduce_scatter_cost(const Level& level, Fixed block) {
   return level.copy(level.size * block / 2) + rounds_cost(level, block, true);
 }
 
-Cost allgather_cost(const Level& level, double block) {
+Cost allgather_cost(const Level& level, Fixed block) {
   return rounds_cost(level, block, false) + level.copy((level.size + 1) * block, 3);
 }
 
@@ -102,7 +102,7 @@ extern const Recipe circulant_allreduce{
     },
     [](const Scene& scene) {
       const Level& all = scene.everyone;
-      const double block = scene.part(all.size);
+      const Fixed block = scene.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block),
                       scene.segment_among(all.size)};
     }};

@@ -43,7 +43,7 @@ void bcast(Builder& plan, const Team& team) {
   fan_out(plan, core.pair, plan.output());
 }
 
-Cost doubling_cost(const Level& level, double block) {
+Cost doubling_cost(const Level& level, Fixed block) {
   Cost cost;
   for (std::uint32_t width = 1; 2 * width <= level.size; width *= 2)
     cost += level.exchange({.bytes = width * block, .distance = width});

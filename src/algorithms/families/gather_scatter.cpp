@@ -21,10 +21,10 @@ void scatter_down(Builder& plan, const Tree& tree, Range held) {
     plan.send(tree.children[i].rank, blocks_of(tree.children[i], tree, held));
 }
 
-Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, double block) {
+Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, Fixed block) {
   Cost cost;
   for (const auto [stride, values] : Digits(level.size, radix)) {
-    const double blocks = std::min(stride * values, level.size) - stride;
+    const Fixed blocks = std::min(stride * values, level.size) - stride;
     cost += level.fan_in(
         {.bytes = blocks * block / (values - 1), .peers = values - 1, .distance = stride});
   }
@@ -72,7 +72,7 @@ Tree node_tree(const Builder& plan) {
 
 // The ranks between the root and the leaves hold up to half of the blocks.
 Cost relay_cost(const Scene& scene) {
-  return scene.everyone.copy(scene.bytes) + scene.scratch(scene.everyone.size / 2.0);
+  return scene.everyone.copy(scene.bytes) + scene.scratch(Fixed(scene.everyone.size) / 2);
 }
 
 Forecast flat_forecast(const Scene& scene, std::uint32_t radix) {
@@ -85,7 +85,7 @@ Forecast linear_forecast(const Scene& scene) { return flat_forecast(scene, scene
 Forecast binomial_forecast(const Scene& scene) { return flat_forecast(scene, 2); }
 
 Forecast node_forecast(const Scene& scene) {
-  const auto best_for = [&](const Level& level, double block) {
+  const auto best_for = [&](const Level& level, Fixed block) {
     return scene.best_radix(level,
                             [&](auto radix) { return subtree_blocks_cost(level, radix, block); });
   };

@@ -28,11 +28,11 @@ Partial reduce_own_block(Builder& plan, Partial sum) {
   return mine;
 }
 
-Cost reduce_scatter_cost(const Level& level, double block) {
+Cost reduce_scatter_cost(const Level& level, Fixed block) {
   return level.exchange({.bytes = block, .peers = level.size - 1, .folded = true});
 }
 
-Cost allgather_cost(const Level& level, double block) {
+Cost allgather_cost(const Level& level, Fixed block) {
   return level.exchange({.bytes = block, .peers = level.size - 1, .same = true});
 }
 
@@ -63,7 +63,7 @@ extern const Recipe direct_allreduce{
     },
     [](const Scene& scene) {
       const Level& all = scene.everyone;
-      const double block = scene.part(all.size);
+      const Fixed block = scene.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block), scene.segment};
     }};
 
@@ -79,7 +79,7 @@ extern const Recipe direct_reduce{
     },
     [](const Scene& scene) {
       const Level& all = scene.everyone;
-      const double block = scene.part(all.size);
+      const Fixed block = scene.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + subtree_blocks_cost(all, all.size, block),
                       scene.segment};
     }};

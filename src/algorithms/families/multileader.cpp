@@ -86,9 +86,9 @@ void pipelined_allreduce(Builder& plan) {
   chunks.back().share_out();
 }
 
-Cost node_cost(const Level& node, std::uint32_t leaders, double slice) {
+Cost node_cost(const Level& node, std::uint32_t leaders, Fixed slice) {
   // Only the leaders' messages have data; spread it over all to keep the node's total.
-  const double mean = slice * leaders / node.size;
+  const Fixed mean = slice * leaders / node.size;
   Cost cost = node.exchange({.bytes = mean, .peers = node.size - 1, .folded = true}) +
               node.exchange({.bytes = mean, .peers = node.size - 1, .same = true});
   cost.path = std::max(cost.path, fan_in_cost(node, node.size, slice).path +
@@ -96,7 +96,7 @@ Cost node_cost(const Level& node, std::uint32_t leaders, double slice) {
   return cost;
 }
 
-using LaneCost = Cost(const Level& lane, double slice);
+using LaneCost = Cost(const Level& lane, Fixed slice);
 
 Forecast forecast(const Scene& scene, LaneCost& across, std::uint64_t segment,
                   std::uint32_t chunks = 1) {
@@ -104,14 +104,13 @@ Forecast forecast(const Scene& scene, LaneCost& across, std::uint64_t segment,
   const Tuned best = scene.best_radix(scene.node, [&](std::uint32_t radix) {
     const std::uint32_t leaders = leaders_for(radix);
     const std::uint32_t turns = (leaders - 1) / scene.last_node_size + 1;
-    const double slice = scene.part(leaders * chunks);
+    const Fixed slice = scene.part(leaders * chunks);
     const Cost inside = node_cost(scene.node, leaders, slice);
     const Cost outside = turns * across(scene.lanes(leaders), slice);
     Cost cost = chunks * (inside + outside);
     // Only the adapter's time can be hidden, not the CPU's.
-    const double in_background =
-        std::max(0.0, outside.path - outside.work * scene.node.size / leaders);
-    cost.path -= (chunks - 1) * std::min(inside.path, in_background / 2);
+    const Fixed in_background = outside.path - outside.work * scene.node.size / leaders;
+    cost.path = cost.path - (chunks - 1) * std::min(inside.path, in_background / 2);
     return cost;
   });
   return {.cost = best.cost, .segment = segment, .leaders = leaders_for(best.radix)};
@@ -121,9 +120,9 @@ void doubling(Builder& plan, const Team& lane, Partial sum) {
   multiplying_allreduce_on(plan, lane, 2, sum);
 }
 
-Cost doubling_cost(const Level& lane, double slice) { return multiplying_cost(lane, 2, slice); }
+Cost doubling_cost(const Level& lane, Fixed slice) { return multiplying_cost(lane, 2, slice); }
 
-Cost ring_cost(const Level& lane, double slice) {
+Cost ring_cost(const Level& lane, Fixed slice) {
   return ring_allreduce_cost(lane, slice / lane.size);
 }
 

@@ -61,7 +61,7 @@ void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t rad
   fan_out(plan, core.pair, sum.home);
 }
 
-Cost multiplying_cost(const Level& level, std::uint32_t radix, double bytes) {
+Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
   const std::uint32_t core = core_size(level.size, radix);
   Cost cost;
   if (core < level.size)

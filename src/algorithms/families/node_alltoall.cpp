@@ -34,7 +34,7 @@ void alltoall(Builder& plan) {
 Forecast forecast(const Scene& scene) {
   const Level& node = scene.node;
   const Level lane = scene.lanes(node.size);
-  const double blocks = scene.everyone.size;
+  const Fixed blocks = scene.everyone.size;
   return {lane.exchange({node.size * scene.bytes, lane.size - 1}) +
           node.exchange({lane.size * scene.bytes, node.size - 1}) +
           2 * node.copy(blocks * scene.bytes, blocks) + scene.scratch(2 * blocks)};

@@ -46,7 +46,7 @@ void reduce_scatter(Builder& plan) {
 Cost batches_cost(const Level& level, Hop hop) {
   if (level.size == 1) return {};
   hop.peers = std::min(hop.peers, level.size - 1);
-  return (level.size - 1.0) / hop.peers * level.shuffle(hop);
+  return Fixed(level.size - 1) / hop.peers * level.shuffle(hop);
 }
 
 Forecast alltoall_forecast(const Scene& scene, std::uint32_t batch) {

@@ -12,8 +12,8 @@ namespace ucg {
 // trees.cpp: the whole of the data goes up or down a tree.
 void fan_in(Builder& plan, const Tree& tree, Partial& sum);
 void fan_out(Builder& plan, const Tree& tree, Range data);
-Cost fan_in_cost(const Level& level, std::uint32_t radix, double bytes);
-Cost fan_out_cost(const Level& level, std::uint32_t radix, double bytes);
+Cost fan_in_cost(const Level& level, std::uint32_t radix, Fixed bytes);
+Cost fan_out_cost(const Level& level, std::uint32_t radix, Fixed bytes);
 // The `knomial` algorithms ignore the layout but for their choice of degree.
 std::uint32_t flat_fanin(const Degrees& degrees, std::uint32_t nodes);
 std::uint32_t flat_fanout(const Degrees& degrees, std::uint32_t nodes);
@@ -21,7 +21,7 @@ std::uint32_t flat_fanout(const Degrees& degrees, std::uint32_t nodes);
 // gather_scatter.cpp: `held` has a block for each position in this rank's subtree.
 void gather_up(Builder& plan, const Tree& tree, Range held);
 void scatter_down(Builder& plan, const Tree& tree, Range held);
-Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, double block);
+Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, Fixed block);
 
 // pipelines.cpp: as fan_in and fan_out, but each block moves on while the next one arrives.
 inline constexpr std::uint32_t pipeline_blocks = 8;
@@ -40,9 +40,9 @@ void direct_allgather(Builder& plan, const Team& team, Range share, Range data,
 void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum);
 void rabenseifner_allreduce_on(Builder& plan, const Team& team, Partial sum);
 void ring_allreduce_on(Builder& plan, const Team& team, Partial sum);
-Cost multiplying_cost(const Level& level, std::uint32_t radix, double bytes);
-Cost rabenseifner_cost(const Level& level, double bytes);
-Cost ring_allreduce_cost(const Level& level, double share);
+Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes);
+Cost rabenseifner_cost(const Level& level, Fixed bytes);
+Cost ring_allreduce_cost(const Level& level, Fixed share);
 
 // bruck.cpp: `rotated` starts with block `first` of `all`, and wraps round.
 void unrotate(Builder& plan, Range all, std::uint32_t first, Range rotated);

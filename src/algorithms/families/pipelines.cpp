@@ -26,8 +26,7 @@ Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind) {
   const bool chain = kind.peers == 1;
   const std::uint32_t depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
   // Each pass takes one round more than it has blocks.
-  const auto segment = static_cast<double>(scene.segment);
-  const double passes = std::max(1.0, scene.bytes / (pipeline_blocks * segment));
+  const Fixed passes = std::max<Fixed>(1, scene.bytes / (pipeline_blocks * scene.segment));
   kind.bytes = scene.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
   const Cost round = chain ? level.shift(kind) : level.shuffle(kind);

@@ -85,14 +85,14 @@ void reduce_scatter(Builder& plan) {
     plan.receive(owner, plan.output());
 }
 
-Cost swaps_cost(const Level& level, double bytes, bool folded) {
+Cost swaps_cost(const Level& level, Fixed bytes, bool folded) {
   Cost cost;
   for (std::uint32_t distance = 1; 2 * distance <= level.size; distance *= 2)
-    cost += level.exchange({.bytes = bytes /= 2, .distance = distance, .folded = folded});
+    cost += level.exchange({.bytes = bytes / distance / 2, .distance = distance, .folded = folded});
   return cost;
 }
 
-Cost halving_cost(const Level& level, double bytes) {
+Cost halving_cost(const Level& level, Fixed bytes) {
   const Cost swaps = swaps_cost(level, bytes, true);
   if (std::has_single_bit(level.size)) return swaps;
   return swaps + level.fan_in({.bytes = bytes, .folded = true});
@@ -110,7 +110,7 @@ void rabenseifner_allreduce_on(Builder& plan, const Team& team, Partial sum) {
   fan_out(plan, core.pair, sum.home);
 }
 
-Cost rabenseifner_cost(const Level& level, double bytes) {
+Cost rabenseifner_cost(const Level& level, Fixed bytes) {
   const Cost cost = halving_cost(level, bytes) + swaps_cost(level, bytes, false);
   return std::has_single_bit(level.size) ? cost : cost + level.fan_out({bytes});
 }

@@ -44,7 +44,7 @@ void ring_allreduce_on(Builder& plan, const Team& team, Partial sum) {
   allgather(plan, team, mine, sum.home);
 }
 
-Cost ring_allreduce_cost(const Level& level, double share) {
+Cost ring_allreduce_cost(const Level& level, Fixed share) {
   return lap_cost(level, {.bytes = share, .folded = true}) + lap_cost(level, {share});
 }
 

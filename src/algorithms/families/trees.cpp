@@ -19,14 +19,14 @@ void fan_out(Builder& plan, const Tree& tree, Range data) {
   for (std::size_t i = tree.children.size(); i-- > 0;) plan.send(tree.children[i].rank, data);
 }
 
-Cost fan_in_cost(const Level& level, std::uint32_t radix, double bytes) {
+Cost fan_in_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
   Cost cost;
   for (const auto [stride, values] : Digits(level.size, radix))
     cost += level.fan_in({.bytes = bytes, .peers = values - 1, .distance = stride, .folded = true});
   return cost;
 }
 
-Cost fan_out_cost(const Level& level, std::uint32_t radix, double bytes) {
+Cost fan_out_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
   Cost cost;
   for (const auto [stride, values] : Digits(level.size, radix))
     cost += level.fan_out({.bytes = bytes, .peers = values - 1, .distance = stride, .same = true});
@@ -43,7 +43,7 @@ std::uint32_t flat_fanout(const Degrees& degrees, std::uint32_t nodes) {
 
 namespace {
 
-using TreeCost = Cost(const Level& level, std::uint32_t radix, double bytes);
+using TreeCost = Cost(const Level& level, std::uint32_t radix, Fixed bytes);
 
 Tree node_tree(const Builder& plan, std::uint32_t inside, std::uint32_t across) {
   return graft(knomial_tree(plan.node(), inside), knomial_tree(plan.node_leaders(), across));

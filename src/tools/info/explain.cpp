@@ -68,6 +68,8 @@ struct Answer {
   std::vector<Candidate> candidates;
 };
 
+double microseconds(std::uint64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e3; }
+
 // `algorithm` is null for the host.
 Json json_of(const Algorithm* algorithm, const Parameters& parameters, std::uint64_t segment) {
   return {{"algorithm", algorithm ? algorithm->name : "host"},
@@ -107,7 +109,7 @@ void print_json(const Answer& answer) {
   for (const Fallback* fallback : choice.fallbacks) object["fallbacks"].push_back(fallback->name);
   for (const Candidate& candidate : candidates) {
     Json row = json_of(candidate.algorithm, candidate.parameters, candidate.segment);
-    row["forecast_us"] = candidate.nanoseconds / 1e3;
+    row["forecast_us"] = microseconds(candidate.nanoseconds);
     object["candidates"].push_back(row);
   }
   fmt::print("{}\n", object.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -141,8 +143,8 @@ void print_text(const Answer& answer) {
   fmt::print("\n");
   fmt::print(row, "candidate of auto", "forecast_us", "radix", "node_radix", "leaders", "segment");
   for (const auto& [algorithm, parameters, segment, nanoseconds] : candidates)
-    fmt::print(row, label(algorithm), fmt::format("{:.2f}", nanoseconds / 1e3), parameters.radix,
-               parameters.node_radix, parameters.leaders, segment);
+    fmt::print(row, label(algorithm), fmt::format("{:.2f}", microseconds(nanoseconds)),
+               parameters.radix, parameters.node_radix, parameters.leaders, segment);
 }
 
 }  // namespace

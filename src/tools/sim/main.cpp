@@ -136,7 +136,7 @@ class Study {
         {"simulated_us", when(ran, entry.nanoseconds() / 1e3)},
         {"over_best",
          when(ran && best.nanoseconds() > 0, entry.nanoseconds() / best.nanoseconds())},
-        {"forecast_us", when(forecast > 0, forecast / 1e3)},
+        {"forecast_us", when(forecast > 0, static_cast<double>(forecast) / 1e3)},
         {"network_bytes",
          ran ? Cell(static_cast<std::uint64_t>(entry.outcome->network_bytes)) : Cell()},
         {"radix", std::uint64_t{parameters.radix}},

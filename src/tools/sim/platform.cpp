@@ -29,8 +29,8 @@ class Architect {
  public:
   Architect(unsigned nodes, const Medium& fabric)
       : nodes_(nodes),
-        bandwidth_(second / fabric.node_per_byte),
-        latency_(share_of_link * fabric.latency / second) {}
+        bandwidth_(second / double(fabric.node_per_byte)),
+        latency_(share_of_link * double(fabric.latency) / second) {}
 
   // Switches have 16 links down and 16 up, so no level is a bottleneck.
   s4u::NetZone* fat_tree() const {
@@ -140,7 +140,7 @@ double Platform::latency(Node from, Node to) const {
   std::vector<s4u::Link*> route;
   double seconds = 0;
   simulation_->hosts[from]->route_to(simulation_->hosts[to], route, &seconds);
-  return share_of_adapters * fabric_.latency + seconds * second;
+  return share_of_adapters * double(fabric_.latency) + seconds * second;
 }
 
 double Platform::now() const { return (s4u::Engine::get_clock() - simulation_->epoch) * second; }
@@ -150,9 +150,9 @@ void Platform::at(double time, Event event) {
   simgrid::kernel::timer::Timer::set(date, std::move(event));
 }
 
-void Platform::start_flow(Node from, Node to, double bytes, Event ended) {
-  const s4u::CommPtr flow = s4u::Comm::sendto_async(
-      simulation_->hosts[from], simulation_->hosts[to], static_cast<std::uint64_t>(bytes));
+void Platform::start_flow(Node from, Node to, std::uint64_t bytes, Event ended) {
+  const s4u::CommPtr flow =
+      s4u::Comm::sendto_async(simulation_->hosts[from], simulation_->hosts[to], bytes);
   simulation_->flows.emplace(flow.get(), Simulation::Flow{flow, std::move(ended)});
 }
 

@@ -29,7 +29,7 @@ class Platform {
   double now() const;
   void at(double time, Event event);
   // The bytes share each link of their route with the other flows on it. It adds no latency.
-  void start_flow(Node from, Node to, double bytes, Event ended);
+  void start_flow(Node from, Node to, std::uint64_t bytes, Event ended);
   // Calls `start`, then every event in turn until none is left.
   void run(const Event& start);
 

@@ -23,7 +23,7 @@ struct Passage {
 
 struct Parcel {
   Rank from, to;
-  double bytes;
+  std::uint64_t bytes;
   Passage leaves;  // the sender's CPU
 };
 
@@ -33,9 +33,10 @@ struct Node {
 };
 
 struct Player {
-  Passage write(const Medium& medium, double bytes) {
-    const double head = clock + medium.time_at_one_end(std::min(bytes, Medium::long_message_bytes));
-    return {head, clock += medium.time_at_one_end(bytes)};
+  Passage write(const Medium& medium, Fixed bytes) {
+    const Fixed first_bytes = std::min(bytes, Medium::long_message_bytes);
+    const double head = clock + double(medium.time_at_one_end(first_bytes));
+    return {head, clock += double(medium.time_at_one_end(bytes))};
   }
 
   std::size_t pass = 0, round = 0, received = 0;
@@ -61,7 +62,7 @@ class Replay {
     platform_.run([&] {
       for (Rank rank = 0; rank < layout_.size(); ++rank) {
         scene.bytes = scripts_[rank].scratch_bytes;
-        players_[rank].clock = scene.scratch(1).path;
+        players_[rank].clock = double(scene.scratch(1).path);
         await_round(rank);
       }
     });
@@ -87,9 +88,9 @@ class Replay {
   }
 
   // Returns when the node's memory has done so much more.
-  double use_memory(Rank rank, double nanoseconds) {
+  double use_memory(Rank rank, Fixed nanoseconds) {
     double& free = nodes_[node_of(rank)].memory_free;
-    return free = std::max(free, platform_.now()) + nanoseconds;
+    return free = std::max(free, platform_.now()) + double(nanoseconds);
   }
 
   void await_round(Rank rank) {
@@ -109,7 +110,7 @@ class Replay {
         continue;
       }
       Passage leaves = player.write(medium, in_slots ? 0 : message.bytes);
-      if (in_slots) leaves.head = *in_slots + medium.per_message;
+      if (in_slots) leaves.head = *in_slots + double(medium.per_message);
       in_slots = leaves.head;
       send_through_memory({rank, message.peer, message.bytes, leaves}, medium);
     }
@@ -122,12 +123,12 @@ class Replay {
 
   void send_through_memory(const Parcel& parcel, const Medium& medium) {
     const double written = use_memory(parcel.from, medium.time_of_node(parcel.bytes));
-    deliver(parcel, parcel.leaves.no_sooner_than({0, written}).after(medium.latency));
+    deliver(parcel, parcel.leaves.no_sooner_than({0, written}).after(double(medium.latency)));
   }
 
   void queue_at_adapter(const Parcel& parcel) {
     ++players_[parcel.from].in_adapter;
-    outcome_.network_bytes += parcel.bytes;
+    outcome_.network_bytes += static_cast<double>(parcel.bytes);
     std::queue<Parcel>& adapter = nodes_[node_of(parcel.from)].adapter;
     adapter.push(parcel);
     if (adapter.size() == 1) transmit(adapter);
@@ -136,7 +137,8 @@ class Replay {
   void transmit(std::queue<Parcel>& adapter) {
     const Parcel& parcel = adapter.front();
     const Medium& fabric = platform_.fabric();
-    const double with_header = fabric.time_of_node(parcel.bytes) / fabric.node_per_byte;
+    const std::uint64_t with_header =
+        parcel.bytes + (fabric.node_per_message / fabric.node_per_byte).rounded();
     platform_.start_flow(node_of(parcel.from), node_of(parcel.to), with_header,
                          [this, &adapter, start = platform_.now()] {
                            end_flow(adapter.front(), {start, platform_.now()});
@@ -168,7 +170,7 @@ class Replay {
       if (found == player.inbox.end() || found->first != message.peer) return;
       const Passage arrival = player.inbox.extract(found).mapped();
       player.clock = std::max(player.clock, arrival.head) + message.work +
-                     medium_between(rank, message.peer).time_at_one_end(message.bytes);
+                     double(medium_between(rank, message.peer).time_at_one_end(message.bytes));
       player.last_tail = std::max(player.last_tail, arrival.tail);
       ++player.received;
     }

@@ -12,12 +12,12 @@ namespace {
 struct Lengths {
   std::uint64_t elements, element_size, blocks;
 
-  double of(const Range& range) const {
+  std::uint64_t of(const Range& range) const {
     const auto start = [this](std::uint64_t block) {
       return block / blocks * elements + block % blocks * (elements / blocks) +
              std::min(block % blocks, elements % blocks);
     };
-    return static_cast<double>((start(range.end()) - start(range.first)) * element_size);
+    return (start(range.end()) - start(range.first)) * element_size;
   }
 };
 
@@ -26,17 +26,17 @@ Turn write_turn(std::span<const Step> steps, const Lengths& lengths, bool signal
   const Range* last_sent = nullptr;
   for (const Step& step : steps) {
     const bool sends = step.action == Action::send;
-    const double bytes = lengths.of(sends ? step.left : step.target);
+    const std::uint64_t bytes = lengths.of(sends ? step.left : step.target);
     if (bytes == 0 && !signals) continue;
     const bool reduces = step.action == Action::reduce || step.action == Action::fold_after ||
                          step.action == Action::fold_before;
-    const double reducing = reduces ? bytes * machine::reduce_per_byte : 0;
+    const double reducing = reduces ? double(bytes * machine::reduce_per_byte) : 0;
     if (sends) {
       turn.sends.push_back({step.peer, last_sent != nullptr && *last_sent == step.left, bytes});
       last_sent = &step.left;
     } else if (is_local(step.action)) {
       (turn.receives.empty() ? turn.work : turn.receives.back().work) +=
-          machine::per_copy + bytes * machine::copy_per_byte + reducing;
+          double(machine::per_copy + bytes * machine::copy_per_byte) + reducing;
       turn.copied += bytes;
     } else {
       turn.receives.push_back({.peer = step.peer, .bytes = bytes, .work = reducing});

@@ -11,14 +11,14 @@ namespace ucg::sim {
 struct Message {
   Rank peer;
   bool repeated = false;  // a send of the same data as the one before
-  double bytes;
+  std::uint64_t bytes;
   double work = 0;  // the nanoseconds of local steps, and of reducing, that follow a receive
 };
 
 struct Turn {
   std::vector<Message> sends, receives;
-  double work = 0;    // of the local steps before the first receive
-  double copied = 0;  // the bytes of all local steps
+  double work = 0;           // of the local steps before the first receive
+  std::uint64_t copied = 0;  // the bytes of all local steps
 };
 
 // A run of the schedule over one segment, so many times.
@@ -29,7 +29,7 @@ struct Pass {
 
 struct Script {
   std::vector<Pass> passes;
-  double scratch_bytes = 0;
+  std::uint64_t scratch_bytes = 0;
 
   double messages() const;
 };
