@@ -47,18 +47,43 @@ TEST(Scale, ALayoutTakesAFewWordsForEachRank) {
   EXPECT_LT(allocated_bytes - before, 256 * layout.size());
 }
 
-TEST(Scale, AShortCallTouchesFewPeersAndLessThanAByteForEachRank) {
+struct Bound {
+  std::size_t peers, bytes;
+};
+
+// What a short call may take. Rank 0 is the root.
+Bound bound_for(Collective collective, Rank rank) {
+  constexpr Bound logarithmic{200, ranks};
+  // A vector that doubles allocates less than four times what it holds, and sets come on top.
+  constexpr std::size_t per_step = 6 * sizeof(Step);
+  switch (collective) {
+    // A copy for each block, since the blocks may lie anywhere.
+    case allgatherv: return {logarithmic.peers, per_step * ranks};
+    // Two or three hops, with a few times the square root of the ranks for peers. A block is packed
+    // for each hop, and unpacked.
+    case alltoall: return {1200, per_step * ranks * 4};
+    // Only its two ends know a block's length, so no other rank can pass it on.
+    case alltoallv:
+    case alltoallw: return {ranks - 1, per_step * ranks * 2};
+    case gatherv:
+    case scatterv: return rank == 0 ? Bound{ranks - 1, per_step * ranks} : Bound{1, 1000};
+    default: return logarithmic;
+  }
+}
+
+TEST(Scale, AShortCallTouchesFewPeersAndLittleMemoryUnlessItsCountsForbidIt) {
   for (const Layout& layout : {regular(1000, 2, 50), regular(ranks, 1, 1)}) {
-    for (const Collective collective : {barrier, bcast, allreduce, reduce, allgather, gather,
-                                        scatter, reduce_scatter_block, scan, exscan}) {
+    for (const Collective collective : all_collectives) {
+      const bool shares_size = traits_of(collective).geometry != Geometry::private_counts;
       for (const Rank rank : {Rank{0}, ranks / 3, ranks - 1}) {
         SCOPED_TRACE(testing::Message() << traits_of(collective).name << ", rank " << rank);
         const std::size_t before = allocated_bytes;
-        const Choice choice = choose({}, {}, layout, {collective, 8});
+        const Choice choice = choose({}, {}, layout, {collective, shares_size ? 8U : 0U});
         const Schedule schedule =
             build_schedule(*choice.algorithm, {layout, rank, 0, false, choice.parameters});
-        EXPECT_LT(allocated_bytes - before, ranks);
-        EXPECT_LT(peers_in(schedule), 200U);
+        const Bound bound = bound_for(collective, rank);
+        EXPECT_LT(allocated_bytes - before, bound.bytes);
+        EXPECT_LE(peers_in(schedule), bound.peers);
       }
     }
   }
