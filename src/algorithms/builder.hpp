@@ -32,6 +32,8 @@ class Builder : public Seat {
   const Parameters& parameters() const { return parameters_; }
   const Degrees& degrees() const { return parameters_.degrees; }
   bool in_place() const { return in_place_; }
+  // Whether a block of scratch can stand only for the block of one rank.
+  bool lengths_by_rank() const { return lengths_by_rank_; }
 
   // Cuts the vector of a Geometry::split collective. Call it before asking for any range.
   void cut_into(std::uint32_t blocks) { blocks_ = blocks; }

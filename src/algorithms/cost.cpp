@@ -163,6 +163,7 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   if (!measured && shared_memory && !layout.tiers().empty() && layout.tiers().front().consecutive())
     everyone.cache_run = node.cache_run = socket.cache_run = layout.tiers().front().largest();
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
+  smallest_node_size = nodes.smallest();
   segment = nodes.units() > 1 ? network->segment : local->segment;
 }
 
@@ -184,6 +185,17 @@ std::uint64_t Scene::segment_among(std::uint32_t blocks) const {
 Cost Scene::scratch(Fixed blocks) const {
   const Fixed fresh = blocks * bytes - long_segment();
   return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
+}
+
+Fixed Scene::memory_limit() const {
+  if (element >= segment) return 3 * element;
+  const Fixed ranks = everyone.size;
+  if (geometry == Geometry::split) return 3 * long_segment() + ranks * machine::memory_per_rank;
+  return machine::memory_for_blocks + ranks * machine::memory_per_block;
+}
+
+Fixed Scene::block(std::uint32_t blocks, std::uint64_t its_segment) const {
+  return std::clamp<Fixed>(its_segment, element, bytes / blocks + element);
 }
 
 Level Scene::lanes(std::uint32_t count) const {

@@ -89,6 +89,13 @@ struct Scene {
   std::uint64_t long_segment() const;
   // What it costs an algorithm without segments to need scratch for so many blocks.
   Cost scratch(Fixed blocks) const;
+  // The most memory that `auto` lets a rank use for scratch and for messages that wait to be
+  // folded.
+  Fixed memory_limit() const;
+  // The longest block in a pass of so many, if the algorithm has this segment.
+  Fixed block(std::uint32_t blocks, std::uint64_t its_segment) const;
+  // The bytes of so many ranks' blocks. Where counts differ, only their mean is known.
+  Fixed whole_blocks(Fixed count) const { return count * std::max(bytes, element); }
   // Teams across the nodes, when each node has `count` leaders.
   Level lanes(std::uint32_t count) const;
 
@@ -123,6 +130,7 @@ struct Scene {
   // The teams of Seat.
   Level everyone, node, socket, node_leaders, socket_leaders, socket_leaders_in_node;
   std::uint32_t last_node_size;  // launchers leave the last node short
+  std::uint32_t smallest_node_size;
   std::uint32_t crowding;
   std::uint64_t segment;  // of the slowest link in use
 
@@ -130,6 +138,8 @@ struct Scene {
   Fixed element = 1;
   Degrees degrees;
   bool rank_order = false;
+  Geometry geometry = Geometry::none;
+  bool folds_from_slots = false;  // inside a node, a message needs no buffer to be folded
 
  private:
   std::array<Level, 4> tiers_{};
@@ -141,6 +151,9 @@ struct Forecast {
   Cost cost;
   std::uint64_t segment = 0;
   std::uint32_t radix = 2, node_radix = 2, leaders = 1;
+  // The most bytes of scratch that a rank writes, and twice its longest fold: once for the message
+  // and once for a copy that the user's op may need. Up to three segments go without saying.
+  Fixed memory = 0;
 };
 
 }  // namespace ucg

@@ -88,6 +88,12 @@ inline constexpr Fixed context_switch = 2000;
 
 // The most segments that a pass covers when its messages hold many blocks.
 inline constexpr std::uint64_t segments_per_pass = 8;
+// A pass holds at least a cache line for each rank, and an algorithm may need three passes.
+inline constexpr std::uint64_t memory_per_rank = 256;
+// Where a call has a block for each rank, an algorithm that holds all of them can be ten times as
+// fast as any other. So only a very large call does without it.
+inline constexpr std::uint64_t memory_for_blocks = 64U << 20U;
+inline constexpr std::uint64_t memory_per_block = 64U << 10U;
 
 }  // namespace machine
 }  // namespace ucg

@@ -20,7 +20,10 @@ bool follows_rules(const Policy& policy, std::optional<Preference> hint, Collect
 // A candidate with what it is ranked by.
 struct Rated {
   Candidate candidate;
-  Fixed time;
+  Fixed excess_memory, time;
+
+  // Memory matters only beyond its limit.
+  std::pair<Fixed, Fixed> rank() const { return {excess_memory, time}; }
 };
 
 // Applies the cost model to one call.
@@ -37,6 +40,9 @@ class Forecaster {
     scene_.element = call.element_size;
     scene_.degrees = policy.degrees;
     scene_.rank_order = !call.commutative;
+    scene_.geometry = traits_of(call.collective).geometry;
+    scene_.folds_from_slots =
+        call.predefined_op && policy.shared_memory && call.element_size < scene_.segment;
   }
 
   const Obstacles& obstacles() const { return obstacles_; }
@@ -59,6 +65,7 @@ class Forecaster {
          {scene_.degrees, forecast.radix, scene_.rank_order, forecast.node_radix, forecast.leaders},
          algorithm.segmentable ? whole_elements(forecast.segment) : 0,
          time.rounded()},
+        forecast.memory - scene_.memory_limit(),
         time};
   }
 
@@ -69,7 +76,8 @@ class Forecaster {
     for (const auto& [collective, size] : composition.stages()) {
       const bool reduces = traits_of(collective).reduces;
       const Call inner{collective, bytes_of(size, call_.bytes, layout_.size()),
-                       reduces ? call_.element_size : 1, !reduces || call_.commutative};
+                       reduces ? call_.element_size : 1, !reduces || call_.commutative,
+                       call_.predefined_op};
       const Candidate stage = Forecaster(policy_, layout_, inner).fastest();
       const Parameters& tuned = stage.parameters;
       *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders};
@@ -86,7 +94,7 @@ class Forecaster {
     for (const Algorithm& algorithm : algorithms_of(call_.collective)) {
       if (!fits(algorithm)) continue;
       const Rated next = tune(algorithm);
-      if (best.candidate.algorithm == nullptr || next.time < best.time) best = next;
+      if (best.candidate.algorithm == nullptr || next.rank() < best.rank()) best = next;
     }
     return best.candidate;
   }
@@ -183,7 +191,9 @@ std::vector<Candidate> candidates(const Policy& policy, const Layout& layout, co
   for (const Algorithm& algorithm : algorithms_of(call.collective))
     if (forecaster.fits(algorithm)) all.push_back(forecaster.tune(algorithm));
   // Ties go by the registry's order, as in a choice.
-  std::ranges::stable_sort(all, {}, &Rated::time);
+  std::ranges::stable_sort(all, {}, &Rated::rank);
+  const Fixed least = all.front().excess_memory;
+  std::erase_if(all, [least](const Rated& one) { return one.excess_memory > least; });
   std::vector<Candidate> ranked(all.size());
   std::ranges::transform(all, ranked.begin(), &Rated::candidate);
   return ranked;

@@ -62,8 +62,8 @@ struct Call {
   std::uint64_t bytes = 0;
   std::uint64_t element_size = 1;  // shared only in a reduction; 1 elsewhere
   bool commutative = true;
-  // Only rules look at the rest.
   bool predefined_op = true;
+  // Only rules look at the rest.
   bool in_place = false;     // only of the all-to-alls, where all ranks are or none is
   bool equal_blocks = true;  // these two only with shared_counts
   std::uint64_t total = 0;   // bytes in all blocks

@@ -52,7 +52,10 @@ Partition::Partition(std::span<const std::uint64_t> labels)
     cyclic_ &= unit_of_[rank] == rank % units();
   }
 
-  for (const std::uint32_t size : sizes) largest_ = std::max(largest_, size);
+  for (const std::uint32_t size : sizes) {
+    smallest_ = std::min(smallest_, size);
+    largest_ = std::max(largest_, size);
+  }
   even_ = std::size_t{largest_} * sizes.size() == labels.size();
   consecutive_ = std::ranges::is_sorted(members_);
 }

@@ -41,6 +41,7 @@ class Partition {
   // The lowest rank of each unit.
   std::span<const Rank> leaders() const { return leaders_; }
 
+  std::uint32_t smallest() const { return smallest_; }
   std::uint32_t largest() const { return largest_; }
   bool even() const { return even_; }
   bool consecutive() const { return consecutive_; }
@@ -50,7 +51,7 @@ class Partition {
  private:
   std::vector<std::uint32_t> unit_of_, index_of_, starts_;
   std::vector<Rank> members_, leaders_;
-  std::uint32_t largest_ = 0;
+  std::uint32_t smallest_ = UINT32_MAX, largest_ = 0;
   bool even_ = true;
   bool consecutive_ = true;
   bool cyclic_ = true;

@@ -138,7 +138,9 @@ extern const Recipe dissemination_barrier{
 extern const Recipe bruck_allgather{
     flat_allgather, [](const Scene& scene) {
       const Tuned best = best_allgather(scene, scene.everyone, scene.bytes);
-      return Forecast{.cost = best.cost + unrotate_cost(scene), .radix = best.radix};
+      return Forecast{.cost = best.cost + unrotate_cost(scene),
+                      .radix = best.radix,
+                      .memory = scene.whole_blocks(scene.everyone.size)};
     }};
 
 extern const Recipe node_aware_allgather{
@@ -151,7 +153,8 @@ extern const Recipe node_aware_allgather{
       const Cost in = subtree_blocks_cost(node, node.size, scene.bytes);
       return Forecast{.cost = in + across.cost + out.cost + unrotate_cost(scene),
                       .radix = across.radix,
-                      .node_radix = out.radix};
+                      .node_radix = out.radix,
+                      .memory = scene.whole_blocks(scene.everyone.size)};
     }};
 
 extern const Recipe bruck_alltoall{
@@ -167,7 +170,9 @@ extern const Recipe bruck_alltoall{
         }
         return cost;
       });
-      return Forecast{.cost = best.cost, .radix = best.radix};
+      const Fixed copies = 1 + Digits(all.size, best.radix).count();
+      return Forecast{
+          .cost = best.cost, .radix = best.radix, .memory = scene.whole_blocks(copies * all.size)};
     }};
 
 }  // namespace ucg

@@ -79,7 +79,8 @@ extern const Recipe circulant_reduce_scatter{
     },
     [](const Scene& scene) {
       const Level& all = scene.everyone;
-      return Forecast{reduce_scatter_cost(all, scene.bytes) + scene.scratch(all.size)};
+      return Forecast{.cost = reduce_scatter_cost(all, scene.bytes) + scene.scratch(all.size),
+                      .memory = scene.whole_blocks(2 * all.size)};
     }};
 
 extern const Recipe circulant_allgather{
@@ -90,7 +91,8 @@ extern const Recipe circulant_allgather{
     },
     [](const Scene& scene) {
       const Level& all = scene.everyone;
-      return Forecast{allgather_cost(all, scene.bytes) + scene.scratch(all.size)};
+      return Forecast{.cost = allgather_cost(all, scene.bytes) + scene.scratch(all.size),
+                      .memory = scene.whole_blocks(all.size)};
     }};
 
 extern const Recipe circulant_allreduce{
@@ -103,8 +105,10 @@ extern const Recipe circulant_allreduce{
     [](const Scene& scene) {
       const Level& all = scene.everyone;
       const Fixed block = scene.part(all.size);
-      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block),
-                      scene.segment_among(all.size)};
+      const std::uint64_t segment = scene.segment_among(all.size);
+      return Forecast{.cost = reduce_scatter_cost(all, block) + allgather_cost(all, block),
+                      .segment = segment,
+                      .memory = 2 * all.size * scene.block(all.size, segment)};
     }};
 
 }  // namespace ucg

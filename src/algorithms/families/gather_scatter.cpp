@@ -77,7 +77,8 @@ Cost relay_cost(const Scene& scene) {
 
 Forecast flat_forecast(const Scene& scene, std::uint32_t radix) {
   const Cost cost = subtree_blocks_cost(scene.everyone, radix, scene.bytes);
-  return {radix < scene.everyone.size ? cost + relay_cost(scene) : cost};
+  if (radix >= scene.everyone.size) return {cost};
+  return {.cost = cost + relay_cost(scene), .memory = scene.whole_blocks(scene.everyone.size)};
 }
 
 Forecast linear_forecast(const Scene& scene) { return flat_forecast(scene, scene.everyone.size); }
@@ -93,7 +94,8 @@ Forecast node_forecast(const Scene& scene) {
   const Tuned across = best_for(scene.node_leaders, scene.node.size * scene.bytes);
   return {.cost = inside.cost + across.cost + relay_cost(scene),
           .radix = across.radix,
-          .node_radix = inside.radix};
+          .node_radix = inside.radix,
+          .memory = scene.whole_blocks(scene.everyone.size)};
 }
 
 }  // namespace

@@ -24,11 +24,11 @@ struct Storey {
 // The roots of the trees are the `top`, and they exchange by recursive multiplying.
 void up_and_down(Builder& plan, const Tree& up, const Tree& down, const Team& top,
                  std::uint32_t radix) {
-  // What the top sends must not be where it writes.
-  const bool exchanges = top.includes_me() && top.size > 1;
-  Partial sum{plan.input(), exchanges ? plan.scratch_like(plan.output()) : plan.output()};
-  fan_in(plan, up, sum);
-  if (top.includes_me()) multiplying_allreduce_on(plan, top, radix, {sum.value, plan.output()});
+  Partial sum = plan.partial();
+  if (top.includes_me())
+    multiplying_allreduce_on(plan, top, radix, sum, up);
+  else
+    fan_in(plan, up, sum);
   fan_out(plan, down, plan.output());
 }
 

@@ -96,24 +96,41 @@ Cost node_cost(const Level& node, std::uint32_t leaders, Fixed slice) {
   return cost;
 }
 
-using LaneCost = Cost(const Level& lane, Fixed slice);
+// What a lane does with one slice.
+struct LaneWork {
+  Cost (&cost)(const Level& lane, Fixed slice);
+  std::uint32_t blocks, blocks_in_a_fold, scratch_blocks;
+  std::uint64_t segment;
+};
 
-Forecast forecast(const Scene& scene, LaneCost& across, std::uint64_t segment,
-                  std::uint32_t chunks = 1) {
+// The leaders of the smallest node have the most slices.
+Fixed memory(const Scene& scene, const LaneWork& across, std::uint32_t leaders,
+             std::uint32_t chunks) {
+  const Fixed slices = (leaders - 1) / scene.smallest_node_size + 1;
+  const Fixed folded = scene.folds_from_slots ? across.blocks_in_a_fold : slices * across.blocks;
+  return (slices * across.scratch_blocks + 2 * folded) *
+         scene.block(chunks * leaders * across.blocks, across.segment);
+}
+
+Forecast forecast(const Scene& scene, const LaneWork& across, std::uint32_t chunks = 1) {
   const auto leaders_for = [&](std::uint32_t radix) { return std::min(radix, scene.node.size); };
   const Tuned best = scene.best_radix(scene.node, [&](std::uint32_t radix) {
     const std::uint32_t leaders = leaders_for(radix);
     const std::uint32_t turns = (leaders - 1) / scene.last_node_size + 1;
     const Fixed slice = scene.part(leaders * chunks);
     const Cost inside = node_cost(scene.node, leaders, slice);
-    const Cost outside = turns * across(scene.lanes(leaders), slice);
+    const Cost outside = turns * across.cost(scene.lanes(leaders), slice);
     Cost cost = chunks * (inside + outside);
     // Only the adapter's time can be hidden, not the CPU's.
     const Fixed in_background = outside.path - outside.work * scene.node.size / leaders;
     cost.path = cost.path - (chunks - 1) * std::min(inside.path, in_background / 2);
     return cost;
   });
-  return {.cost = best.cost, .segment = segment, .leaders = leaders_for(best.radix)};
+  const std::uint32_t leaders = leaders_for(best.radix);
+  return {.cost = best.cost,
+          .segment = across.segment,
+          .leaders = leaders,
+          .memory = memory(scene, across, leaders, chunks)};
 }
 
 void doubling(Builder& plan, const Team& lane, Partial sum) {
@@ -126,28 +143,32 @@ Cost ring_cost(const Level& lane, Fixed slice) {
   return ring_allreduce_cost(lane, slice / lane.size);
 }
 
+LaneWork rabenseifner_work(const Scene& scene) {
+  const std::uint32_t nodes = scene.node_leaders.size;
+  return {rabenseifner_cost, std::bit_floor(nodes), std::bit_floor(nodes), 0,
+          scene.segment_among(nodes)};
+}
+
 }  // namespace
 
 extern const Recipe multileader_doubling{
     [](Builder& plan) { allreduce(plan, 1, doubling); },
-    [](const Scene& scene) { return forecast(scene, doubling_cost, scene.segment); }};
+    [](const Scene& scene) { return forecast(scene, {doubling_cost, 1, 1, 1, scene.segment}); }};
 
 extern const Recipe multileader_rabenseifner{
     [](Builder& plan) {
       allreduce(plan, std::bit_floor(plan.layout().nodes().units()), rabenseifner_allreduce_on);
     },
-    [](const Scene& scene) {
-      return forecast(scene, rabenseifner_cost, scene.segment_among(scene.node_leaders.size));
-    }};
+    [](const Scene& scene) { return forecast(scene, rabenseifner_work(scene)); }};
 
 extern const Recipe multileader_pipeline{
-    pipelined_allreduce, [](const Scene& scene) {
-      const std::uint64_t segment = scene.segment_among(scene.node_leaders.size);
-      return forecast(scene, rabenseifner_cost, segment, chunk_count);
-    }};
+    pipelined_allreduce,
+    [](const Scene& scene) { return forecast(scene, rabenseifner_work(scene), chunk_count); }};
 
 extern const Recipe multileader_ring{
     [](Builder& plan) { allreduce(plan, plan.layout().nodes().units(), ring_allreduce_on); },
-    [](const Scene& scene) { return forecast(scene, ring_cost, scene.segment); }};
+    [](const Scene& scene) {
+      return forecast(scene, {ring_cost, scene.node_leaders.size, 1, 0, scene.segment});
+    }};
 
 }  // namespace ucg

@@ -27,19 +27,20 @@ void exchange_and_fold(Builder& plan, const Team& group, Range mine, Range targe
 }
 
 // Rounds write to the home and to a spare in turn, so as not to overwrite what they send.
-void multiply(Builder& plan, const Core& core, std::uint32_t radix, Partial sum) {
-  const Team& team = core.members;
+void multiply(Builder& plan, const Team& team, const Tree& below, std::uint32_t radix,
+              Partial sum) {
   const Digits digits(team.size, radix);
   Range target = sum.home;
   Range other = plan.scratch_like(sum.home);
   if (digits.count() % 2 == 0) std::swap(target, other);
 
-  Partial paired{sum.value, other};
-  fan_in(plan, core.pair, paired);
-  Range value = paired.value;
+  Partial collected{sum.value, other};
+  fan_in(plan, below, collected);
+  Range value = collected.value;
   for (const auto [stride, values] : digits) {
     const Position digit = team.me / stride % values;
-    if (value == target && digit > 1) {
+    // In place, each message would otherwise wait in a buffer of its own until the sends end.
+    if (value == target && values > 2) {
       plan.copy(other, value);
       value = other;
     }
@@ -52,12 +53,14 @@ void multiply(Builder& plan, const Core& core, std::uint32_t radix, Partial sum)
 
 }  // namespace
 
-void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum) {
+void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum,
+                              const Tree& below) {
   const Core core = core_of(team, core_size(team.size, radix));
+  const Tree up = graft(below, core.pair);
   if (core.members.includes_me())
-    multiply(plan, core, radix, sum);
+    multiply(plan, core.members, up, radix, sum);
   else
-    fan_in(plan, core.pair, sum);
+    fan_in(plan, up, sum);
   fan_out(plan, core.pair, sum.home);
 }
 

@@ -35,9 +35,10 @@ Forecast forecast(const Scene& scene) {
   const Level& node = scene.node;
   const Level lane = scene.lanes(node.size);
   const Fixed blocks = scene.everyone.size;
-  return {lane.exchange({node.size * scene.bytes, lane.size - 1}) +
-          node.exchange({lane.size * scene.bytes, node.size - 1}) +
-          2 * node.copy(blocks * scene.bytes, blocks) + scene.scratch(2 * blocks)};
+  return {.cost = lane.exchange({node.size * scene.bytes, lane.size - 1}) +
+                  node.exchange({lane.size * scene.bytes, node.size - 1}) +
+                  2 * node.copy(blocks * scene.bytes, blocks) + scene.scratch(2 * blocks),
+          .memory = scene.whole_blocks(2 * blocks)};
 }
 
 }  // namespace

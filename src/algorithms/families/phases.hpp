@@ -29,6 +29,8 @@ void pipelined_fan_in(Builder& plan, const Tree& tree, Partial sum);
 void pipelined_fan_out(Builder& plan, const Tree& tree, Range data);
 // `kind` gives the tree's arity as its peers.
 Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind);
+// Where a rank has no output to fold into.
+Fixed pipeline_memory(const Scene& scene);
 
 // linear.cpp: one round, in which member i is responsible for share i of the data.
 void direct_reduce_scatter(Builder& plan, const Team& team, Range data, Partial& share,
@@ -37,7 +39,9 @@ void direct_allgather(Builder& plan, const Team& team, Range share, Range data,
                       std::uint32_t grain = 1);
 
 // Allreduces, which leave the result in sum.home. Each family's file has its own.
-void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum);
+// A member first folds what its children in `below` send.
+void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum,
+                              const Tree& below = {});
 void rabenseifner_allreduce_on(Builder& plan, const Team& team, Partial sum);
 void ring_allreduce_on(Builder& plan, const Team& team, Partial sum);
 Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes);

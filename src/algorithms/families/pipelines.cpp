@@ -39,6 +39,10 @@ Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind) {
   return flowing + (passes - 1) * round.idle() + level.relay(kind, depth - 1, remote_hops);
 }
 
+Fixed pipeline_memory(const Scene& scene) {
+  return (pipeline_blocks + 2) * scene.block(pipeline_blocks, scene.segment);
+}
+
 namespace {
 
 template <std::uint32_t arity>
@@ -74,8 +78,10 @@ constexpr Recipe reduce{
       pipelined_fan_in(plan, complete_tree(plan.everyone(), arity), plan.partial());
     },
     [](const Scene& scene) {
-      return Forecast{pipeline_cost(scene, scene.everyone, {.peers = arity, .folded = true}),
-                      scene.segment};
+      return Forecast{
+          .cost = pipeline_cost(scene, scene.everyone, {.peers = arity, .folded = true}),
+          .segment = scene.segment,
+          .memory = pipeline_memory(scene)};
     }};
 
 }  // namespace

@@ -98,6 +98,11 @@ Cost halving_cost(const Level& level, Fixed bytes) {
   return swaps + level.fan_in({.bytes = bytes, .folded = true});
 }
 
+// A pair folds all of the bytes, and the first swap half of them.
+Fixed halving_memory(const Level& level, Fixed bytes) {
+  return std::has_single_bit(level.size) ? bytes : 2 * bytes;
+}
+
 }  // namespace
 
 void rabenseifner_allreduce_on(Builder& plan, const Team& team, Partial sum) {
@@ -121,24 +126,34 @@ extern const Recipe rabenseifner_allreduce{
       rabenseifner_allreduce_on(plan, plan.everyone(), plan.partial());
     },
     [](const Scene& scene) {
-      return Forecast{rabenseifner_cost(scene.everyone, scene.bytes),
-                      scene.segment_among(std::bit_floor(scene.everyone.size))};
+      const Level& all = scene.everyone;
+      const std::uint32_t blocks = std::bit_floor(all.size);
+      const std::uint64_t segment = scene.segment_among(blocks);
+      return Forecast{.cost = rabenseifner_cost(all, scene.bytes),
+                      .segment = segment,
+                      .memory = halving_memory(all, blocks * scene.block(blocks, segment))};
     }};
 
 extern const Recipe rabenseifner_reduce{
     reduce, [](const Scene& scene) {
       const Level& all = scene.everyone;
-      return Forecast{
-          halving_cost(all, scene.bytes) + subtree_blocks_cost(all, 2, scene.part(all.size)),
-          scene.segment_among(std::bit_floor(all.size))};
+      const std::uint32_t blocks = std::bit_floor(all.size);
+      const std::uint64_t segment = scene.segment_among(blocks);
+      const Fixed pass = blocks * scene.block(blocks, segment);
+      return Forecast{.cost = halving_cost(all, scene.bytes) +
+                              subtree_blocks_cost(all, 2, scene.part(all.size)),
+                      .segment = segment,
+                      .memory = pass + halving_memory(all, pass)};
     }};
 
 extern const Recipe halving_reduce_scatter{
     reduce_scatter, [](const Scene& scene) {
       const Level& all = scene.everyone;
+      const Fixed vector = scene.whole_blocks(all.size);
       const Cost delivery = all.size > 2 ? all.shuffle({scene.bytes}) : all.copy(scene.bytes);
-      return Forecast{halving_cost(all, all.size * scene.bytes) + delivery +
-                      scene.scratch(all.size)};
+      return Forecast{
+          .cost = halving_cost(all, all.size * scene.bytes) + delivery + scene.scratch(all.size),
+          .memory = vector + halving_memory(all, vector)};
     }};
 
 }  // namespace ucg

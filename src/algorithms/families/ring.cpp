@@ -1,15 +1,20 @@
 // Rings: every member talks only to its two neighbours, and share i of the data is member i's.
+#include <bit>
+
 #include "algorithms/families/phases.hpp"
 
 namespace ucg {
 namespace {
 
 // Each share travels once round the ring, collecting contributions, and ends in its owner's result.
-void reduce_scatter(Builder& plan, const Team& ring, Partial data, Range result) {
+// With a spare, the folds go to it and to the result in turn, instead of to each share's home.
+void reduce_scatter(Builder& plan, const Team& ring, Partial data, Range result,
+                    std::optional<Range> spare = {}) {
   Partial sum = data.share(ring.behind(1), ring.size);
   for (std::uint32_t step = 2; step <= ring.size; ++step) {
     plan.send(ring[ring.ahead(1)], sum.value);
     sum = data.share(ring.behind(step), ring.size);
+    if (spare) sum.home = (ring.size - step) % 2 == 0 ? result : *spare;
     if (step == ring.size) sum.home = result;
     plan.fold_before(ring[ring.behind(1)], sum);
   }
@@ -63,12 +68,21 @@ extern const Recipe ring_allreduce{
 
 extern const Recipe ring_reduce_scatter{
     [](Builder& plan) {
+      std::optional<Range> spare;
+      if (!plan.in_place() && !plan.lengths_by_rank()) spare = plan.scratch(1);
       const Range room = plan.in_place() ? plan.input() : plan.scratch_like(plan.input());
-      reduce_scatter(plan, plan.everyone(), {plan.input(), room}, plan.output());
+      reduce_scatter(plan, plan.everyone(), {plan.input(), room}, plan.output(), spare);
     },
     [](const Scene& scene) {
-      return Forecast{lap_cost(scene.everyone, {.bytes = scene.bytes, .folded = true}),
-                      scene.segment};
+      const Cost lap = lap_cost(scene.everyone, {.bytes = scene.bytes, .folded = true});
+      if (scene.geometry == Geometry::equal) return Forecast{lap, scene.segment};
+      // Blocks of different lengths cannot share scratch, so many of them need shorter segments.
+      const std::uint32_t blocks = scene.everyone.size + 1;
+      const std::uint64_t longest = scene.memory_limit().rounded() / blocks;
+      const std::uint64_t segment = std::min(scene.segment, std::bit_floor(longest | 1U));
+      return Forecast{.cost = lap,
+                      .segment = segment,
+                      .memory = blocks * std::max<Fixed>(segment, scene.element)};
     }};
 
 extern const Recipe ring_allgather{

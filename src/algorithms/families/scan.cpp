@@ -11,9 +11,14 @@ void multiply(Builder& plan, const Team& team, std::uint32_t radix, Partial sum)
   const Range spare = plan.scratch_like(result);
   std::uint32_t folding_rounds = Digits(team.me + 1, radix).count();
   for (const auto [stride, values] : Digits(team.size, radix)) {
+    if (team.me >= stride) sum.home = --folding_rounds % 2 == 0 ? result : spare;
+    // In place, each message would otherwise wait in a buffer of its own until the sends end.
+    if (sum.value == sum.home && values > 2 && team.me >= 2 * stride) {
+      plan.copy(spare, sum.value);
+      sum.value = spare;
+    }
     for (std::uint32_t step = 1; step < values && team.me + step * stride < team.size; ++step)
       plan.send(team[team.me + step * stride], sum.value);
-    if (team.me >= stride) sum.home = --folding_rounds % 2 == 0 ? result : spare;
     for (std::uint32_t step = 1; step < values && step * stride <= team.me; ++step)
       plan.fold_before(team[team.me - step * stride], sum);
   }
@@ -75,6 +80,12 @@ Forecast chain_forecast(const Scene& scene) {
   return {pipeline_cost(scene, scene.everyone, {.folded = true}), scene.segment};
 }
 
+Forecast shifted_chain_forecast(const Scene& scene) {
+  Forecast forecast = chain_forecast(scene);
+  forecast.memory = pipeline_memory(scene);
+  return forecast;
+}
+
 template <Forecast (&scan_forecast)(const Scene&)>
 Forecast after_shift(const Scene& scene) {
   if (scene.everyone.size == 1) return {};
@@ -92,6 +103,7 @@ extern const Recipe multiplying_scan{scan<by_multiplying>, multiplying_forecast}
 extern const Recipe chain_scan{scan<by_chain, pipeline_blocks>, chain_forecast};
 extern const Recipe doubling_exscan{exscan<by_doubling>, after_shift<doubling_forecast>};
 extern const Recipe multiplying_exscan{exscan<by_multiplying>, after_shift<multiplying_forecast>};
-extern const Recipe chain_exscan{exscan<by_chain, pipeline_blocks>, after_shift<chain_forecast>};
+extern const Recipe chain_exscan{exscan<by_chain, pipeline_blocks>,
+                                 after_shift<shifted_chain_forecast>};
 
 }  // namespace ucg
