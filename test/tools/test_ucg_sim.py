@@ -87,6 +87,15 @@ def test_a_barrier_takes_a_latency_for_each_doubling(rows, cluster):
     assert row["simulated_us"] == pytest.approx(3 * 2 * 50, rel=0.05)
 
 
+def test_neighbouring_nodes_share_a_switch(rows):
+    one_switch, two_nodes = (rows(f"-l {nodes}x1x1 -c barrier -a recursive_doubling")[0]
+                             for nodes in (16, 2))
+    (two_switches,) = rows("-l 32x1x1 -c barrier -a recursive_doubling")
+    two_more_links = 0.5
+    assert two_switches["simulated_us"] == pytest.approx(
+        one_switch["simulated_us"] + two_nodes["simulated_us"] + two_more_links, rel=0.01)
+
+
 def test_4096_ranks_run_and_a_call_with_too_many_messages_is_skipped(ucg_sim):
     shown = ucg_sim("-l 32x2x64 -c allreduce -s 8 -a 1,auto --max-messages 40000 --csv").stdout
     automatic, doubling = csv.DictReader(shown.splitlines())

@@ -1,4 +1,4 @@
-simgrid_dep = dependency('simgrid', version: ['>=3.32', '<3.33'], include_type: 'system',
+simgrid_dep = dependency('simgrid', version: '>=3.32', include_type: 'system',
   required: get_option('simulator'))
 have_simulator = simgrid_dep.found()
 if not have_simulator

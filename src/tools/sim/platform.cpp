@@ -1,16 +1,18 @@
 #include "tools/sim/platform.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <simgrid/kernel/Timer.hpp>
 #include <simgrid/s4u/Comm.hpp>
 #include <simgrid/s4u/Engine.hpp>
 #include <simgrid/s4u/Host.hpp>
+#include <system_error>
 #include <unordered_map>
 
 namespace ucg::sim {
@@ -24,58 +26,75 @@ constexpr double second = 1e9;
 constexpr double share_of_adapters = 1.0 / 2;
 constexpr double share_of_link = 1.0 / 8;
 
-// Builds networks with room for so many nodes.
-class Architect {
- public:
-  Architect(unsigned nodes, const Medium& fabric)
-      : nodes_(nodes),
-        bandwidth_(second / double(fabric.node_per_byte)),
-        latency_(share_of_link * double(fabric.latency) / second) {}
-
-  // Switches have 16 links down and 16 up, so no level is a bottleneck.
-  s4u::NetZone* fat_tree() const {
-    constexpr unsigned ports = 16;
-    std::vector<unsigned> down;
-    for (unsigned below = 1; below < nodes_ || down.empty(); below *= ports)
-      down.push_back(std::min(ports, units_of(below)));
-    std::vector<unsigned> up(down.size(), ports);
-    up.front() = 1;
-    const s4u::FatTreeParams shape(down.size(), down, up, std::vector(down.size(), 1U));
-    return s4u::create_fatTree_zone("fat-tree", nullptr, shape, hosts_, bandwidth_, latency_,
-                                    duplex);
-  }
-
-  // SimGrid joins two groups at one router of each, and routes only by the shortest way. So those
-  // links are wide, to stand for the detours that a real dragonfly takes.
-  s4u::NetZone* dragonfly() const {
-    constexpr unsigned per_router = 4;
-    const auto routers = static_cast<unsigned>(std::ceil(std::sqrt(units_of(per_router))));
-    const unsigned per_group = per_router * routers;
-    const s4u::DragonflyParams shape({units_of(per_group), std::max(1U, per_group / 2)}, {1, 1},
-                                     {routers, per_router / 2}, per_router);
-    return s4u::create_dragonfly_zone("dragonfly", nullptr, shape, hosts_, bandwidth_, latency_,
-                                      duplex);
-  }
-
-  s4u::NetZone* torus() const {
-    const auto x = static_cast<unsigned>(std::ceil(std::cbrt(nodes_)));
-    const auto y = static_cast<unsigned>(std::ceil(std::sqrt(units_of(x))));
-    std::vector<unsigned long> sides = {std::max(2U, x), y, units_of(x * y)};
-    std::erase(sides, 1);
-    return s4u::create_torus_zone("torus", nullptr, sides, hosts_, bandwidth_, latency_, duplex);
-  }
-
- private:
-  static constexpr auto duplex = s4u::Link::SharingPolicy::SPLITDUPLEX;
-
-  unsigned units_of(unsigned size) const { return (nodes_ - 1) / size + 1; }
-
-  unsigned nodes_;
-  double bandwidth_, latency_;
-  s4u::ClusterCallbacks hosts_{[](s4u::NetZone* zone, const auto& /*place*/, unsigned long id) {
-    return std::pair(zone->create_host(fmt::format("node{}", id), 1.0)->get_netpoint(), nullptr);
-  }};
+// A network as a platform file describes it. That format outlasts the functions that build one.
+struct Cluster {
+  std::string_view topology;
+  std::string parameters;
+  unsigned hosts;
 };
+
+unsigned units_of(unsigned size, unsigned nodes) { return (nodes - 1) / size + 1; }
+
+// Switches have 16 links down and 16 up, so no level is a bottleneck.
+Cluster fat_tree(unsigned nodes) {
+  constexpr unsigned ports = 16;
+  std::vector<unsigned> down;
+  unsigned below = 1;
+  for (; below < nodes || down.empty(); below *= down.back())
+    down.push_back(std::min(ports, units_of(below, nodes)));
+  std::vector<unsigned> up(down.size(), ports);
+  up.front() = 1;
+  const std::vector links(down.size(), 1);
+  return {"FAT_TREE",
+          fmt::format("{};{};{};{}", down.size(), fmt::join(down, ","), fmt::join(up, ","),
+                      fmt::join(links, ",")),
+          below};
+}
+
+// SimGrid joins two groups at one router of each, and routes only by the shortest way. So those
+// links are wide, to stand for the detours that a real dragonfly takes.
+Cluster dragonfly(unsigned nodes) {
+  constexpr unsigned per_router = 4;
+  const auto routers = static_cast<unsigned>(std::ceil(std::sqrt(units_of(per_router, nodes))));
+  const unsigned per_group = per_router * routers;
+  const unsigned groups = units_of(per_group, nodes);
+  return {
+      "DRAGONFLY",
+      fmt::format("{},{};1,1;{},{};{}", groups, per_group / 2, routers, per_router / 2, per_router),
+      groups * per_group};
+}
+
+Cluster torus(unsigned nodes) {
+  const auto x = std::max(2U, static_cast<unsigned>(std::ceil(std::cbrt(nodes))));
+  const auto y = static_cast<unsigned>(std::ceil(std::sqrt(units_of(x, nodes))));
+  const unsigned z = units_of(x * y, nodes);
+  std::vector sides = {x, y, z};
+  std::erase(sides, 1);
+  return {"TORUS", fmt::format("{}", fmt::join(sides, ",")), x * y * z};
+}
+
+using Hosts = std::vector<s4u::Host*>;
+
+Hosts load_cluster(const s4u::Engine& engine, const Cluster& cluster, const Medium& fabric) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
+  if (!file) throw std::system_error(errno, std::generic_category(), "no temporary file");
+  fmt::print(file.get(), R"(<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1"><zone id="world" routing="Full">
+<cluster id="nodes" prefix="node" suffix="" radical="0-{}" speed="1f" bw="{}Bps" lat="{}ns"
+ sharing_policy="SPLITDUPLEX" topology="{}" topo_parameters="{}"/>
+</zone></platform>
+)",
+             cluster.hosts - 1, second / double(fabric.node_per_byte),
+             share_of_link * double(fabric.latency), cluster.topology, cluster.parameters);
+  std::fflush(file.get());
+  engine.load_platform(fmt::format("/proc/self/fd/{}", fileno(file.get())));
+  // Some releases announce a cluster's hosts in the order of their names, node10 before node2.
+  Hosts hosts(cluster.hosts);
+  for (unsigned id = 0; id < cluster.hosts; ++id)
+    hosts[id] = s4u::Host::by_name(fmt::format("node{}", id));
+  return hosts;
+}
 
 // SimGrid answers most faults in a platform, such as a missing route, with a message and abort().
 void exit_after_abort(int /*signal*/) {
@@ -101,7 +120,7 @@ struct Platform::Simulation {
   };
 
   s4u::Engine engine{"ucg_sim"};
-  std::vector<s4u::Host*> hosts;  // in the order of their creation
+  Hosts hosts;  // by node
   std::unordered_map<const s4u::Activity*, Flow> flows;
   double epoch = 0;
 };
@@ -115,17 +134,16 @@ Platform::Platform(const std::string& name, Node nodes, const Medium& fabric)
                               "network/TCP-gamma:1e30", "network/crosstraffic:0"})
     s4u::Engine::set_config(setting);
   s4u::Host::on_creation_cb([this](s4u::Host& host) { simulation_->hosts.push_back(&host); });
-  s4u::Activity::on_completion_cb([this](const s4u::Activity& flow) {
+  s4u::Comm::on_completion_cb([this](const s4u::Activity& flow) {
     at(now(), [this, &flow] { simulation_->flows.extract(&flow).mapped().ended(); });
   });
 
-  const Architect architect(nodes, fabric);
   if (name == "fat-tree")
-    architect.fat_tree()->seal();
+    simulation_->hosts = load_cluster(simulation_->engine, fat_tree(nodes), fabric);
   else if (name == "dragonfly")
-    architect.dragonfly()->seal();
+    simulation_->hosts = load_cluster(simulation_->engine, dragonfly(nodes), fabric);
   else if (name == "torus")
-    architect.torus()->seal();
+    simulation_->hosts = load_cluster(simulation_->engine, torus(nodes), fabric);
   else
     load_file(simulation_->engine, name);
   if (simulation_->hosts.size() < nodes)

@@ -24,7 +24,7 @@ class Ucg(MesonPackage):
     depends_on("mpi", when="+mpi")
     depends_on("libfabric", when="+ofi")
     depends_on("ucc", when="+ucc")
-    depends_on("simgrid@3.32", when="+simulator")
+    depends_on("simgrid@3.32:", when="+simulator")
 
     conflicts("%gcc@:11")
 
