@@ -2,6 +2,7 @@ select_sources = files(
   'fallbacks.cpp',
   'preference.cpp',
   'select.cpp',
+  'units.cpp',
   'rules/audit.cpp',
   'rules/formats.cpp',
   'rules/json_tree.cpp',

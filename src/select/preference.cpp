@@ -12,15 +12,16 @@ std::string_view name_of(Delegate delegate) {
 }
 
 std::optional<Preference> parse_preference(Collective collective, std::string_view text) {
-  const std::string word = in_lower_case(text);
-  if (word == "auto" || word == "0") return Preference{};
+  const std::string word = as_name(text);
+  unsigned id = 0;
+  const char* const end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, id);
+  const bool numeric = error == std::errc() && stop == end;
+  if (word == "auto" || (numeric && id == 0)) return Preference{};
   if (word == "host") return Preference{.host = true};
   for (const Delegate delegate : {Delegate::ucc, Delegate::plugin})
     if (word == name_of(delegate)) return Preference{.delegate = delegate};
 
-  unsigned id = 0;
-  const char* const end = word.data() + word.size();
-  const bool numeric = std::from_chars(word.data(), end, id).ptr == end;
   const Algorithm* algorithm =
       numeric ? find_algorithm(collective, id) : find_algorithm(collective, word);
   if (algorithm == nullptr) return std::nullopt;

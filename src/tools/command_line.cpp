@@ -9,6 +9,9 @@
 #include <sstream>
 #include <system_error>
 
+#include "select/units.hpp"
+#include "util/printable.hpp"
+
 namespace ucg::tools {
 namespace {
 
@@ -37,10 +40,10 @@ int run_tool(std::string_view name, const std::function<int()>& body) {
       throw std::system_error(errno, std::generic_category(), "cannot write the output");
     return status;
   } catch (const UsageError& error) {
-    fmt::print(stderr, "{0}: {1}\nTry '{0} --help'.\n", name, error.what());
+    fmt::print(stderr, "{0}: {1}\nTry '{0} --help'.\n", name, printable_lines(error.what()));
     return usage_status;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "{}: {}\n", name, error.what());
+    fmt::print(stderr, "{}: {}\n", name, printable_lines(error.what()));
     return EXIT_FAILURE;
   }
 }
@@ -50,8 +53,14 @@ std::uint64_t parse_bytes(std::string_view option, std::string_view text) {
   throw UsageError(fmt::format("{}: '{}' is not a size, such as 8, 4K or 16M", option, text));
 }
 
+double parse_seconds(std::string_view option, std::string_view text) {
+  if (const auto time = parse_time(text)) return std::chrono::duration<double>(*time).count();
+  throw UsageError(
+      fmt::format("{}: '{}' is not a time, such as 500ms, 90s, 5m or 1h", option, text));
+}
+
 Collective parse_collective(std::string_view option, const std::string& text) {
-  if (const auto collective = find_collective(in_lower_case(text))) return *collective;
+  if (const auto collective = find_collective(as_name(text))) return *collective;
   std::string names;
   for (const CollectiveTraits& traits : collective_traits) names += fmt::format(" {}", traits.name);
   throw UsageError(fmt::format("{}: '{}' is not one of:{}", option, text, names));
@@ -61,7 +70,7 @@ std::vector<Collective> parse_collectives(std::string_view option,
                                           const std::vector<std::string>& names) {
   std::vector<Collective> collectives;
   for (const std::string& name : names) {
-    if (in_lower_case(name) == "all") return {all_collectives.begin(), all_collectives.end()};
+    if (as_name(name) == "all") return {all_collectives.begin(), all_collectives.end()};
     collectives.push_back(parse_collective(option, name));
   }
   return collectives;
@@ -71,6 +80,7 @@ std::vector<std::uint64_t> parse_sizes(std::string_view option,
                                        const std::vector<std::string>& texts) {
   std::vector<std::uint64_t> sizes;
   for (const std::string& text : texts) add_sizes(option, text, sizes);
+  if (sizes.empty()) throw UsageError(fmt::format("{}: the list is empty", option));
   return sizes;
 }
 

@@ -25,6 +25,7 @@ int run_tool(std::string_view name, const std::function<int()>& body);
 
 // These throw UsageError, naming the option.
 std::uint64_t parse_bytes(std::string_view option, std::string_view text);  // 8, 4K, 16MiB, 1g
+double parse_seconds(std::string_view option, std::string_view text);       // 90, 500ms, 5 min, 1h
 Collective parse_collective(std::string_view option, const std::string& text);
 // Names, or `all`.
 std::vector<Collective> parse_collectives(std::string_view option,

@@ -7,6 +7,9 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
+#include "tools/csv.hpp"
+#include "util/printable.hpp"
+
 namespace ucg::tools {
 namespace {
 
@@ -21,14 +24,15 @@ std::string as_text(const Field& field) {
   return std::visit(
       Overloaded{[](std::monostate /*none*/) { return std::string("-"); },
                  [&](double number) { return fmt::format("{:.{}f}", number, field.decimals); },
+                 [](const std::string& text) { return printable(text); },
                  [](const auto& other) { return fmt::to_string(other); }},
       field.value);
 }
 
-// Every text is a name from one of our own tables, so none needs quotes.
 std::string as_csv(const Field& field) {
   return std::visit(Overloaded{[](std::monostate /*none*/) { return std::string(); },
                                [](double number) { return fmt::format("{:.6g}", number); },
+                               [](const std::string& text) { return csv_cell(text); },
                                [](const auto& other) { return fmt::to_string(other); }},
                     field.value);
 }

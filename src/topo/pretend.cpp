@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 #include <stdexcept>
+#include <utility>
 
 namespace ucg {
 namespace {
@@ -40,7 +41,7 @@ std::int32_t parse_number(std::string_view text, std::string_view what, std::int
   std::int32_t number = 0;
   const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || stop != text.end() || number < least)
-    refuse(fmt::format("{} '{}' is not a number from {} to {}", what, text, least, INT32_MAX));
+    refuse(fmt::format("{} '{:.70}' is not a number from {} to {}", what, text, least, INT32_MAX));
   return number;
 }
 
@@ -62,7 +63,7 @@ std::vector<Place> parse_grid(std::string_view text) {
 
 Place parse_place(std::string_view text) {
   const auto parts = split(text, ".");
-  if (parts.size() != 2) refuse(fmt::format("'{}' is not node.socket", text));
+  if (parts.size() != 2) refuse(fmt::format("'{:.70}' is not node.socket", text));
   const std::uint64_t node = parse_number(parts[0], "the node", 0);
   return {node, parts[1] == "*" ? Place::unbound : parse_number(parts[1], "the socket", 0)};
 }
@@ -81,6 +82,24 @@ std::vector<Place> parse_layout(std::string_view text) {
   const bool is_grid = text.find_first_of("xX") != std::string_view::npos &&
                        text.find_first_of(".,") == std::string_view::npos;
   return is_grid ? parse_grid(text) : parse_list(text);
+}
+
+std::string spelling_of(std::span<const Place> places) {
+  if (places.empty()) return {};
+  const std::uint64_t nodes = places.back().node + 1;
+  const std::uint64_t sockets = std::max(places.back().socket, 0) + std::uint64_t{1};
+  const std::uint64_t ranks = places.size() / nodes / sockets;
+  bool is_grid = nodes * sockets * ranks == places.size();
+  for (std::size_t rank = 0; is_grid && rank < places.size(); ++rank)
+    is_grid = places[rank].node == rank / ranks / sockets &&
+              std::cmp_equal(places[rank].socket, rank / ranks % sockets);
+  if (is_grid) return fmt::format("{}x{}x{}", nodes, sockets, ranks);
+
+  std::string list;
+  for (const Place& place : places)
+    list += fmt::format(",{}.{}", place.node,
+                        place.socket == Place::unbound ? "*" : std::to_string(place.socket));
+  return list.substr(1);
 }
 
 }  // namespace ucg

@@ -22,8 +22,9 @@ std::atomic<const Component*> registered{nullptr};
 std::filesystem::path module_beside_this_library(std::string_view name) {
   Dl_info library{};
   dladdr(&registered, &library);
-  return std::filesystem::path(library.dli_fname).parent_path() /
-         fmt::format("ucx/libucg_{}.so.0", name);
+  // Joining paths with / computes in floating point, which may trap.
+  const std::string_view file = library.dli_fname;
+  return fmt::format("{}ucx/libucg_{}.so.0", file.substr(0, file.rfind('/') + 1), name);
 }
 
 // UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.

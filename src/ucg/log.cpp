@@ -1,18 +1,30 @@
 #include "ucg/log.hpp"
 
+#include <array>
 #include <cstdio>
 #include <new>
+#include <utility>
 
 #include "transport/error.hpp"
+#include "util/printable.hpp"
 
 namespace ucg {
 namespace {
 
+using namespace std::string_view_literals;
+
 // One write, so that the lines of different ranks do not mix, and no allocation.
 void write_line(std::string_view subject, std::string_view message) {
-  std::fprintf(stderr, "UCG: %.*s%s%.*s\n", static_cast<int>(subject.size()),
-               subject.empty() ? "" : subject.data(), subject.empty() ? "" : ": ",
-               static_cast<int>(message.size()), message.data());
+  std::array<char, 4096> line;
+  std::size_t used = 0;
+  const auto put = [&](char letter) {
+    if (used == line.size()) std::fwrite(line.data(), 1, std::exchange(used, 0), stderr);
+    line[used++] = letter;
+  };
+  for (const std::string_view part : {"UCG: "sv, subject, subject.empty() ? ""sv : ": "sv, message})
+    put_printable(part, put);
+  put('\n');
+  std::fwrite(line.data(), 1, used, stderr);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 namespace ucg {
 
+// One line. Control characters, which only users' text can hold, are spelt out.
 void say(std::string_view message);
 
 // For a catch block: says what went wrong, after `subject` if there is one, and returns the status.

@@ -3,12 +3,16 @@ settings_dep = declare_dependency(
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, ucx_dep])
 
+files_dep = declare_dependency(
+  link_with: static_library('files', 'files.cpp', 'report_name.cpp',
+    include_directories: includes, dependencies: fmt_dep, pic: true))
+
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'blocking.cpp', 'card.cpp', 'components.cpp', 'context.cpp',
   'decisions.cpp', 'delegation.cpp', 'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp',
   'report.cpp', 'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
-  dependencies: [settings_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
+  dependencies: [settings_dep, files_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: whole_program,
   # The module stays loaded, and points into this library.
   link_args: whole_program + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],

@@ -4,12 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <cerrno>
-#include <cstring>
+#include <cfenv>
+#include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
+#include "ucg/files.hpp"
 #include "ucg/log.hpp"
+#include "ucg/report_name.hpp"
+#include "util/printable.hpp"
 
 namespace ucg {
 namespace {
@@ -43,10 +47,48 @@ std::string time_table(const Timesheet& timesheet) {
       fmt::format(line, "collective", "communicator", "ranks", "calls", "bytes", "seconds", "late");
   for (const auto& [communicator, ranks, collective, tally] :
        entries | std::views::take(most_lines))
-    text += fmt::format(line, traits_of(collective).name, communicator, ranks, tally.calls,
-                        sizes_of(tally), fmt::format("{:.6f}", in_seconds(tally.time)),
+    text += fmt::format(line, traits_of(collective).name, printable(communicator), ranks,
+                        tally.calls, sizes_of(tally), fmt::format("{:.6f}", in_seconds(tally.time)),
                         fmt::format("{}%", percent(tally.late, tally.time)));
   return text;
+}
+
+// Masks the program's traps, and gives its flags back as they were.
+class OwnFloatingPoint {
+ public:
+  OwnFloatingPoint() {
+    std::feholdexcept(&theirs_);
+    std::fesetround(FE_TONEAREST);
+  }
+  OwnFloatingPoint(const OwnFloatingPoint&) = delete;
+  OwnFloatingPoint& operator=(const OwnFloatingPoint&) = delete;
+  ~OwnFloatingPoint() { std::fesetenv(&theirs_); }
+
+ private:
+  std::fenv_t theirs_{};
+};
+
+void print(std::FILE* stream, const std::string& table) {
+  std::fputs(("UCG: " + table + '\n').c_str(), stream);
+  std::fflush(stream);
+}
+
+// A pipe, a device, or a file that the process has open, cannot be replaced.
+bool is_stream(const std::string& path) {
+  std::error_code missing;
+  return std::filesystem::is_other(path, missing) || path.starts_with("/dev/std") ||
+         path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+}
+
+void save(const std::string& path, const std::string& text) {
+  if (is_stream(path)) {
+    if (!(std::ofstream(path, std::ios::app) << text << std::flush))
+      throw std::system_error(errno, std::generic_category(), "cannot write " + path);
+    return;
+  }
+  const auto others = is_spawned() ? ResultFile::Others::leave : ResultFile::Others::move;
+  const std::string news = ResultFile(path, others).write(text);
+  if (!news.empty()) say("UCX_BUILTIN_REPORT: " + news);
 }
 
 }  // namespace
@@ -86,11 +128,12 @@ std::string Report::table(Rank launcher_rank) const {
         fmt::format(line, key.collective, key.algorithm, key.id != 0 ? std::to_string(key.id) : "-",
                     key.ranks, tally.calls, sizes_of(tally),
                     key.algorithm == "host" ? "-" : fmt::format("{:.6f}", in_seconds(tally.time)),
-                    key.chosen_by, remark(key));
+                    key.chosen_by, printable(remark(key)));
   }
   text += time_table(timesheet_);
-  if (const std::vector<std::string> lines = advice(); !lines.empty())
-    text += fmt::format("\n\nwhat to try next\n- {}", fmt::join(lines, "\n- "));
+  const std::vector<std::string> lines = advice();
+  if (!lines.empty()) text += "\n\nwhat to try next";
+  for (const std::string& sentence : lines) text += "\n- " + printable(sentence);
   return text;
 }
 
@@ -129,22 +172,19 @@ std::string Report::json() const {
 }
 
 void Report::write(const std::string& destination, Rank launcher_rank) const {
-  std::string path = destination;
-  for (std::size_t at = 0; (at = path.find("%r", at)) != std::string::npos;)
-    path.replace(at, 2, std::to_string(launcher_rank));
-  if (path == destination && launcher_rank != 0) return;
-  if (destination == "stderr") {
-    say(table(launcher_rank));
+  const std::optional<std::string> name = report_name(destination, launcher_rank);
+  if (!name) return;
+  const OwnFloatingPoint own;
+  if (name == "stderr" || name == "stdout") {
+    print(name == "stderr" ? stderr : stdout, table(launcher_rank));
     return;
   }
-
-  std::ofstream file(path);
-  file << json() << '\n';
-  file.close();
-  if (file) return;
-  const std::string cause = std::strerror(errno);
-  say(fmt::format("cannot write UCX_BUILTIN_REPORT={}: {}. Here is {}", path, cause,
-                  table(launcher_rank)));
+  try {
+    save(*name, json() + '\n');
+  } catch (const std::runtime_error& error) {
+    say(fmt::format("UCX_BUILTIN_REPORT: {}. Here is the table instead", error.what()));
+    print(stderr, table(launcher_rank));
+  }
 }
 
 }  // namespace ucg

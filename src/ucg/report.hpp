@@ -29,7 +29,7 @@ class Report {
   Tally& row(const Key& key) { return rows_[key]; }
   Timesheet& timesheet() { return timesheet_; }
 
-  // `destination` is the variable's value. A failure is reported, but is no error for the job.
+  // `destination` is Settings::report. A failure is reported, but is no error for the job.
   void write(const std::string& destination, Rank launcher_rank) const;
 
  private:

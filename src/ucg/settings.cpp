@@ -1,19 +1,18 @@
 #include "ucg/settings.hpp"
 
 #include <fmt/core.h>
-#include <ucs/config/parser.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <cmath>
+#include <filesystem>
 #include <functional>
 #include <stdexcept>
 
 #include "select/text.hpp"
+#include "select/units.hpp"
 #include "topo/pretend.hpp"
 #include "ucg/tuning.hpp"
 #include "ucg/variables.hpp"
+#include "util/printable.hpp"
 
 namespace ucg {
 namespace {
@@ -24,27 +23,42 @@ using Parser = std::function<std::string(Settings&, const std::string&)>;
 enum class Scope : std::uint8_t { process, group };  // group: all members must agree
 // HUCX goes on after a bad algorithm or degree, and job scripts count on that.
 enum class IfBad : std::uint8_t { stop, use_default };
+enum class Form : std::uint8_t { word, path };
 
 struct Definition {
   Variable variable;
   Scope scope;
   IfBad if_bad;
   Parser parse;
+  Form form = Form::word;
 };
 
-std::string trimmed(const std::string& text) {
-  constexpr const char* blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) + 1 - first);
+// UCX leaves quotes, and a comment after the value, in what it reads from ucx.conf.
+std::string value_in(std::string_view text, Form form) {
+  text = trimmed(text);
+  const bool quoted = text.starts_with('"') || text.starts_with('\'');
+  const std::size_t hash = text.find('#', quoted ? text.find(text.front(), 1) : 0);
+  // In a path without quotes, # is a letter.
+  const bool has_comment = hash != std::string_view::npos && (quoted || form == Form::word);
+  std::string value(unquoted(has_comment ? text.substr(0, hash) : text));
+  if (const std::string home = from_environment("HOME");
+      form == Form::path && value.starts_with("~/") && !home.empty())
+    value.replace(0, 1, home);
+  return value;
+}
+
+// What makes the path absolute, since the program may change folder later.
+std::string start_of(const std::string& path) {
+  std::error_code deleted;
+  const std::string folder = std::filesystem::current_path(deleted);
+  return path.starts_with('/') || deleted ? "" : folder + '/';
 }
 
 std::uint32_t whole_number(const std::string& text, std::uint32_t least) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size() || number < least)
+  const std::optional<std::uint64_t> number = parse_size(text);
+  if (!number || *number < least || *number > UINT32_MAX)
     throw std::invalid_argument(fmt::format("use a whole number from {} to {}", least, UINT32_MAX));
-  return number;
+  return *number;
 }
 
 Parser algorithm(Collective collective) {
@@ -67,11 +81,10 @@ Definition degree(const char* name, std::uint32_t Degrees::* field, const char* 
 
 Parser yes_or_no(bool& (*field)(Settings&)) {
   return [field](Settings& settings, const std::string& text) {
-    int yes = 0;
-    if (ucs_config_sscanf_bool(text.c_str(), &yes, nullptr) == 0)
-      throw std::invalid_argument("use y or n");
-    field(settings) = yes != 0;
-    return std::string(yes != 0 ? "y" : "n");
+    const std::optional<bool> yes = parse_yes_or_no(text);
+    if (!yes) throw std::invalid_argument("use y or n");
+    field(settings) = *yes;
+    return std::string(*yes ? "y" : "n");
   };
 }
 
@@ -94,29 +107,39 @@ std::string parse_transport(Settings& settings, const std::string& text) {
   return name;
 }
 
+// Ranks compare what their rules mean, and not where they found them.
 std::string parse_rules(Settings& settings, const std::string& path) {
   settings.rules_path = path;
   load_rules(settings);
-  return path;
+  return path.empty() ? "" : "set";
+}
+
+std::string parse_plugin(Settings& settings, const std::string& path) {
+  const bool is_for_loader = path.find('/') == std::string::npos;
+  settings.plugin = is_for_loader ? path : start_of(path) + path;
+  return printable(path.substr(path.rfind('/') + 1));
+}
+
+std::string parse_report(Settings& settings, const std::string& text) {
+  const std::string word = in_lower_case(text);
+  if (word.empty() || word == "stderr" || word == "stdout") return settings.report = word;
+  if (const std::optional<bool> yes = parse_yes_or_no(word))
+    return settings.report = *yes ? "stderr" : "";
+  for (const char letter : start_of(text)) settings.report.append(letter == '%' ? 2 : 1, letter);
+  return settings.report += text;
 }
 
 std::string parse_pretend_layout(Settings& settings, const std::string& text) {
   if (!text.empty()) settings.layout = parse_layout(text);
-  std::string spelling = in_lower_case(text);
-  std::erase_if(spelling, [](unsigned char letter) { return std::isspace(letter) != 0; });
-  return spelling;
+  return spelling_of(settings.layout);
 }
 
 std::string parse_timeout(Settings& settings, const std::string& text) {
-  constexpr double longest = 1e9;
-  double seconds = 0;
-  if (in_lower_case(text) == "inf") return "inf";
-  if (ucs_config_sscanf_time(text.c_str(), &seconds, nullptr) == 0 || std::isnan(seconds) ||
-      seconds < 1e-9 || seconds > longest)
-    throw std::invalid_argument("use a time such as 500ms, 30s or 5m, or inf");
-  settings.timeout =
-      std::chrono::duration_cast<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
-  return fmt::format("{}s", seconds);
+  const auto time = parse_yes_or_no(text) == false && text != "0" ? forever : parse_time(text);
+  if (!time || time->count() == 0)
+    throw std::invalid_argument("use a time such as 500ms, 30s, 5m or 1h, or inf");
+  if (time != forever) settings.timeout = *time;
+  return spelling_of(*time);
 }
 
 std::vector<Definition> definitions() {
@@ -137,8 +160,8 @@ std::vector<Definition> definitions() {
        degree("DEGREE_INTRA_FANOUT", &Degrees::intra_fanout,
               "K-nomial radix down, inside a node")});
 
-  const auto add = [&all](Variable variable, Scope scope, Parser parse) {
-    all.push_back({std::move(variable), scope, IfBad::stop, std::move(parse)});
+  const auto add = [&all](Variable variable, Scope scope, Parser parse, Form form = Form::word) {
+    all.push_back({std::move(variable), scope, IfBad::stop, std::move(parse), form});
   };
   add({"LARGE_DATATYPE_THRESHOLD", std::to_string(Policy{}.large_datatype),
        "One element's size in bytes above which a type is large"},
@@ -154,23 +177,27 @@ std::vector<Definition> definitions() {
       Scope::group, parse_transport);
   add({"RULES", "",
        "A rules file of UCG, Open MPI, MPICH or PGMPITuneLib, or a folder of profiles"},
-      Scope::group, parse_rules);
+      Scope::group, parse_rules, Form::path);
   add({"PLUGIN", "", "The library of the component that the algorithm `plugin` stands for"},
-      Scope::group, [](Settings& it, const std::string& text) { return it.plugin = text; });
+      Scope::group, parse_plugin, Form::path);
   add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
       Scope::group, yes_or_no([](Settings& it) -> bool& { return it.policy.reproducible; }));
   add({"CHECK", "n", "Compare each call's root, op and size across ranks"}, Scope::group,
       yes_or_no([](Settings& it) -> bool& { return it.check; }));
-  add({"TIMEOUT", "inf", "Fail a collective that takes longer, naming the ranks that it awaits"},
+  add({"TIMEOUT", "inf",
+       "Fail a collective that waits so long without progress, naming the ranks that it awaits"},
       Scope::process, parse_timeout);
-  add({"REPORT", "", "What ran: stderr for a table, or a JSON file (%r: one for each rank)"},
-      Scope::process, [](Settings& it, const std::string& text) { return it.report = text; });
+  add({"REPORT", "",
+       "What ran: stderr or stdout for a table, or a JSON file (%r: one for each rank; %j job, %h "
+       "host, %p process)"},
+      Scope::process, parse_report, Form::path);
   return all;
 }
 
-void apply(const Definition& definition, const std::string& text, Settings& settings) {
+void apply(const Definition& definition, std::string_view given, Settings& settings) {
+  const std::string text = value_in(given, definition.form);
   const Variable& variable = definition.variable;
   Setting setting{"UCX_BUILTIN_" + variable.name, "", variable.default_value, variable.help,
                   definition.scope == Scope::group};
@@ -181,9 +208,10 @@ void apply(const Definition& definition, const std::string& text, Settings& sett
     const bool stops = definition.if_bad == IfBad::stop;
     settings.usable &= !stops;
     settings.complaints.push_back(fmt::format("{}={:.200} is not valid: {}{}", setting.variable,
-                                              text, choices.what(),
+                                              printable(text), printable(choices.what()),
                                               stops ? "" : ". Using " + setting.value));
   }
+  setting.shown = definition.form == Form::path ? printable(text) : setting.value;
   settings.listing.push_back(std::move(setting));
 }
 
@@ -201,7 +229,7 @@ Settings read_settings() {
   const std::vector<Definition> all = definitions();
   const std::vector<std::string> texts = texts_of(all);
   Settings settings;
-  for (std::size_t i = 0; i < all.size(); ++i) apply(all[i], trimmed(texts[i]), settings);
+  for (std::size_t i = 0; i < all.size(); ++i) apply(all[i], texts[i], settings);
   return settings;
 }
 

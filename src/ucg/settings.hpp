@@ -17,15 +17,16 @@ enum class Transport : std::uint8_t { ucp, ofi };
 // One variable, as messages and ucg_info show it.
 struct Setting {
   std::string variable;
-  std::string value;  // in effect, in one spelling for each meaning
+  std::string value;  // in one spelling for each meaning, for ranks to compare
   std::string default_value;
   std::string help;
-  bool must_agree;  // among the members of a group
+  bool must_agree;    // among the members of a group
+  std::string shown;  // the value, or the path as it was given
 };
 
 struct Settings {
   Policy policy;
-  std::string plugin;
+  std::string plugin;  // an absolute path, or a name for the loader to find
   std::string rules_path;
   std::string rules_checksum;  // of what they mean, for ranks to compare; empty without rules
   bool rules_name_host = false;
@@ -35,7 +36,7 @@ struct Settings {
   bool single_copy = true;
   bool check = false;
   std::chrono::nanoseconds timeout{0};  // 0: none
-  std::string report;
+  std::string report;                   // stderr, stdout, or an absolute path with %r and the like
 
   std::vector<Setting> listing;
   // A line for each bad value, which has given way to its default.

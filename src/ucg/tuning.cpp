@@ -14,9 +14,9 @@ namespace {
 // The order is that of precedence.
 RuleSet read_all(const std::string& path) {
   RuleSet set;
-  std::string profiles = from_environment("PGMPI_PROFILE_PATH");
-  std::string config = from_environment("PGMPI_CONFIG_FILE");
-  std::istringstream options(from_environment("PGMPI_PARAMS"));
+  std::string profiles(unquoted(from_environment("PGMPI_PROFILE_PATH")));
+  std::string config(unquoted(from_environment("PGMPI_CONFIG_FILE")));
+  std::istringstream options{std::string(unquoted(from_environment("PGMPI_PARAMS")))};
   for (std::string option; options >> option;) {
     const std::string name = option.substr(0, option.find('='));
     std::string value = option.substr(std::min(option.size(), name.size() + 1));

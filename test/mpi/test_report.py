@@ -1,6 +1,11 @@
 """What the report says of time. Only sleeps are compared with it, and only from below."""
 
 import json
+from collections import Counter
+
+import pytest
+
+from driver import NO_LEAK_CHECK
 
 
 def report_of(run, rank):
@@ -25,3 +30,20 @@ def test_the_table_says_what_to_try_next(ucg):
     assert "ucg_tune --collectives allreduce --max-size 4 " in run.stderr
     run = ucg.run("one_allreduce", 2, None, {"ALLREDUCE_ALGORITHM": "ring"})
     assert "a variable chose it" in report_of(run, 0)["advice"][-1]
+
+
+@pytest.mark.only("openmpi")
+def test_a_spawned_job_keeps_its_report_and_leaves_the_name_to_its_parent(mpi, ucg):
+    name = mpi.folder / "shared.json"
+    ucg.run("spawn_and_merge", 1, None, {"REPORT": name}, env=NO_LEAK_CHECK)
+    worlds = [{entry["ranks"] for entry in json.loads(path.read_text())["time"]
+               if entry["communicator"] == "MPI_COMM_WORLD"}
+              for path in sorted(mpi.folder.glob("shared.json*"))]
+    assert worlds == [{1}, {2}]
+
+
+def test_the_ranks_of_a_job_share_its_id_and_the_next_job_has_another(ucg):
+    for _ in range(2):
+        ucg.run("one_allreduce", 2, None, {"REPORT": "job,%j,%r"}, env={"SLURM_JOB_ID": ""})
+    jobs = Counter(path.name.split(",")[1] for path in ucg.mpi.folder.glob("job,*"))
+    assert list(jobs.values()) == [2, 2]

@@ -72,6 +72,18 @@ def test_ranks_that_differ_in_a_setting_stop_and_name_the_cure(ucg, variable, co
     assert "-x" in run.stderr
 
 
+def test_ranks_that_spell_their_settings_differently_agree(ucg):
+    rules = ucg.mpi.folder / "rules"
+    rules.write_text("1 2 1 1 1 0 4 0 0")
+    clean = {"LAYOUT": "2x1x1", "RULES": rules, "LARGE_DATATYPE_THRESHOLD": 1024, "CHECK": "y",
+             "PLUGIN": ucg.mpi.folder / "unused.so"}
+    typed = ["LAYOUT=0.0, 1.0", "RULES='./rules'", "LARGE_DATATYPE_THRESHOLD=1K", "CHECK=On",
+             "PLUGIN=./unused.so"]
+    run = ucg.run("one_allreduce", 2, None, clean,
+                  wrap=lambda rank: ["env", *(f"UCX_BUILTIN_{each}" for each in typed * rank)])
+    assert ran(run, "allreduce") == {"ring"} and run.stderr == ""
+
+
 def test_ranks_may_differ_in_thread_level(ucg):
     run = ucg.run("thread_level", 3, None, wrap=with_variable(1, "THREAD_MULTIPLE=1"))
     ucg.served(run)

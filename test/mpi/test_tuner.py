@@ -1,6 +1,7 @@
 """ucg_tune, as installed. No test judges a time: where it matters who wins, the table is given."""
 
 import csv
+import itertools
 import json
 import os
 import pty
@@ -186,13 +187,59 @@ def test_jobs_that_save_at_once_leave_one_whole_file(mpi):
 @pytest.mark.only("openmpi")
 @pytest.mark.parametrize("times, cause", [
     ({"auto": (0, 0)}, "table.csv:2: a time is above 0"), ({"ring": (1, 0)}, "no row for auto"),
-    ({"auto": ("soon", 0)}, 'column "microseconds" in file "table.csv" in line "2"'),
+    ({"auto": ("soon", 0)}, "table.csv:2: microseconds: 'soon' is not a number"),
     ({"auto": (2, 0), "magic": (1, 0)}, "unknown algorithm, magic")])
 def test_broken_measurements_leave_the_output_alone(mpi, times, cause):
     write_table(mpi.folder / "table.csv", lambda size: times)
     (mpi.folder / "out").write_text("precious")
     assert cause in alone(mpi, "--refit table.csv -o out", succeeds=False).stderr
     assert (mpi.folder / "out").read_text() == "precious"
+
+
+@pytest.mark.only("openmpi")
+def test_measurements_saved_by_a_spreadsheet_give_the_same_rules(mpi):
+    write_table(mpi.folder / "clean", lambda size: {
+        "auto": (1250.5, 0.01), "ring": (1.125 if size <= 32 else 2500.25, 0.01)})
+    alone(mpi, "--refit clean -o expected")
+    assert '"ring"' in (mpi.folder / "expected").read_text()
+    clean = (mpi.folder / "clean").read_text()
+    european = clean.replace(",", ";").replace(".", ",").replace("1250,5", "1.250,5")
+    quoted = "\n".join(",".join(f'"{cell}"' for cell in line.split(";"))
+                       for line in european.splitlines())
+    titled = "\ufeffOur run;;\n;;\n" + european.title().replace("Ranks_Per_", "Ranks per ")
+    titled += ";;\nTotal;;;;;;;;9000;\n"
+    for saved in (clean.replace(",", "\t").upper(), quoted, titled.replace("\n", "\r\n")):
+        (mpi.folder / "saved").write_bytes(saved.encode())
+        alone(mpi, "--refit saved -o out")
+        assert (mpi.folder / "out").read_text() == (mpi.folder / "expected").read_text()
+
+
+@pytest.mark.only("openmpi")
+def test_a_run_that_measures_nothing_leaves_the_old_files_alone(mpi):
+    for name in ("job.json", "job.json.csv"):
+        (mpi.folder / name).write_text("precious")
+    assert "Nothing was measured" in alone(mpi, "-n 2 --time-limit '1 ms' -o job.json").stdout
+    assert {path.name: path.read_text() for path in mpi.folder.iterdir()} == \
+        {"job.json": "precious", "job.json.csv": "precious"}
+
+
+@pytest.mark.only("openmpi")
+def test_only_as_many_rules_are_written_as_ucg_loads_and_the_best_of_them(mpi):
+    steps = sorted({2**power for power in range(32)} | {3 * 2**power for power in range(30)})
+    sizes = [size for size in steps if size >= 8 and size != 12]
+    with (mpi.folder / "m.csv").open("w") as file:
+        print("version,machine,target,collective,nodes,ranks_per_node,bytes,algorithm,"
+              "microseconds,noise", file=file)
+        # Two winners take turns, so that each point needs a rule.
+        for nodes, ranks, (turn, size) in itertools.product(steps[:14], steps[1:14],
+                                                            enumerate(sizes)):
+            winner, loser = ("chain", "linear") if turn % 2 else ("linear", "chain")
+            for timing in ("auto,2", f"{loser},3", f"{winner},{1.9 if size == 8 else 1}"):
+                print(f"1,an abacus,ucg,bcast,{nodes},{ranks},{size},{timing},0", file=file)
+    assert "that gain least are left out" in alone(mpi, "--refit m.csv -o out").stdout
+    rules = json.loads((mpi.folder / "out").read_text())["rules"]
+    assert len(rules) == 10000 and all("min" in rule["bytes"] for rule in rules[:10])
+    mpi.build.run([mpi.build.bin / "ucg_info", "--check-rules", "out"], mpi.folder)
 
 
 def test_a_terminal_gets_a_progress_bar(mpi):

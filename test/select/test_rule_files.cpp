@@ -25,11 +25,13 @@ TEST(RuleFiles, MeanTheSameHoweverTheyAreSaved) {
                            [](unsigned char letter) { return std::toupper(letter); });
     for (const std::string& saved :
          {upper, "\xEF\xBB\xBF" + replaced(clean, '\n', "\r\n"), replaced(clean, '\n', "\r"),
-          replaced(clean, '\n', "\t\n\n\t"), "# 1 caf\xE9\n" + replaced(clean, '\n', " # 2 {\"\n")})
+          replaced(clean, ' ', "\xC2\xA0"), replaced(clean, '\n', "\t\n\n\t"),
+          "# 1 caf\xE9\n" + replaced(clean, '\n', " # 2 {\"\n")})
       EXPECT_EQ(meaning(read(saved)), meaning(read(clean))) << saved;
   }
   EXPECT_EQ(meaning(read("/* a\n*/" + replaced(own_rules, '\n', "// }\n"))),
             meaning(read(own_rules)));
+  EXPECT_EQ(meaning(read(replaced(open_mpi_json, '5', "5.0"))), meaning(read(open_mpi_json)));
 }
 
 std::string own_rule(std::string_view members) {

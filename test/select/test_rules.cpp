@@ -1,4 +1,5 @@
 // What each format means, at every threshold and on either side of it.
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include <bit>
@@ -113,6 +114,65 @@ TEST(OpenMpiClassic, HasItsOwnSizeForEachCollective) {
   EXPECT_EQ(says(set, flat(4), {scan, 8, 8}), "chain");
 }
 
+TEST(OpenMpiClassic, HasSegmentsOnlyWhereOpenMpiDoes) {
+  const auto segmented = [](int id, Collective collective) {
+    std::vector<std::size_t> algorithms;
+    for (std::size_t algorithm = 1; algorithm <= open_mpi_twins(collective).size(); ++algorithm)
+      if (read(fmt::format("1 {} 1 1 1 0 {} 0 32", id, algorithm)).rules.at(0).segment == 32)
+        algorithms.push_back(algorithm);
+    return algorithms;
+  };
+  EXPECT_THAT(segmented(2, allreduce), ElementsAre(5));
+  EXPECT_THAT(segmented(7, bcast), ElementsAre(2, 3, 4, 5, 6, 7));
+  EXPECT_THAT(segmented(11, reduce), ElementsAre(2, 3, 4, 5, 6, 8));
+  for (const auto& [id, collective] :
+       {std::pair(0, allgather), {3, alltoall}, {9, gather}, {12, reduce_scatter}, {14, scan}})
+    EXPECT_THAT(segmented(id, collective), ElementsAre()) << id;
+}
+
+TEST(OpenMpiJson, GivesBruckItsRadix) {
+  for (const char* name : {"\"bruck-k-fanout\"", "\"bruck\"", "2"}) {
+    const RuleSet set = read(fmt::format(
+        R"({{"collectives": {{"allgather": [{{"rules": [{{"alg": {}, "faninout": 4}}]}}]}}}})",
+        name));
+    EXPECT_EQ(describe_choice(set.rules.at(0)), "bruck, radix 4");
+  }
+  EXPECT_EQ(read("1 0 1 1 1 0 2 0 0").rules.at(0).radix, 2);
+  EXPECT_EQ(read("1 7 1 1 1 0 7 8 0").rules.at(0).radix, 4);
+}
+
+TEST(PrivateCounts, AreZeroBytesToOpenMpi) {
+  const RuleSet set = read("1 4 1 1 2\n0 2 0 0\n1024 1 0 0");
+  EXPECT_EQ(says(set, flat(4), {alltoallv}), "pairwise");
+  EXPECT_THAT(set.warnings, ElementsAre(HasSubstr("file:2: the rule takes calls of every size")));
+  EXPECT_THAT(audit(set.rules), ElementsAre(HasSubstr("file:3: the rule is impossible")));
+  EXPECT_THAT(read("1 4 1 1 1 0 2 0 0").warnings, ElementsAre());
+}
+
+TEST(PrivateCounts, PassNoOtherTestOfSize) {
+  for (const char* text : {R"({"version": 1, "rules": [
+           {"collective": "alltoallv", "bytes": {"max": "4K"}, "algorithm": "linear"},
+           {"collective": "alltoallv", "algorithm": "pairwise"}]})",
+                           R"({"collective=alltoallv": {
+           "total_msg_size<=4096": {"algorithm=MPIR_Alltoallv_intra_scattered": {}},
+           "any": {"algorithm=MPIR_Alltoallv_intra_pairwise_sendrecv_replace": {}}}})"}) {
+    const RuleSet set = read(text);
+    EXPECT_EQ(says(set, flat(4), {alltoallv}), "pairwise");
+    EXPECT_THAT(audit(set.rules),
+                ElementsAre(HasSubstr("file:2: the rule is impossible: it tests a size")));
+  }
+}
+
+TEST(MpichTree, CountsAllBlocksOfAVectorCollectiveAndGivesLeavesOnlyTheirOwnParameters) {
+  const RuleSet set = read(R"({
+      "collective=allgatherv": {"count<=40": {"algorithm=MPIR_Allgatherv_intra_ring": {"chunk_size=8": {}}}},
+      "collective=bcast": {"algorithm=MPIR_Bcast_intra_pipelined_tree": {"k=3": {}, "chunk_size=64": {}}}})");
+  EXPECT_EQ(describe_choice(*find_rule(set.rules, flat(4), in_total(allgatherv, 40, 4))), "ring");
+  EXPECT_EQ(says(set, flat(4), in_total(allgatherv, 41, 4)), "auto");
+  EXPECT_EQ(describe_choice(*find_rule(set.rules, flat(4), {bcast})),
+            "knomial, radix 3, segment 64");
+}
+
 TEST(OpenMpiJson, LooksInTheFirstBlockThatMatchesAndNoOther) {
   const RuleSet set = read(open_mpi_json);
   for (const auto& [total, expected] :
@@ -197,6 +257,18 @@ TEST(Mockups, GiveWayToAutoPastTheirMemoryLimits) {
   EXPECT_FALSE(fits("allgather_as_allreduce", 8, 101));
   EXPECT_TRUE(fits("allgather_as_allgatherv", 8, 1 << 20));
   EXPECT_FALSE(fits("allgather_as_allgatherv", 9, 1));
+}
+
+TEST(Audit, FindsAShadowFarAboveInTheLargestFile) {
+  std::vector<Rule> rules;
+  for (std::uint64_t index = 0; index + 1 < most_rules; ++index)
+    rules.push_back({.collective = bcast,
+                     .when = Conditions()
+                                 .with(Fact::ranks, exactly(2 + index / 40))
+                                 .with(Fact::bytes, exactly(index % 40)),
+                     .source = std::to_string(index)});
+  rules.push_back(rules[5000]);
+  EXPECT_THAT(audit(rules), ElementsAre(HasSubstr("shadowed: the rules up to 5000 ")));
 }
 
 TEST(Audit, FlagsRulesThatCanNeverApply) {

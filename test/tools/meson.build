@@ -2,7 +2,12 @@ shared_module('saboteur', 'saboteur.c', include_directories: includes,
   dependencies: [dl_dep, ucx_dep.partial_dependency(compile_args: true, includes: true)],
   c_args: '-D_GNU_SOURCE', override_options: 'b_sanitize=none')
 
-tool_tests = ['ucg_info', 'drawing', 'manners', 'ucg_perf']
+test('files', executable('test_files', 'test_files.cpp', override_options: 'optimization=0',
+  dependencies: [command_line_dep, gtest_dep, dependency('gmock', include_type: 'system')]), suite: 'tools')
+executable('sessions', 'sessions.c', c_args: '-D_GNU_SOURCE',
+  dependencies: [ucg_dep, meson.get_compiler('c').find_library('m')])
+
+tool_tests = ['ucg_info', 'input_and_output', 'drawing', 'manners', 'ucg_perf']
 if have_simulator
   tool_tests += 'ucg_sim'
 endif

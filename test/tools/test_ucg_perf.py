@@ -116,7 +116,9 @@ def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
     if mpi.build.sanitizer_runtime:
         pytest.skip("gnuplot would inherit the sanitizer")
     name = "|a'`b`$(c)_^.svg"
+    (mpi.folder / name).write_text("an earlier plot")
     run = ucg_perf(mpi, 2, f"-c barrier,bcast,scan -s 0,4K -a chain,auto --plot {name}")
+    assert (mpi.folder / f"{name}.old").read_text() == "an earlier plot"
     assert "warning" not in run.stderr.lower()
     texts = ["".join(text.itertext()).strip()
              for text in ElementTree.parse(mpi.folder / name).iterfind(".//{*}text")]

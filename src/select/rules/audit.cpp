@@ -8,9 +8,6 @@
 namespace ucg {
 namespace {
 
-// Beyond this, a rule gets the benefit of the doubt.
-constexpr std::size_t most_pieces = 64;
-
 // Narrows conditions to the values that a call of the collective can have.
 Conditions possible_part(Collective collective, Conditions when) {
   const CollectiveTraits& traits = traits_of(collective);
@@ -18,7 +15,7 @@ Conditions possible_part(Collective collective, Conditions when) {
     if (fact_traits[fact].yes_or_no) when.on[fact] = when.on[fact] & Interval{0, 1};
   if (!traits.reduces)
     when = when.with(Fact::commutative, exactly(1)).with(Fact::predefined_op, exactly(1));
-  if (traits.geometry == Geometry::none || traits.geometry == Geometry::private_counts)
+  if (traits.geometry == Geometry::none)
     when = when.with(Fact::bytes, exactly(0)).with(Fact::total_bytes, exactly(0));
   const Interval within_ranks{1, when[Fact::ranks].most};
   when = when.with(Fact::nodes, within_ranks).with(Fact::ranks_per_node, within_ranks);
@@ -47,22 +44,65 @@ bool overlap(const Conditions& one, const Conditions& other) {
                             [](Interval a, Interval b) { return !(a & b).empty(); });
 }
 
-// The earlier rule that takes the last of this one's calls, if they take all.
-const Rule* shadow_of(const Rule& rule, std::span<const Rule> earlier_rules) {
-  std::vector<Conditions> left{possible_part(rule.collective, rule.when)};
-  for (const Rule& earlier : earlier_rules) {
-    const auto is_touched = [&](const Conditions& piece) { return overlap(piece, earlier.when); };
-    if (earlier.collective != rule.collective || std::ranges::none_of(left, is_touched)) continue;
-    std::vector<Conditions> remainder;
-    for (const Conditions& piece : left)
-      is_touched(piece) ? add_remainder(piece, earlier.when, remainder)
-                        : remainder.push_back(piece);
-    if (remainder.empty()) return &earlier;
-    if (remainder.size() > most_pieces) break;
-    left = std::move(remainder);
+// The rules so far. The search among them has an allowance for each rule, so that its time is
+// linear in their number. When that is spent, a rule gets the benefit of the doubt.
+class EarlierRules {
+ public:
+  void add(const Rule& rule) {
+    tests_left_ += tests_for_each_rule;
+    if (is_void(rule.when) || tests_private_size(rule)) return;
+    std::vector<Run>& runs = runs_[index_of(rule.collective)];
+    if (runs.empty() || runs.back().rules.size() == rules_in_a_run) runs.push_back({rule.when});
+    runs.back().rules.push_back(&rule);
+    for (std::size_t fact = 0; fact < fact_count; ++fact) {
+      Interval& hull = runs.back().hull.on[fact];
+      hull = {std::min(hull.least, rule.when.on[fact].least),
+              std::max(hull.most, rule.when.on[fact].most)};
+    }
   }
-  return nullptr;
-}
+
+  // The one that takes the last of these calls, if they take all.
+  const Rule* shadow_of(Collective collective, const Conditions& calls) {
+    std::vector<Conditions> left{calls};
+    for (const auto& [hull, rules] : runs_[index_of(collective)]) {
+      if (tests_left_ < 0) return nullptr;
+      if (!touches(hull, left)) continue;
+      for (const Rule* earlier : rules) {
+        if (touches(earlier->when, left)) left = outside(earlier->when, left);
+        if (left.empty()) return earlier;
+        if (left.size() > most_pieces) return nullptr;
+      }
+    }
+    return nullptr;
+  }
+
+ private:
+  static constexpr std::size_t rules_in_a_run = 64, most_pieces = 64;
+  static constexpr std::ptrdiff_t tests_for_each_rule = 256;
+
+  // Neighbours in a file are alike, so one test of their hull mostly rules out all of them.
+  struct Run {
+    Conditions hull;
+    std::vector<const Rule*> rules;
+  };
+
+  bool touches(const Conditions& taken, const std::vector<Conditions>& pieces) {
+    tests_left_ -= std::ssize(pieces);
+    return std::ranges::any_of(pieces,
+                               [&](const Conditions& piece) { return overlap(piece, taken); });
+  }
+
+  static std::vector<Conditions> outside(const Conditions& taken,
+                                         const std::vector<Conditions>& pieces) {
+    std::vector<Conditions> remainder;
+    for (const Conditions& piece : pieces)
+      overlap(piece, taken) ? add_remainder(piece, taken, remainder) : remainder.push_back(piece);
+    return remainder;
+  }
+
+  std::array<std::vector<Run>, collective_count> runs_;
+  std::ptrdiff_t tests_left_ = 1000 * tests_for_each_rule;
+};
 
 // What the algorithm needs and no call under the conditions has.
 const char* misfit_of(const Algorithm& algorithm, const Conditions& when) {
@@ -79,14 +119,17 @@ const char* misfit_of(const Algorithm& algorithm, const Conditions& when) {
   return nullptr;
 }
 
-std::string flaw_of(const Rule& rule, std::span<const Rule> earlier_rules) {
+std::string flaw_of(const Rule& rule, EarlierRules& earlier) {
   const Conditions possible = possible_part(rule.collective, rule.when);
   if (is_void(rule.when))
     return "impossible: its conditions exclude each other, or its key is out of order";
+  if (tests_private_size(rule))
+    return fmt::format("impossible: it tests a size, and the ranks of {} share none",
+                       traits_of(rule.collective).name);
   if (is_void(possible))
     return fmt::format("impossible: no {} has {}", traits_of(rule.collective).name,
                        describe(rule.when));
-  if (const Rule* shadow = shadow_of(rule, earlier_rules))
+  if (const Rule* shadow = earlier.shadow_of(rule.collective, possible))
     return fmt::format("shadowed: the rules up to {} take all of its calls", shadow->source);
   if (rule.choice.algorithm != nullptr)
     if (const char* need = misfit_of(*rule.choice.algorithm, possible))
@@ -124,10 +167,11 @@ std::string describe_choice(const Rule& rule) {
 
 std::vector<std::string> audit(std::span<const Rule> rules) {
   std::vector<std::string> findings;
-  for (std::size_t index = 0; index < rules.size(); ++index) {
-    if (rules[index].implied) continue;
-    if (const std::string flaw = flaw_of(rules[index], rules.first(index)); !flaw.empty())
-      findings.push_back(fmt::format("{}: the rule is {}", rules[index].source, flaw));
+  EarlierRules earlier;
+  for (const Rule& rule : rules) {
+    if (const std::string flaw = rule.implied ? "" : flaw_of(rule, earlier); !flaw.empty())
+      findings.push_back(fmt::format("{}: the rule is {}", rule.source, flaw));
+    earlier.add(rule);
   }
   return findings;
 }

@@ -28,11 +28,14 @@ void read_profiles(const std::filesystem::path& folder, RuleSet& set) {
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = in_lower_case(entry.path().filename().string());
     // Editors and file managers leave hidden files and backups beside the real ones.
-    if (name.find("prf") != std::string::npos && !name.starts_with('.') && !name.ends_with('~'))
+    const bool is_aside = name.starts_with('.') || name.ends_with('~');
+    if (std::error_code unknown; name.find("prf") != std::string::npos && !is_aside &&
+                                 !entry.is_directory(unknown) && !entry.is_other(unknown))
       profiles.insert(entry.path());
   }
-  if (error) throw RulesError(folder.string() + ": cannot read it: " + error.message());
-  if (profiles.empty()) throw RulesError(folder.string() + ": the folder holds no .prf file");
+  const std::string shown = printable(folder.native());
+  if (error) throw RulesError(shown + ": cannot read it: " + error.message());
+  if (profiles.empty()) throw RulesError(shown + ": the folder holds no .prf file");
   for (const auto& profile : profiles) read_pgmpi_profile(Source::read(profile), set);
 }
 
@@ -51,7 +54,7 @@ void read_rules(const Source& source, RuleSet& set) {
       std::string_view(bare).substr(std::min(bare.find_first_not_of(" \t\n"), bare.size()));
   if (start.empty()) source.fail(1, "the file is empty");
   if (start.starts_with('{') || start.starts_with('['))
-    read_json(parse_json(source), set);
+    read_json(JsonTree(source).root(), set);
   else if (start.starts_with("mpi_"))
     read_pgmpi_profile(source, set);
   else if (start.starts_with("size_"))

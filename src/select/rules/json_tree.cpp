@@ -11,56 +11,78 @@ namespace ucg {
 namespace {
 
 using Json = nlohmann::json;
-using Event = Json::parse_event_t;
 using Kind = JsonNode::Kind;
 
-// Follows the parser's events.
-class TreeBuilder {
+// Follows the parser's events. Its form with a callback would search a list after each object.
+class TreeBuilder final : public Json::json_sax_t {
  public:
-  explicit TreeBuilder(const Source& source)
-      : source_(source), stream_(strict_json(source.text())), open_{{&source, 1}} {}
+  TreeBuilder(const Source& source, std::deque<std::string>& texts)
+      : source_(source), texts_(texts), stream_(strict_json(source.text())), open_{{&source, 1}} {}
 
   JsonNode build() && {
-    try {
-      std::ignore = Json::parse(stream_, [this](int depth, Event event, Json& value) {
-        if (depth > most_depth)
-          source_.fail(line(), fmt::format("it nests deeper than the limit of {}", most_depth));
-        take(event, value);
-        return true;
-      });
-    } catch (const Json::exception& error) {
-      const std::string_view what = error.what();
-      const std::size_t cause = what.find(": ");
-      source_.fail(line(), fmt::format("this is not JSON: {:.200}",
-                                       what.substr(cause == std::string::npos ? 0 : cause + 2)));
-    }
+    Json::sax_parse(stream_, this);
     return std::move(open_.front().children.front());
   }
 
- private:
-  void take(Event event, const Json& value) {
-    if (event == Event::key) {
-      key_ = value;
-      key_line_ = line();
-      return;
-    }
-    if (event != Event::object_end && event != Event::array_end) {
-      const bool is_member = open_.back().kind == Kind::object;
-      open_.push_back(
-          {&source_, is_member ? key_line_ : line(), is_member ? key_ : open_.back().key});
-      if (event != Event::value) {
-        open_.back().kind = event == Event::object_start ? Kind::object : Kind::array;
-        return;
-      }
-      open_.back().scalar = value.is_string() ? value.get<std::string>() : value.dump();
-    }
-    JsonNode closed = std::move(open_.back());
-    open_.pop_back();
+  bool null() override { return add_scalar("null"); }
+  bool boolean(bool value) override { return add_scalar(value ? "true" : "false"); }
+  bool number_integer(std::int64_t value) override { return add_scalar(std::to_string(value)); }
+  bool number_unsigned(std::uint64_t value) override { return add_scalar(std::to_string(value)); }
+  bool number_float(double /*value*/, const std::string& text) override {
+    // The parser has put in the decimal mark of the program's locale.
+    std::string number = text;
+    std::ranges::replace(number, ',', '.');
+    return add_scalar(std::move(number));
+  }
+  bool string(std::string& text) override { return add_scalar(text); }
+  bool binary(Json::binary_t& /*only in other formats*/) override { return false; }
+
+  bool key(std::string& text) override {
+    key_ = texts_.emplace_back(text);
+    key_line_ = line();
+    return true;
+  }
+  bool start_array(std::size_t /*unknown*/) override { return open(Kind::array); }
+  bool end_array() override { return close(); }
+  bool start_object(std::size_t /*unknown*/) override { return open(Kind::object); }
+  bool end_object() override {
     std::set<std::string_view> keys;
-    for (const JsonNode& child : closed.children)
-      if (event == Event::object_end && !keys.insert(child.key).second)
+    for (const JsonNode& child : open_.back().children)
+      if (!keys.insert(child.key).second)
         child.fail(in_quotes(child.key) + " appears twice in one object");
-    open_.back().children.push_back(std::move(closed));
+    return close();
+  }
+
+  bool parse_error(std::size_t /*at*/, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    constexpr std::size_t longest = 200;
+    const std::string_view what = error.what();
+    const std::size_t cause = what.find(": ");
+    source_.fail(line(),
+                 "this is not JSON: " +
+                     printable(what.substr(cause == std::string::npos ? 0 : cause + 2, longest)));
+  }
+
+ private:
+  bool open(Kind kind) {
+    if (open_.size() > most_depth + 1)
+      source_.fail(line(), fmt::format("it nests deeper than the limit of {}", most_depth));
+    const bool is_member = open_.back().kind == Kind::object;
+    open_.push_back(
+        {&source_, is_member ? key_line_ : line(), kind, is_member ? key_ : open_.back().key});
+    return true;
+  }
+
+  bool close() {
+    open_[open_.size() - 2].children.push_back(std::move(open_.back()));
+    open_.pop_back();
+    return true;
+  }
+
+  bool add_scalar(std::string text) {
+    open(Kind::scalar);
+    open_.back().scalar = texts_.emplace_back(std::move(text));
+    return close();
   }
 
   // Of the last character read.
@@ -72,9 +94,10 @@ class TreeBuilder {
   }
 
   const Source& source_;
+  std::deque<std::string>& texts_;
   std::istringstream stream_;
   std::vector<JsonNode> open_;  // the first holds the document
-  std::string key_;
+  std::string_view key_;
   std::size_t counted_ = 0;
   unsigned line_ = 1, key_line_ = 1;
 };
@@ -112,7 +135,7 @@ std::string strict_json(std::string text) {
   return text;
 }
 
-JsonNode parse_json(const Source& source) { return TreeBuilder(source).build(); }
+JsonTree::JsonTree(const Source& source) : root_(TreeBuilder(source, texts_).build()) {}
 
 const std::vector<JsonNode>& JsonNode::members() const {
   if (kind != Kind::object) fail(subject(*this) + " needs an object here, in { }");
@@ -124,12 +147,17 @@ const std::vector<JsonNode>& JsonNode::elements() const {
   return children;
 }
 
-const std::string& JsonNode::text() const {
+std::string_view JsonNode::text() const {
   if (kind != Kind::scalar) fail(subject(*this) + " needs one value here");
   return scalar;
 }
 
-std::uint64_t JsonNode::number() const { return source->number({text(), line}, subject(*this)); }
+std::uint64_t JsonNode::number() const {
+  std::string_view digits = text();
+  // As scripts write a whole number that they have computed.
+  if (digits.ends_with(".0")) digits.remove_suffix(2);
+  return source->number({digits, line}, subject(*this));
+}
 
 const JsonNode* JsonNode::find(std::string_view name) const {
   const auto found = std::ranges::find(members(), name, &JsonNode::key);

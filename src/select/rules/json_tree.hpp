@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ struct JsonNode {
   [[noreturn]] void fail(std::string_view cause) const { source->fail(line, cause); }
   const std::vector<JsonNode>& members() const;
   const std::vector<JsonNode>& elements() const;
-  const std::string& text() const;
+  std::string_view text() const;
   std::uint64_t number() const;
 
   const JsonNode* find(std::string_view name) const;
@@ -27,16 +28,28 @@ struct JsonNode {
 
   const Source* source;
   unsigned line;
-  std::string key;  // an array's elements have the array's
   Kind kind = Kind::scalar;
-  std::string scalar;  // without quotes
+  std::string_view key;     // an array's elements have the array's
+  std::string_view scalar;  // without quotes
   std::vector<JsonNode> children;
+};
+
+// Its time and memory are linear in the size of the source, which must outlast it.
+class JsonTree {
+ public:
+  explicit JsonTree(const Source& source);
+  JsonTree(const JsonTree&) = delete;
+  JsonTree& operator=(const JsonTree&) = delete;
+
+  const JsonNode& root() const { return root_; }
+
+ private:
+  std::deque<std::string> texts_;  // of all keys and scalars
+  JsonNode root_;
 };
 
 // The text with blanks for comments (#, // and /* */) and for trailing commas, as the MPI
 // libraries' own parsers allow those.
 std::string strict_json(std::string text);
-
-JsonNode parse_json(const Source& source);
 
 }  // namespace ucg

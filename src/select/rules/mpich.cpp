@@ -166,24 +166,23 @@ class TreeReader {
       if (twin == nullptr) break;
       // MPICH asks its shared-memory layer only about communicators within a node.
       const bool posix = value.starts_with("mpidi_posix");
-      Rule rule = twin->rule(posix ? path.when.with(Fact::nodes, exactly(1)) : path.when, "MPICH");
-      for (const JsonNode& parameter : leaf.members()) apply(parameter, rule);
+      Rule rule = twin->rule(posix ? path.when.with(Fact::nodes, exactly(1)) : path.when, "MPICH",
+                             parameter(leaf, "k"), parameter(leaf, "chunk_size"));
+      const auto is_kary = [](const JsonNode& each) { return key_of(each) == "tree_type=kary"; };
+      if (std::ranges::any_of(leaf.members(), is_kary)) rule.stands_for = "MPICH's k-ary tree";
       leaf.source->add(set_, std::move(rule), leaf.line);
       return;
     }
     leaf.fail(fmt::format("MPICH has no algorithm {} for {}", in_quotes(value), name));
   }
 
-  // The others say how MPICH posts its messages.
-  static void apply(const JsonNode& parameter, Rule& rule) {
-    const std::string key = key_of(parameter);
-    const Word value{std::string_view(key).substr(key.find('=') + 1), parameter.line};
-    if (key.starts_with("k="))
-      rule.radix =
-          std::clamp<std::uint64_t>(parameter.source->number(value, "k"), 2, largest_radix);
-    if (key.starts_with("chunk_size="))
-      rule.segment = parameter.source->number(value, "chunk_size");
-    if (key == "tree_type=kary") rule.stands_for = "MPICH's k-ary tree";
+  // 0 if the leaf does not give it.
+  static std::uint64_t parameter(const JsonNode& leaf, const std::string& name) {
+    for (const JsonNode& member : leaf.members())
+      if (const std::string key = key_of(member); key.starts_with(name + '='))
+        return leaf.source->number({std::string_view(key).substr(name.size() + 1), member.line},
+                                   name);
+    return 0;
   }
 
   RuleSet& set_;

@@ -33,20 +33,31 @@ Rule rule_of(Collective collective, const Conditions& when, const Entry& entry,
   const std::string_view name = entry.algorithm.text;
   if (name == "0" || name == "ignore") return {collective, when};
   const std::span<const Twin> twins = open_mpi_twins(collective);
+  const auto id_of = [twins](const Twin& twin) { return std::to_string(&twin - twins.data() + 1); };
+  // It got this name with its radix.
+  const bool is_bruck = collective == Collective::allgather && name == "bruck-k-fanout";
+  for (const Twin& twin : twins)
+    if (twin.theirs == (is_bruck ? "bruck" : name) || id_of(twin) == name)
+      return twin.rule(when, "Open MPI", entry.fan, entry.segment);
+
   std::vector<std::string> choices;
-  for (const Twin& twin : twins) {
-    const std::string id = std::to_string(&twin - twins.data() + 1);
-    choices.push_back(fmt::format("{} ({})", id, twin.theirs));
-    if (name != id && name != twin.theirs) continue;
-    Rule rule = twin.rule(when, "Open MPI");
-    if (collective == Collective::reduce && twin.theirs == "knomial" && entry.fan >= 2)
-      rule.radix = std::min<std::uint64_t>(entry.fan, largest_radix);
-    rule.segment = entry.segment;
-    return rule;
-  }
+  for (const Twin& twin : twins)
+    choices.push_back(fmt::format("{} ({})", id_of(twin), twin.theirs));
   source.fail(entry.algorithm.line, fmt::format("{} has no algorithm {} in Open MPI: use 0, {}{}",
                                                 traits_of(collective).name, in_quotes(name),
                                                 fmt::join(choices, ", "), advice));
+}
+
+// Where ranks share no size, Open MPI looks every call up as one of 0 bytes.
+void add_for_sizes(Rule rule, Interval sizes, const Source& source, unsigned line, RuleSet& set) {
+  const CollectiveTraits& traits = traits_of(rule.collective);
+  if (traits.geometry != Geometry::private_counts || !sizes.holds(0))
+    rule.when = rule.when.with(open_mpi_size(rule.collective), sizes);
+  else if (sizes != Interval{})
+    set.warnings.push_back(fmt::format(
+        "{}: the rule takes calls of every size, as in Open MPI, which counts each {} as 0 bytes",
+        source.place(line), traits.name));
+  source.add(set, std::move(rule), line);
 }
 
 // Open MPI scans keys until one is larger than the value, and takes the one before.
@@ -168,9 +179,7 @@ class ClassicReader {
     const std::vector<Interval> reaches = reaches_of(keys);
     for (std::size_t index = 0; index < keys.size(); ++index) {
       const Row& row = block.rows[index];
-      source_.add(set_,
-                  rule_in(collective, when.with(open_mpi_size(collective), reaches[index]), row),
-                  row.size.line);
+      add_for_sizes(rule_in(collective, when, row), reaches[index], source_, row.size.line, set_);
     }
   }
 
@@ -214,8 +223,8 @@ void read_json_block(Collective collective, const JsonNode& block, RuleSet& set)
     const JsonNode& algorithm = rule.at("alg");
     const Entry entry{
         {algorithm.text(), algorithm.line}, optional("faninout"), optional("seg_size")};
-    const Conditions sized = when.with(open_mpi_size(collective), interval_in(rule, "msg_size"));
-    source.add(set, rule_of(collective, sized, entry, source), rule.line);
+    add_for_sizes(rule_of(collective, when, entry, source), interval_in(rule, "msg_size"), source,
+                  rule.line, set);
   }
   // Open MPI looks in only one block.
   source.add(set, {.collective = collective, .when = when, .implied = true}, block.line);
@@ -229,12 +238,14 @@ void read_open_mpi_classic(const Source& source, RuleSet& set) {
 
 void read_open_mpi_json(const JsonNode& document, RuleSet& set) {
   set.formats.emplace_back("Open MPI's dynamic rules, in JSON");
+  std::set<std::string_view> seen;
   for (const JsonNode& blocks : document.at("collectives").members()) {
     // Its schema leaves out the underscores of reduce_scatter and reduce_scatter_block.
     const auto* name = std::ranges::find(open_mpi_collectives, without('_', blocks.key),
                                          [](std::string_view each) { return without('_', each); });
     if (name == open_mpi_collectives.end())
       blocks.fail("unknown collective " + in_quotes(blocks.key));
+    if (!seen.insert(*name).second) blocks.fail(fmt::format("{} appears twice", *name));
     if (const auto collective = tunable(*name, *blocks.source, blocks.line, set))
       for (const JsonNode& block : blocks.elements()) read_json_block(*collective, block, set);
   }

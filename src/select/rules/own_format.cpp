@@ -6,6 +6,7 @@
 
 #include "select/rules/formats.hpp"
 #include "select/text.hpp"
+#include "select/units.hpp"
 
 namespace ucg {
 namespace {
@@ -24,9 +25,9 @@ std::uint64_t size_in(const JsonNode& node) {
 
 Interval interval_in(const JsonNode& node, Fact fact) {
   if (traits_of(fact).yes_or_no) {
-    if (node.text() != "true" && node.text() != "false")
-      node.fail(in_quotes(node.key) + " is true or false");
-    return exactly(node.text() == "true" ? 1 : 0);
+    const std::optional<bool> yes = parse_yes_or_no(node.text());
+    if (!yes) node.fail(in_quotes(node.key) + " is true or false");
+    return exactly(*yes ? 1 : 0);
   }
   if (node.kind == JsonNode::Kind::scalar) return exactly(size_in(node));
   node.allow_only({"min", "max"});
@@ -44,13 +45,13 @@ Rule rule_in(const JsonNode& node) {
   node.allow_only(keys);
 
   const JsonNode& name = node.at("collective");
-  const std::optional<Collective> collective = find_collective(name.text());
+  const std::optional<Collective> collective = find_collective(as_name(name.text()));
   if (!collective) name.fail("unknown collective " + in_quotes(name.text()));
   const JsonNode& algorithm = node.at("algorithm");
   const std::optional<Preference> choice = parse_preference(*collective, algorithm.text());
   if (!choice)
     algorithm.fail(fmt::format("unknown algorithm {} for {}: use {}", in_quotes(algorithm.text()),
-                               name.text(), preference_choices(*collective)));
+                               traits_of(*collective).name, preference_choices(*collective)));
 
   Rule rule{.collective = *collective, .choice = *choice};
   for (const Fact fact : conditions)
@@ -110,6 +111,9 @@ void read_own_rules(const JsonNode& document, RuleSet& set) {
 
 // A line for each rule, so that a report's line number names one.
 std::string own_rules_json(std::span<const Rule> rules, std::string_view machine) {
+  if (rules.size() > most_rules)
+    throw RulesError(
+        fmt::format("{} rules are more than the {} that UCG loads", rules.size(), most_rules));
   std::string text = fmt::format("{{\n  \"version\": {},\n", format_version);
   if (!machine.empty())
     text += fmt::format("  \"machine\": {},\n",

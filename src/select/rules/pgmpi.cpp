@@ -81,6 +81,9 @@ void read_pgmpi_profile(const Source& source, RuleSet& set) {
     const std::uint64_t id = source.number(line[0], "a mock-up's id");
     const std::optional<Rule> rule = rule_named(*collective, line[1].text);
     if (!rule) source.fail(line[1].line, unknown_mockup(*collective, line[1].text));
+    if (by_id.size() == most_rules)
+      source.fail(line[0].line,
+                  fmt::format("there are more than the limit of {} mock-ups", most_rules));
     if (!by_id.emplace(id, *rule).second)
       source.fail(line[0].line, fmt::format("the id {} appears twice", id));
   }
@@ -120,7 +123,7 @@ void read_pgmpi_config(const Source& source, RuleSet& set) {
 void read_pgmpi_module(std::string_view option, RuleSet& set) {
   constexpr std::string_view separator = "=alg:";
   const std::string place =
-      "PGMPI_PARAMS --module=" + std::string(option.substr(0, option.find('=')));
+      "PGMPI_PARAMS --module=" + printable(option.substr(0, option.find('=')));
   const std::string text = in_lower_case(option);
   const std::size_t middle = text.find(separator);
   const std::optional<Collective> collective = collective_named(text.substr(0, middle));

@@ -11,14 +11,18 @@ using Facts = std::array<std::uint64_t, fact_count>;
 
 // In the order of Fact.
 Facts facts_of(const Call& call, Rank ranks, std::uint32_t nodes, bool consecutive_nodes) {
-  const std::uint64_t count = call.bytes / std::max<std::uint64_t>(call.element_size, 1);
+  const std::uint64_t total =
+      call.total != 0 ? call.total : bytes_of(Portion::p_times, call.bytes, ranks);
+  const bool blocks_differ = traits_of(call.collective).geometry == Geometry::shared_counts;
+  const std::uint64_t count =
+      (blocks_differ ? total : call.bytes) / std::max<std::uint64_t>(call.element_size, 1);
   return {ranks,
           nodes,
           (ranks - 1) / nodes + 1,
           ranks / nodes,
           call.bytes,
           call.total != 0 ? call.total / ranks : call.bytes,
-          call.total != 0 ? call.total : bytes_of(Portion::p_times, call.bytes, ranks),
+          total,
           bytes_of(Portion::p_times, call.element_size, ranks),
           count,
           call.in_place,
@@ -33,7 +37,7 @@ Facts facts_of(const Call& call, Rank ranks, std::uint32_t nodes, bool consecuti
 const Rule* first_match(std::span<const Rule> rules, Collective collective, const Facts& facts,
                         bool knows_layout) {
   const auto found = std::ranges::find_if(rules, [&](const Rule& rule) {
-    if (rule.collective != collective) return false;
+    if (rule.collective != collective || tests_private_size(rule)) return false;
     for (std::size_t fact = 0; fact < fact_count; ++fact)
       if ((knows_layout || !fact_traits[fact].needs_layout) &&
           !rule.when.on[fact].holds(facts[fact]))
@@ -44,6 +48,14 @@ const Rule* first_match(std::span<const Rule> rules, Collective collective, cons
 }
 
 }  // namespace
+
+bool tests_private_size(const Rule& rule) {
+  constexpr std::array sizes = {Fact::bytes,       Fact::full_bytes,
+                                Fact::total_bytes, Fact::total_element_bytes,
+                                Fact::count,       Fact::few_elements};
+  return traits_of(rule.collective).geometry == Geometry::private_counts &&
+         std::ranges::any_of(sizes, [&rule](Fact size) { return rule.when[size] != Interval{}; });
+}
 
 const Rule* find_rule(std::span<const Rule> rules, const Layout& layout, const Call& call) {
   const Partition& nodes = layout.nodes();

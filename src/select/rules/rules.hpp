@@ -23,7 +23,7 @@ enum class Fact : std::uint8_t {
   full_bytes,           // the same, but a mean is rounded down
   total_bytes,          // of all ranks' blocks or vectors
   total_element_bytes,  // of one element on each rank
-  count,                // bytes, in a reduction's elements
+  count,                // bytes, in a reduction's elements; of all blocks if they may differ
   in_place,
   commutative,
   predefined_op,
@@ -110,6 +110,9 @@ struct Rule {
   std::string stands_for;  // the file's own algorithm, if ours is only the nearest
   bool implied = false;    // by the format, so it is no mistake if it never applies
 };
+
+// Whether it tests a size that the ranks do not share, as in Alltoallv. Such a rule never matches.
+bool tests_private_size(const Rule& rule);
 
 // Null if no rule matches.
 const Rule* find_rule(std::span<const Rule> rules, const Layout& layout, const Call& call);

@@ -10,28 +10,35 @@
 
 namespace ucg {
 
-Source::Source(std::string name, std::string_view bytes) : name_(std::move(name)) {
+Source::Source(std::string_view name, std::string_view bytes, std::size_t limit)
+    : name_(printable(name)) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  if (bytes.size() > most_file_bytes)
-    fail(1, fmt::format("the file is larger than the limit of {} MiB", most_file_bytes >> 20U));
+  if (bytes.size() > limit)
+    fail(1, fmt::format("the file is larger than the limit of {} MiB", limit >> 20U));
   if (bytes.find('\0') != std::string_view::npos)
     fail(1, "the file holds NUL bytes; if it is UTF-16, save it as UTF-8");
   if (bytes.starts_with(byte_order_mark)) bytes.remove_prefix(byte_order_mark.size());
   char previous = 0;
-  for (const char letter : bytes)
-    if (std::exchange(previous, letter) != '\r' || letter != '\n')
+  for (const char letter : bytes) {
+    if (previous == '\xC2' && letter == '\xA0')  // a no-break space, from a web page
+      text_.back() = ' ';
+    else if (previous != '\r' || letter != '\n')
       text_ += letter == '\r' ? '\n' : letter;
+    previous = letter;
+  }
   text_ = in_lower_case(text_);
 }
 
-Source Source::read(const std::string& path) {
+Source Source::read(const std::string& path, std::size_t limit) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
-  for (std::array<char, 16384> piece; file && bytes.size() <= most_file_bytes;)
+  for (std::array<char, 16384> piece; file && bytes.size() <= limit;)
     bytes.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
-  if (!file && !file.eof())
-    throw RulesError(fmt::format("{}: cannot read it: {}", path, std::strerror(errno)));
-  return {path, bytes};
+  if (!file && !file.eof()) {
+    const std::string cause = std::strerror(errno);
+    throw RulesError(fmt::format("{}: cannot read it: {}", printable(path), cause));
+  }
+  return {path, bytes, limit};
 }
 
 std::vector<std::vector<Word>> Source::lines() const {
@@ -72,13 +79,6 @@ void Source::add(RuleSet& set, Rule rule, unsigned line) const {
     fail(line, fmt::format("there are more than the limit of {} rules", most_rules));
   rule.source = place(line);
   set.rules.push_back(std::move(rule));
-}
-
-std::string in_quotes(std::string_view text) {
-  constexpr std::size_t longest = 70;
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](unsigned char letter) { return letter < ' '; }, '?');
-  return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
 }
 
 }  // namespace ucg

@@ -9,6 +9,7 @@
 
 #include "select/rules/rules.hpp"
 #include "select/text.hpp"
+#include "util/printable.hpp"
 
 namespace ucg {
 
@@ -37,8 +38,8 @@ struct Word {
 class Source {
  public:
   // Drops a byte order mark, ends each line with LF, and puts letters in lower case.
-  Source(std::string name, std::string_view bytes);
-  static Source read(const std::string& path);
+  Source(std::string_view name, std::string_view bytes, std::size_t limit = most_file_bytes);
+  static Source read(const std::string& path, std::size_t limit = most_file_bytes);
 
   const std::string& text() const { return text_; }
   // The words of each line that has any, less `#` comments.
@@ -53,8 +54,5 @@ class Source {
  private:
   std::string name_, text_;
 };
-
-// Users' text, cut short and without control characters, for a message.
-std::string in_quotes(std::string_view text);
 
 }  // namespace ucg

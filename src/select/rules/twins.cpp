@@ -7,6 +7,7 @@ namespace {
 
 using enum Collective;
 using enum Twin::Match;
+using enum Twin::Takes;
 
 constexpr auto of_open_mpi = std::to_array<Twin>({
     {barrier, "linear", "linear"},
@@ -16,31 +17,31 @@ constexpr auto of_open_mpi = std::to_array<Twin>({
     {barrier, "two_proc", "recursive_doubling"},
     {barrier, "tree", "knomial", same, 2},
     {bcast, "basic_linear", "linear"},
-    {bcast, "chain", "chain", nearest},
-    {bcast, "pipeline", "chain"},
-    {bcast, "split_binary_tree", "binary_tree", nearest},
-    {bcast, "binary_tree", "binary_tree"},
-    {bcast, "binomial", "binomial"},
-    {bcast, "knomial", "knomial", same, 4},
+    {bcast, "chain", "chain", nearest, 0, a_segment},
+    {bcast, "pipeline", "chain", same, 0, a_segment},
+    {bcast, "split_binary_tree", "binary_tree", nearest, 0, a_segment},
+    {bcast, "binary_tree", "binary_tree", same, 0, a_segment},
+    {bcast, "binomial", "binomial", same, 0, a_segment},
+    {bcast, "knomial", "knomial", same, 4, a_segment},
     {bcast, "scatter_allgather", "scatter_allgather"},
     {bcast, "scatter_allgather_ring", "scatter_allgather", nearest},
     {allreduce, "basic_linear", "linear"},
     {allreduce, "nonoverlapping", "allreduce_as_reduce_bcast"},
     {allreduce, "recursive_doubling", "recursive_doubling"},
     {allreduce, "ring", "ring"},
-    {allreduce, "segmented_ring", "ring"},
+    {allreduce, "segmented_ring", "ring", same, 0, a_segment},
     {allreduce, "rabenseifner", "rabenseifner"},
     {allreduce, "allgather_reduce", "recursive_multiplying", nearest},
     {reduce, "linear", "linear"},
-    {reduce, "chain", "chain", nearest},
-    {reduce, "pipeline", "chain"},
-    {reduce, "binary", "binary_tree"},
-    {reduce, "binomial", "binomial"},
-    {reduce, "in-order_binary", "binomial", nearest},
+    {reduce, "chain", "chain", nearest, 0, a_segment},
+    {reduce, "pipeline", "chain", same, 0, a_segment},
+    {reduce, "binary", "binary_tree", same, 0, a_segment},
+    {reduce, "binomial", "binomial", same, 0, a_segment},
+    {reduce, "in-order_binary", "binomial", nearest, 0, a_segment},
     {reduce, "rabenseifner", "rabenseifner"},
-    {reduce, "knomial", "knomial", same, 4},
+    {reduce, "knomial", "knomial", same, 4, both},
     {allgather, "linear", "allgather_as_gather_bcast"},
-    {allgather, "bruck", "bruck", same, 2},
+    {allgather, "bruck", "bruck", same, 2, a_radix},
     {allgather, "recursive_doubling", "recursive_doubling"},
     {allgather, "ring", "ring"},
     {allgather, "neighbor", "ring", nearest},
@@ -83,7 +84,7 @@ constexpr auto of_open_mpi = std::to_array<Twin>({
 // A composition that only hands the call to MPICH's next layer is `auto`.
 constexpr auto of_mpich = std::to_array<Twin>({
     {barrier, "dissemination", "dissemination", same, 2},
-    {barrier, "k_dissemination", "dissemination", same, 2},
+    {barrier, "k_dissemination", "dissemination", same, 2, a_radix},
     {barrier, "recexch", "recursive_doubling", nearest},
     {barrier, "smp", "node_aware"},
     {barrier, "release_gather", "node_aware", nearest},
@@ -93,8 +94,8 @@ constexpr auto of_mpich = std::to_array<Twin>({
     {bcast, "scatter_recursive_doubling_allgather", "scatter_allgather"},
     {bcast, "scatter_ring_allgather", "scatter_allgather", nearest},
     {bcast, "smp", "node_aware"},
-    {bcast, "tree", "knomial", same, 2},
-    {bcast, "pipelined_tree", "knomial", same, 2},
+    {bcast, "tree", "knomial", same, 2, a_radix},
+    {bcast, "pipelined_tree", "knomial", same, 2, both},
     {bcast, "release_gather", "node_aware", nearest},
     {bcast, "ipc_read", "linear", nearest},
     {bcast, "composition_alpha", "node_aware"},
@@ -105,9 +106,9 @@ constexpr auto of_mpich = std::to_array<Twin>({
     {allreduce, "reduce_scatter_allgather", "rabenseifner"},
     {allreduce, "smp", "node_aware"},
     {allreduce, "ring", "ring"},
-    {allreduce, "tree", "knomial", same, 2},
-    {allreduce, "recursive_multiplying", "recursive_multiplying", same, 2},
-    {allreduce, "recexch", "recursive_multiplying", same, 2},
+    {allreduce, "tree", "knomial", same, 2, both},
+    {allreduce, "recursive_multiplying", "recursive_multiplying", same, 2, a_radix},
+    {allreduce, "recexch", "recursive_multiplying", same, 2, a_radix},
     {allreduce, "k_reduce_scatter_allgather", "rabenseifner", nearest},
     {allreduce, "ccl", "host"},
     {allreduce, "release_gather", "node_aware", nearest},
@@ -125,7 +126,7 @@ constexpr auto of_mpich = std::to_array<Twin>({
     {allgather, "brucks", "bruck", same, 2},
     {allgather, "recursive_doubling", "recursive_doubling"},
     {allgather, "ring", "ring"},
-    {allgather, "k_brucks", "bruck", same, 2},
+    {allgather, "k_brucks", "bruck", same, 2, a_radix},
     {allgather, "recexch_doubling", "circulant", nearest},
     {allgather, "recexch_halving", "circulant", nearest},
     {allgather, "composition_alpha", "node_aware", nearest},
@@ -138,7 +139,7 @@ constexpr auto of_mpich = std::to_array<Twin>({
     {alltoall, "pairwise", "pairwise"},
     {alltoall, "pairwise_sendrecv_replace", "pairwise"},
     {alltoall, "scattered", "linear"},
-    {alltoall, "k_brucks", "bruck", same, 2},
+    {alltoall, "k_brucks", "bruck", same, 2, a_radix},
     {alltoall, "composition_alpha", "node_aware", nearest},
     {alltoall, "composition_beta", "auto"},
     {alltoallv, "pairwise_sendrecv_replace", "pairwise"},
@@ -178,11 +179,16 @@ static_assert(std::ranges::is_sorted(of_open_mpi, {}, &Twin::collective) &&
 
 }  // namespace
 
-Rule Twin::rule(const Conditions& when, std::string_view library) const {
+Rule Twin::rule(const Conditions& when, std::string_view library, std::uint64_t given_radix,
+                std::uint64_t given_segment) const {
+  const bool obeys_radix = (takes & a_radix) != 0 && given_radix >= 2;
   return {.collective = collective,
           .when = when,
           .choice = {find_algorithm(collective, ours), ours == "host"},
-          .radix = radix,
+          .radix = obeys_radix ? static_cast<std::uint32_t>(
+                                     std::min<std::uint64_t>(given_radix, largest_radix))
+                               : radix,
+          .segment = (takes & a_segment) != 0 ? given_segment : 0,
           .stands_for = match == same ? "" : std::string(library).append("'s ").append(theirs)};
 }
 

@@ -11,14 +11,19 @@ namespace ucg {
 
 struct Twin {
   enum class Match : std::uint8_t { same, nearest };
+  // Which of a rule's parameters their algorithm obeys.
+  enum Takes : std::uint8_t { nothing, a_radix, a_segment, both };
 
   // The rule that runs ours. `library` names theirs in a message.
-  Rule rule(const Conditions& when, std::string_view library) const;
+  // A radix or a segment of 0 is one that the file does not give.
+  Rule rule(const Conditions& when, std::string_view library, std::uint64_t given_radix = 0,
+            std::uint64_t given_segment = 0) const;
 
   Collective collective;
   std::string_view theirs, ours;
   Match match = Match::same;
   std::uint32_t radix = 0;  // where theirs is fixed, or has a default
+  Takes takes = nothing;
 };
 
 // In the order of Open MPI's ids, which start at 1.

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "tools/command_line.hpp"
-#include "tools/files.hpp"
 #include "tools/process.hpp"
+#include "ucg/files.hpp"
 
 namespace ucg::info {
 namespace {
@@ -164,7 +164,7 @@ void draw(const std::filesystem::path& file, const Layout& layout, const Choice&
   std::string title = fmt::format("{}: {}", traits.name, choice.algorithm->name);
   if (traits.rooted) title += fmt::format(", root {}", root);
   const std::string chart = Chart(layout).describe(title, Timeline(layout, choice, root).arrows());
-  tools::write_atomically(
+  write_atomically(
       file, format == ".dot" ? chart : tools::output_of({"dot", "-T" + format.substr(1)}, chart));
 }
 

@@ -44,7 +44,7 @@ void print_settings(const Settings& settings) {
     fmt::print("# {}", setting.help);
     if (setting.value != setting.default_value)
       fmt::print(" (default: '{}')", setting.default_value);
-    fmt::print("\n{}={}\n", setting.variable, setting.value);
+    fmt::print("\n{}={}\n", setting.variable, setting.shown);
   }
 }
 

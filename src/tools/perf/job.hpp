@@ -9,6 +9,8 @@
 #include <exception>
 #include <thread>
 
+#include "util/printable.hpp"
+
 namespace ucg::perf {
 
 class Job {
@@ -36,7 +38,7 @@ class Job {
   // A failure may be this rank's alone, so it ends the job. Rank 0 gets the first word.
   void abort(const char* tool, const std::exception& error) const {
     if (rank_ != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
-    std::fprintf(stderr, "%s: %s\n", tool, error.what());
+    std::fprintf(stderr, "%s: %s\n", tool, printable_lines(error.what()).c_str());
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
 

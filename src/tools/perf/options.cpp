@@ -42,10 +42,10 @@ const std::map<std::string, ucg_op_t> ops = {
 // Nothing if the collective has no such algorithm.
 Words algorithms_meant(Collective collective, const std::string& word) {
   Words names;
-  if (in_lower_case(word) == "all") {
+  if (as_name(word) == "all") {
     names.emplace_back("auto");
     for (const Algorithm& algorithm : algorithms_of(collective)) names.emplace_back(algorithm.name);
-  } else if (in_lower_case(word) == by_settings) {
+  } else if (as_name(word) == by_settings) {
     names.emplace_back(by_settings);
   } else if (const auto preference = parse_preference(collective, word)) {
     names.emplace_back(name_of(*preference));
@@ -101,6 +101,7 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   Words collectives = {"barrier", "bcast", "allreduce"};
   Words sizes = {"8:16M:8"};
   Words algorithms;
+  std::string seconds = fmt::format("{}", options.seconds);
 
   tools::Parser app("ucg_perf", summary, examples);
   const auto list = [&](const char* names, Words& words, const char* help) {
@@ -127,7 +128,9 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
       app.add_option("--plot", options.plot, "Also draw latency and speed-up, with gnuplot")
           ->type_name("FILE.svg"),
       app.add_flag("--floor", options.floor, "Show each result against the hardware's floor")};
-  app.add_option("--seconds", options.seconds, "Time spent on each figure")->capture_default_str();
+  app.add_option("--seconds", seconds, "Time spent on each figure, as 0.5 or 500ms")
+      ->type_name("TIME")
+      ->capture_default_str();
   app.add_option("--batches", options.batches, "Each figure is the median of this many")
       ->check(CLI::Range(1, 10000))
       ->capture_default_str();
@@ -143,8 +146,9 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   if (dashes != arguments.end()) options.launcher_options.assign(dashes + 1, arguments.end());
   if (!app.read({arguments.begin(), dashes}, quiet)) return std::nullopt;
 
-  if (const bool sane = options.seconds >= 0 && options.seconds <= 3600; !sane)
-    throw UsageError(fmt::format("--seconds: {} is not from 0 to 3600", options.seconds));
+  options.seconds = tools::parse_seconds("--seconds", seconds);
+  if (options.seconds > 3600)
+    throw UsageError(fmt::format("--seconds: {} is not from 0 to 3600", seconds));
   resolve_type_and_op(options);
   options.sizes = tools::parse_sizes("--sizes", sizes);
   options.sweeps = plan_sweeps(tools::parse_collectives("--collectives", collectives), algorithms);

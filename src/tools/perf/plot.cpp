@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
-#include "tools/files.hpp"
 #include "tools/process.hpp"
+#include "ucg/files.hpp"
+#include "util/printable.hpp"
 
 namespace ucg::perf {
 namespace {
@@ -41,8 +42,7 @@ std::string gnuplot(std::string_view commands) {
 // Nothing is special between single quotes but those themselves, and the end of the line.
 std::string literal(std::string_view text) {
   std::string word = "'";
-  for (const char letter : text)
-    word += letter == '\'' ? "''" : std::string(1, letter == '\n' ? ' ' : letter);
+  for (const char letter : printable(text)) word.append(letter == '\'' ? 2 : 1, letter);
   return word + "'";
 }
 
@@ -51,7 +51,7 @@ std::string literal(std::string_view text) {
 Plot::Plot(std::string file, std::string title) : file_(std::move(file)), title_(std::move(title)) {
   // Better now than after all the timing.
   gnuplot("");
-  tools::require_writable(file_);
+  require_writable(file_);
 }
 
 void Plot::add(const std::string& curve, std::uint64_t bytes, double ucg_us, double host_us) {
@@ -81,14 +81,13 @@ void Plot::draw() const {
   }
   const double key = 20.0 * static_cast<double>(curves_.size() + 1);  // its height
   const double height = 400 + key;
-  tools::write_atomically(
-      file_, gnuplot(data + fmt::format(
-                                fmt::runtime(script), fmt::arg("title", literal(title_)),
-                                fmt::arg("least", least_), fmt::arg("most", most_),
-                                fmt::arg("height", height), fmt::arg("top", 1 - 40 / height),
-                                fmt::arg("bottom", (key + 65) / height),
-                                fmt::arg("key_top", (key + 5) / height),
-                                fmt::arg("latencies", latencies), fmt::arg("speedups", speedups))));
+  ResultFile(file_).write(gnuplot(
+      data + fmt::format(fmt::runtime(script), fmt::arg("title", literal(title_)),
+                         fmt::arg("least", least_), fmt::arg("most", most_),
+                         fmt::arg("height", height), fmt::arg("top", 1 - 40 / height),
+                         fmt::arg("bottom", (key + 65) / height),
+                         fmt::arg("key_top", (key + 5) / height), fmt::arg("latencies", latencies),
+                         fmt::arg("speedups", speedups))));
 }
 
 }  // namespace ucg::perf

@@ -7,10 +7,10 @@
 #include <tuple>
 
 #include "tools/command_line.hpp"
-#include "tools/files.hpp"
 #include "tools/sim/advice.hpp"
 #include "tools/sim/options.hpp"
 #include "tools/sim/replay.hpp"
+#include "ucg/files.hpp"
 #include "ucg/settings.hpp"
 
 namespace ucg::sim {
@@ -55,7 +55,7 @@ class Study {
       for (const std::uint64_t bytes : options_.sizes) compare(collective, bytes);
     }
     sheet_.finish();
-    if (options_.rules) tools::write_atomically(*options_.rules, rules_json(layout_, winners_));
+    if (options_.rules) write_atomically(*options_.rules, rules_json(layout_, winners_));
   }
 
  private:

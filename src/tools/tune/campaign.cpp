@@ -6,11 +6,11 @@
 #include <set>
 
 #include "select/rules/formats.hpp"
-#include "tools/files.hpp"
 #include "tools/perf/workload.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/progress.hpp"
 #include "tools/tune/search.hpp"
+#include "ucg/files.hpp"
 
 namespace ucg::tune {
 namespace {
@@ -36,7 +36,11 @@ class Campaign {
  public:
   Campaign(const Options& options, const perf::Stopwatch& clock, Crew& crew,
            Measurements& measurements)
-      : options_(options), clock_(clock), crew_(crew), measurements_(measurements) {
+      : options_(options),
+        clock_(clock),
+        crew_(crew),
+        measurements_(measurements),
+        file_(options.measurements) {
     for (const Collective collective : options.collectives)
       searches_.try_emplace(collective, space_for(collective, crew.allocation(), options),
                             measurements.tables[collective],
@@ -114,7 +118,9 @@ class Campaign {
     for (std::size_t i = 0; i < round.size(); ++i) whole &= record(round[i], results[i]);
     for (const auto& [collective, algorithm] : wrong_)
       for (auto& [point, timings] : measurements_.tables[collective]) timings.erase(algorithm);
-    tools::write_atomically(options_.measurements, measurements_.csv());
+    if (measurements_.empty()) return whole;
+    if (const std::string news = file_.write(measurements_.csv()); !news.empty())
+      fmt::print(stderr, "ucg_tune: {}\n", printable(news));
     return whole;
   }
 
@@ -137,6 +143,7 @@ class Campaign {
   const perf::Stopwatch& clock_;
   Crew& crew_;
   Measurements& measurements_;
+  ResultFile file_;
   std::map<Collective, Search> searches_;
   std::set<std::pair<Collective, std::string>> wrong_;
   double longest_fit_ = 0;
@@ -147,17 +154,13 @@ class Campaign {
 
 Measurements open_measurements(const Options& options) {
   if (options.guidelines) fs::create_directories(options.output);
-  tools::require_writable(options.guidelines ? fs::path(options.output) / "trial"
-                                             : fs::path(options.output));
-  tools::require_writable(options.measurements);
+  require_writable(options.guidelines ? fs::path(options.output) / "trial"
+                                      : fs::path(options.output));
+  require_writable(options.measurements);
 
   const char* target = options.for_host ? host::name : "ucg";
   Measurements fresh{this_machine(), options.guidelines ? "guidelines" : target};
-  if (!options.resume || !fs::exists(options.measurements)) {
-    std::error_code none;
-    fs::rename(options.measurements, options.measurements + ".old", none);
-    return fresh;
-  }
+  if (!options.resume || !fs::exists(options.measurements)) return fresh;
   Measurements kept = Measurements::read(options.measurements);
   if (kept.tables.empty()) return fresh;
   if (kept.machine != fresh.machine || kept.target != fresh.target)

@@ -6,10 +6,10 @@
 
 #include "select/rules/formats.hpp"
 #include "select/text.hpp"
-#include "tools/files.hpp"
 #include "tools/tune/guidelines.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/replay.hpp"
+#include "ucg/files.hpp"
 
 namespace ucg::tune {
 namespace {
@@ -47,6 +47,10 @@ void write_rules(const Measurements& measurements, const std::string& path) {
         fmt::format("the measurements are of '{}', but only those of ucg and, with this --mpi, of "
                     "{} make rules",
                     measurements.target, host::name));
+  if (measurements.empty() && fs::exists(path)) {
+    fmt::print("Nothing was measured, so {} stays as it was.\n", printable(path));
+    return;
+  }
   std::vector<Finding> all;
   for (const auto& [collective, table] : measurements.tables) {
     if (table.empty()) continue;
@@ -60,7 +64,10 @@ void write_rules(const Measurements& measurements, const std::string& path) {
     print_gain(findings);
     all.insert(all.end(), findings.begin(), findings.end());
   }
-  tools::write_atomically(
+  if (const std::size_t dropped = for_host ? 0 : keep_best(all, most_rules); dropped > 0)
+    fmt::print("UCG loads {} rules, so the {} that gain least are left out.\n", most_rules,
+               dropped);
+  write_atomically(
       path, for_host ? host::rules_file(all) : own_rules_json(rules_of(all), measurements.machine));
 
   if (all.empty()) fmt::print("Nothing was measured, so the file holds no rules.\n");
@@ -72,6 +79,10 @@ void write_rules(const Measurements& measurements, const std::string& path) {
 
 void write_profiles(const Measurements& measurements, Shape shape, const std::string& folder) {
   constexpr std::string_view row = "{:<21} {:>9}  {:<6} {:<41} {:>8}\n";
+  if (measurements.empty()) {
+    fmt::print("Nothing was measured, so {} stays as it was.\n", printable(folder));
+    return;
+  }
   std::size_t count = 0;
   for (auto [collective, table] : measurements.tables) {
     std::erase_if(table, [shape](const auto& entry) { return entry.first.shape != shape; });
@@ -82,8 +93,8 @@ void write_profiles(const Measurements& measurements, Shape shape, const std::st
       fmt::print(row, name, bytes, loser == baseline ? "ucg" : loser, mockup,
                  fmt::format("{:.2f}x", speedup));
     }
-    tools::write_atomically(fs::path(folder) / fmt::format("{}_{}.prf", name, shape.ranks()),
-                            profile_for(collective, table));
+    write_atomically(fs::path(folder) / fmt::format("{}_{}.prf", name, shape.ranks()),
+                     profile_for(collective, table));
   }
   fmt::print("\n{} violations stand above the noise. To repair UCG's, give all ranks:\n", count);
   print_export("UCX_BUILTIN_RULES", fs::absolute(folder).string());

@@ -37,17 +37,19 @@ bool can_run(const Algorithm* algorithm, Shape shape) {
 
 Interval reach_of(const std::vector<std::uint64_t>& sizes, std::uint64_t size) {
   if (size == 0) return {};
-  const auto at = std::ranges::find(sizes, size);
+  const auto at = std::ranges::lower_bound(sizes, size);
   return {at != sizes.begin() ? (at[-1] + size) / 2 + 1 : 0,
           at + 1 != sizes.end() ? (size + at[1]) / 2 : size};
 }
 
 void extend(std::vector<Stretch>& stretches, const Stretch& next) {
   if (!stretches.empty() && stretches.back().algorithm == next.algorithm &&
-      stretches.back().bytes.most + 1 == next.bytes.least)
+      stretches.back().bytes.most + 1 == next.bytes.least) {
     stretches.back().bytes.most = next.bytes.most;
-  else
+    stretches.back().gain += next.gain;
+  } else {
     stretches.push_back(next);
+  }
 }
 
 std::vector<Finding> findings_of(Collective collective, const Space& space, const Table& table) {
@@ -58,7 +60,8 @@ std::vector<Finding> findings_of(Collective collective, const Space& space, cons
                     reach_of(space, shape, &Shape::ranks_per_node)};
     for (const std::uint64_t size : space.sizes) {
       const Verdict verdict = model.verdict({shape, size});
-      extend(finding.stretches, {reach_of(space.sizes, size), verdict.algorithm});
+      extend(finding.stretches,
+             {reach_of(space.sizes, size), verdict.algorithm, std::log(verdict.speedup)});
       finding.mean_speedup *=
           std::pow(verdict.speedup, 1.0 / static_cast<double>(space.sizes.size()));
       finding.best_speedup = std::max(finding.best_speedup, verdict.speedup);
@@ -69,10 +72,21 @@ std::vector<Finding> findings_of(Collective collective, const Space& space, cons
   return findings;
 }
 
+std::size_t keep_best(std::vector<Finding>& findings, std::size_t most) {
+  std::vector<Stretch*> ruled;
+  for (Finding& finding : findings)
+    for (Stretch& stretch : finding.stretches)
+      if (stretch.algorithm != baseline) ruled.push_back(&stretch);
+  if (ruled.size() <= most) return 0;
+  std::ranges::stable_sort(ruled, std::greater(), &Stretch::gain);
+  for (Stretch* stretch : std::span(ruled).subspan(most)) stretch->algorithm = baseline;
+  return ruled.size() - most;
+}
+
 std::vector<Rule> rules_of(const std::vector<Finding>& findings) {
   std::vector<Rule> rules;
   for (const Finding& finding : findings) {
-    for (const auto& [bytes, algorithm] : finding.stretches) {
+    for (const auto& [bytes, algorithm, gain] : finding.stretches) {
       if (algorithm == baseline) continue;
       const std::optional<Preference> choice = parse_preference(finding.collective, algorithm);
       if (!choice)

@@ -12,6 +12,7 @@ namespace ucg::tune {
 struct Stretch {
   Interval bytes;
   std::string algorithm;
+  double gain = 0;  // the sum over its sizes of the logarithm of the speed-up
 };
 
 // The sizes that are nearer to this one of `sizes` than to its neighbours.
@@ -32,6 +33,10 @@ struct Finding {
 
 // In the order of the space's shapes.
 std::vector<Finding> findings_of(Collective collective, const Space& space, const Table& table);
+
+// Gives the stretches that gain least to the baseline, until `most` rules are left. Returns how
+// many.
+std::size_t keep_best(std::vector<Finding>& findings, std::size_t most);
 
 std::vector<Rule> rules_of(const std::vector<Finding>& findings);
 

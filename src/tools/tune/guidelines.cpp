@@ -63,7 +63,7 @@ std::string profile_for(Collective collective, const Table& table) {
   for (std::size_t index = 0; index < mockups.size(); ++index)
     text += fmt::format("{} {}\n", index + 1, mockups[index]);
   text += fmt::format("{} # ranges of bytes\n", repairs.size());
-  for (const auto& [bytes, mockup] : repairs)
+  for (const auto& [bytes, mockup, gain] : repairs)
     text += fmt::format("{} {} {}\n", std::max<std::uint64_t>(bytes.least, 1), bytes.most,
                         std::ranges::find(mockups, mockup) - mockups.begin() + 1);
   return text;

@@ -117,7 +117,7 @@ Json branch_of(const Finding& finding, const Json& usual) {
   const bool in_all = collective == allgather || collective == reduce_scatter;
   const std::string size = in_all ? "total_msg_size" : "avg_msg_size";
   Json sizes;
-  for (const auto& [bytes, algorithm] : finding.stretches) {
+  for (const auto& [bytes, algorithm, gain] : finding.stretches) {
     const std::string key =
         bytes.most == unbounded
             ? size + "=any"

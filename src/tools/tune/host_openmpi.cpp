@@ -30,7 +30,7 @@ std::string block_of(const Finding& finding, Rank fewest) {
   std::string text =
       fmt::format("{} # ranks, measured on {}\n{} # rules: bytes, algorithm, fan-out, segment\n",
                   fewest, finding.shape.ranks(), finding.stretches.size());
-  for (const auto& [bytes, algorithm] : finding.stretches) {
+  for (const auto& [bytes, algorithm, gain] : finding.stretches) {
     const std::uint64_t from =
         in_all && bytes.least > 0 ? (bytes.least - 1) * finding.shape.ranks() + 1 : bytes.least;
     // With no rule, a forced chain has four strands and a forced k-nomial tree the radix 4.

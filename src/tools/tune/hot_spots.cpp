@@ -24,7 +24,8 @@ double seconds_in(const JsonNode& row) {
 
 HotSpots hot_spots(const std::string& path, const std::function<bool(Collective)>& can_tune) {
   const Source source = Source::read(path);
-  const JsonNode report = parse_json(source);
+  const JsonTree tree(source);
+  const JsonNode& report = tree.root();
   if (report.at("version").number() != 1) report.fail("this UCG reads version 1 of reports");
   std::array<double, collective_count> seconds{};
   HotSpots hot;

@@ -1,60 +1,187 @@
 #include "tools/tune/measurements.hpp"
 
 #define CSV_IO_NO_THREAD
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <libfccp/csv.h>
 
 #include <cmath>
+#include <functional>
 #include <stdexcept>
 
-#include "select/text.hpp"
+#include "select/rules/source.hpp"
+#include "select/rules/twins.hpp"
+#include "tools/csv.hpp"
 #include "topo/pretend.hpp"
 
 namespace ucg::tune {
 namespace {
 
 constexpr unsigned format_version = 1;
-constexpr std::size_t most_rows = 10'000'000;
+constexpr std::size_t most_bytes_in_file = 256 << 20U;
 constexpr std::uint64_t most_bytes = std::uint64_t{1} << 31U;
 
-// Blank lines, and the rows of bare commas that spreadsheets leave.
+namespace column {
+enum Index : std::uint8_t {
+  version,
+  machine,
+  target,
+  collective,
+  nodes,
+  ranks_per_node,
+  bytes,
+  algorithm,
+  microseconds,
+  noise
+};
+}  // namespace column
+constexpr std::array columns = {"version",        "machine", "target",    "collective",   "nodes",
+                                "ranks_per_node", "bytes",   "algorithm", "microseconds", "noise"};
+using Cells = std::array<const char*, columns.size()>;
+
+// Blank lines, comments, and the rows of bare separators that spreadsheets leave.
 struct EmptyRow {
-  static bool is_comment(const char* line) { return line[std::strspn(line, ", \t")] == '\0'; }
+  static bool is_comment(const char* line) {
+    const char first = line[std::strspn(line, ",;|\" \t")];
+    return first == '\0' || first == '#';
+  }
 };
 
-using Reader = io::CSVReader<10, io::trim_chars<' ', '\t'>, io::double_quote_escape<',', '"'>,
-                             io::throw_on_overflow, EmptyRow>;
+// The rows of a file in lower case, from its header on. Titles may stand above that.
+class Rows {
+ public:
+  using Visit = std::function<void(const Cells&)>;
 
-struct Row {
-  unsigned version = 0;
-  std::string machine, target, collective;
-  Point point;
-  std::string algorithm;
-  Timing timing;
+  explicit Rows(const Source& source) : source_(source) {
+    std::string_view rest = source.text();
+    for (; !rest.empty(); ++lines_above_) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      const auto names = [line](const char* column) {
+        return line.find(column) != std::string::npos;
+      };
+      if (std::ranges::count_if(columns, names) > std::ssize(columns) / 2 &&
+          !EmptyRow::is_comment(std::string(line).c_str())) {
+        separator_ = std::ranges::max({',', ';', '\t', '|'}, {},
+                                      [line](char each) { return std::ranges::count(line, each); });
+        text_ = rest;
+        constexpr std::string_view spelt_out = "ranks per node";
+        if (const std::size_t at = line.find(spelt_out); at != std::string::npos)
+          text_.replace(at, spelt_out.size(), columns[column::ranks_per_node]);
+        return;
+      }
+      rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+    }
+    source.fail(1, fmt::format("no line names the columns {}", fmt::join(columns, ", ")));
+  }
+
+  char separator() const { return separator_; }
+
+  // `visit` may throw std::invalid_argument.
+  void for_each(const Visit& visit) const {
+    switch (separator_) {
+      case ',': return read<','>(visit);
+      case ';': return read<';'>(visit);
+      case '|': return read<'|'>(visit);
+      default: return read<'\t'>(visit);
+    }
+  }
+
+ private:
+  template <char separator>
+  void read(const Visit& visit) const {
+    io::CSVReader<columns.size(), io::trim_chars<' ', '\t'>,
+                  io::double_quote_escape<separator, '"'>, io::throw_on_overflow, EmptyRow>
+        reader("the measurements", text_.data(), text_.data() + text_.size());
+    reader.set_file_line(lines_above_);
+    try {
+      std::apply([&](auto... names) { reader.read_header(io::ignore_extra_column, names...); },
+                 columns);
+      for (Cells cells{};
+           std::apply([&](auto&... each) { return reader.read_row(each...); }, cells);)
+        visit(cells);
+    } catch (const io::error::base& error) {
+      source_.fail(reader.get_file_line(), printable(error.what()));
+    } catch (const std::invalid_argument& error) {
+      source_.fail(reader.get_file_line(), error.what());
+    }
+  }
+
+  const Source& source_;
+  std::string text_;
+  unsigned lines_above_ = 0;
+  char separator_ = ',';
 };
 
-// Returns what is wrong with the row, if anything.
-std::string add(const Row& row, Measurements& all) {
-  const auto [nodes, ranks_per_node] = row.point.shape;
-  const std::optional<Collective> collective = find_collective(in_lower_case(row.collective));
-  if (row.version != format_version)
-    return fmt::format("this UCG reads version {} of measurements, not {}", format_version,
-                       row.version);
-  if (!collective) return fmt::format("unknown collective '{:.70}'", row.collective);
-  if (nodes == 0 || ranks_per_node == 0 || ranks_per_node > max_pretend_ranks / nodes ||
-      row.point.shape.ranks() < 2)
-    return fmt::format("a shape has from 2 to {} ranks", max_pretend_ranks);
-  if (row.point.bytes > most_bytes) return "a size is at most 2 GiB";
-  if (!std::isnormal(row.timing.microseconds) || row.timing.microseconds < 0 ||
-      !std::isfinite(row.timing.noise) || row.timing.noise < 0)
-    return "a time is above 0, and its noise is not below";
-  const std::pair origin(in_lower_case(row.machine), in_lower_case(row.target));
-  if (all.tables.empty()) std::tie(all.machine, all.target) = origin;
-  if (origin != std::pair(all.machine, all.target))
-    return "its machine or its target is not the first row's";
-  if (!all.tables[*collective][row.point].emplace(in_lower_case(row.algorithm), row.timing).second)
-    return "an earlier row has the same point and algorithm";
-  return {};
+// That of the first time or noise that shows one.
+std::optional<char> decimal_mark_in(const Rows& rows) {
+  std::optional<char> mark;
+  rows.for_each([&mark](const Cells& cells) {
+    for (const column::Index index : {column::microseconds, column::noise})
+      if (!mark) mark = tools::decimal_mark_of(cells[index]);
+  });
+  return mark || rows.separator() != ',' ? mark : '.';
+}
+
+// Every name gets a model, so their number must be bounded.
+std::string algorithm_named(std::string_view name, Collective tuned, std::string_view library) {
+  if (library == "ucg" || library == "guidelines") {
+    if (const auto choice = parse_preference(tuned, name)) return std::string(name_of(*choice));
+  } else if (name == baseline || find_twin(open_mpi_twins(tuned), name) != nullptr ||
+             find_twin(mpich_twins(tuned), name) != nullptr) {
+    return std::string(name);
+  }
+  throw std::invalid_argument(
+      fmt::format("it names an unknown algorithm, {:.70}", printable(name)));
+}
+
+void require(bool holds, std::string_view cause) {
+  if (!holds) throw std::invalid_argument(std::string(cause));
+}
+
+void add(const Cells& cells, std::optional<char> mark, Measurements& all) {
+  const auto text = [&](column::Index index) {
+    return std::string(tools::text_in(trimmed(cells[index])));
+  };
+  const auto number = [&](column::Index index) {
+    try {
+      return tools::number_in(cells[index], mark);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument(fmt::format("{}: {}", columns[index], error.what()));
+    }
+  };
+  const auto whole = [&](column::Index index, std::uint64_t most) {
+    const double value = number(index);
+    if (value >= 0 && value <= static_cast<double>(most) && value == std::floor(value))
+      return static_cast<std::uint32_t>(value);
+    throw std::invalid_argument(fmt::format("{}: {} is not a whole number from 0 to {}",
+                                            columns[index], in_quotes(cells[index]), most));
+  };
+
+  // A row of units or of totals names no measurement.
+  if (text(column::collective).empty() && text(column::algorithm).empty()) return;
+  if (const std::uint32_t written = whole(column::version, UINT32_MAX); written != format_version)
+    throw std::invalid_argument(
+        fmt::format("this UCG reads version {} of measurements, not {}", format_version, written));
+  const std::optional<Collective> tuned = find_collective(as_name(cells[column::collective]));
+  if (!tuned)
+    throw std::invalid_argument("unknown collective " + in_quotes(cells[column::collective]));
+  const Point point{
+      {whole(column::nodes, max_pretend_ranks), whole(column::ranks_per_node, max_pretend_ranks)},
+      whole(column::bytes, most_bytes)};
+  const std::uint64_t ranks = std::uint64_t{point.shape.nodes} * point.shape.ranks_per_node;
+  if (ranks < 2 || ranks > max_pretend_ranks)
+    throw std::invalid_argument(fmt::format("a shape has from 2 to {} ranks", max_pretend_ranks));
+  const Timing timing{number(column::microseconds), number(column::noise)};
+  require(std::isnormal(timing.microseconds) && timing.microseconds > 0 &&
+              std::isfinite(timing.noise) && timing.noise >= 0,
+          "a time is above 0, and its noise is not below");
+  if (all.tables.empty())
+    std::tie(all.machine, all.target) = std::pair(text(column::machine), text(column::target));
+  require(text(column::machine) == all.machine && text(column::target) == all.target,
+          "its machine or its target is not the first row's");
+  const std::string name = algorithm_named(text(column::algorithm), *tuned, all.target);
+  require(all.tables[*tuned][point].emplace(name, timing).second,
+          "an earlier row has the same point and algorithm");
 }
 
 }  // namespace
@@ -67,21 +194,11 @@ bool beats(Timing one, Timing other) {
 }
 
 Measurements Measurements::read(const std::string& path) {
-  Reader reader(path);
-  reader.read_header(io::ignore_extra_column, "version", "machine", "target", "collective", "nodes",
-                     "ranks_per_node", "bytes", "algorithm", "microseconds", "noise");
+  const Source source = Source::read(path, most_bytes_in_file);
+  const Rows rows(source);
+  const std::optional<char> mark = decimal_mark_in(rows);
   Measurements all;
-  for (Row row;
-       reader.read_row(row.version, row.machine, row.target, row.collective, row.point.shape.nodes,
-                       row.point.shape.ranks_per_node, row.point.bytes, row.algorithm,
-                       row.timing.microseconds, row.timing.noise);) {
-    const std::string fault =
-        reader.get_file_line() > most_rows
-            ? fmt::format("there are more than the limit of {} rows", most_rows)
-            : add(row, all);
-    if (!fault.empty())
-      throw std::runtime_error(fmt::format("{}:{}: {}", path, reader.get_file_line(), fault));
-  }
+  rows.for_each([&](const Cells& cells) { add(cells, mark, all); });
   for (const auto& [collective, table] : all.tables)
     for (const auto& [point, timings] : table)
       if (!timings.contains(baseline))
@@ -92,16 +209,19 @@ Measurements Measurements::read(const std::string& path) {
 }
 
 std::string Measurements::csv() const {
-  std::string text =
-      "version,machine,target,collective,nodes,ranks_per_node,bytes,algorithm,microseconds,noise\n";
+  std::string text = fmt::format("{}\n", fmt::join(columns, ","));
   for (const auto& [collective, table] : tables)
     for (const auto& [point, timings] : table)
       for (const auto& [algorithm, timing] : timings)
-        text += fmt::format("{},\"{}\",{},{},{},{},{},{},{:.5g},{:.4f}\n", format_version,
-                            without('"', machine), target, traits_of(collective).name,
+        text += fmt::format("{},{},{},{},{},{},{},{},{:.5g},{:.4f}\n", format_version,
+                            tools::csv_cell(machine), target, traits_of(collective).name,
                             point.shape.nodes, point.shape.ranks_per_node, point.bytes, algorithm,
                             timing.microseconds, timing.noise);
   return text;
+}
+
+bool Measurements::empty() const {
+  return std::ranges::all_of(tables, [](const auto& entry) { return entry.second.empty(); });
 }
 
 Space space_of(Collective collective, const Table& table, bool in_blocks) {
@@ -110,6 +230,10 @@ Space space_of(Collective collective, const Table& table, bool in_blocks) {
     far = {{std::max(far.shape.nodes, point.shape.nodes),
             std::max(far.shape.ranks_per_node, point.shape.ranks_per_node)},
            std::max(far.bytes, point.bytes)};
+  if (std::uint64_t{far.shape.nodes} * far.shape.ranks_per_node > max_pretend_ranks)
+    throw std::runtime_error(fmt::format(
+        "the shapes of {} span {}x{} ranks, more than the limit of {}", traits_of(collective).name,
+        far.shape.nodes, far.shape.ranks_per_node, max_pretend_ranks));
   return {collective, far.shape, far.bytes, in_blocks};
 }
 

@@ -29,6 +29,7 @@ struct Measurements {
   // Throws std::runtime_error, naming the file, the line and the cause.
   static Measurements read(const std::string& path);
   std::string csv() const;
+  bool empty() const;
 
   std::string machine;
   std::string target;  // "ucg", or the host MPI's name

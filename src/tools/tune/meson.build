@@ -15,7 +15,7 @@ tuning_dep = declare_dependency(
     'measurements.cpp', 'model.cpp', 'progress.cpp', 'replay.cpp', 'search.cpp', 'space.cpp',
     # The CSV library cuts long names short on purpose.
     cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-stringop-truncation'),
-    dependencies: [select_dep, dlib_dep]),
+    dependencies: [select_dep, command_line_dep, dlib_dep]),
   dependencies: [select_dep, command_line_dep])
 
 foreach mpi : mpis

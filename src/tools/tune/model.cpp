@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <set>
 
 namespace ucg::tune {
 namespace {
@@ -34,6 +33,12 @@ Model::Model(const Space& space, const Table& table) : table_(table) {
     samples.push_back(features_of(point));
     for (const auto& [algorithm, timing] : timings) algorithms.insert(algorithm);
   }
+  ran_everywhere_ = algorithms;
+  for (const auto& entry : table) {
+    const auto is_missing = [&](const std::string& name) { return !entry.second.contains(name); };
+    std::erase_if(ran_in_.try_emplace(entry.first.shape, algorithms).first->second, is_missing);
+    std::erase_if(ran_everywhere_, is_missing);
+  }
   const std::vector<Point> points = space.points();
   std::vector<Features> queries(points.size());
   std::ranges::transform(points, queries.begin(), features_of);
@@ -48,15 +53,8 @@ Model::Model(const Space& space, const Table& table) : table_(table) {
 
 // One that does not fit every shape must have been seen to fit this one.
 bool Model::may_run(const std::string& algorithm, Shape shape) const {
-  bool fits_all = true;
-  bool fits_here = false;
-  for (const auto& [point, timings] : table_) {
-    const bool fits = timings.contains(algorithm);
-    if (point.shape == shape && !fits) return false;
-    fits_all &= fits;
-    fits_here |= point.shape == shape;
-  }
-  return fits_all || fits_here;
+  const auto here = ran_in_.find(shape);
+  return (here != ran_in_.end() ? here->second : ran_everywhere_).contains(algorithm);
 }
 
 double Model::doubt(const Point& point) const {

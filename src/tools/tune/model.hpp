@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,8 @@ class Model {
   bool may_run(const std::string& algorithm, Shape shape) const;
 
   const Table& table_;
+  std::map<Shape, std::set<std::string>> ran_in_;  // at each of the shape's points
+  std::set<std::string> ran_everywhere_;
   // For each algorithm, the logarithm of its time over the point's best.
   std::map<Point, std::map<std::string, Estimate>> regrets_;
 };

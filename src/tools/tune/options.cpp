@@ -44,7 +44,7 @@ std::vector<Collective> collectives_named(const std::vector<std::string>& names,
                                           const Options& options) {
   std::set<Collective> chosen;
   for (const std::string& name : names) {
-    if (in_lower_case(name) != "all") {
+    if (as_name(name) != "all") {
       const Collective collective = tools::parse_collective("--collectives", name);
       if (const char* why = obstacle(collective, options))
         throw UsageError(fmt::format("--collectives: {} {}", name, why));
@@ -65,7 +65,7 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 
 struct Texts {
   std::vector<std::string> collectives{"all"};
-  std::string report, max_size, target = "ucg";
+  std::string report, max_size, target = "ucg", time_limit = "30m";
 };
 
 void add_scope(CLI::App& app, Options& options, Texts& texts) {
@@ -91,12 +91,10 @@ void add_scope(CLI::App& app, Options& options, Texts& texts) {
       ->excludes(target);
 }
 
-void add_effort(CLI::App& app, Options& options) {
-  const CLI::AsNumberWithUnit time(std::map<std::string, double>{{"s", 1}, {"m", 60}, {"h", 3600}});
-  app.add_option("--time-limit", options.seconds, "Such as 90s or 5m (default: 30m)")
-      ->transform(time)
-      ->check(CLI::Range(0.0, 1e7))
-      ->type_name("TIME");
+void add_effort(CLI::App& app, Options& options, Texts& texts) {
+  app.add_option("--time-limit", texts.time_limit, "Such as 90s, 5m or 1h")
+      ->type_name("TIME")
+      ->capture_default_str();
   app.add_flag("--exhaustive", options.exhaustive, "Measure every point");
   app.add_option("--batches", options.batches,
                  "Of about 1 ms, for each algorithm that may win a point")
@@ -129,7 +127,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   Texts texts;
   tools::Parser app("ucg_tune", summary, examples);
   add_scope(app, options, texts);
-  add_effort(app, options);
+  add_effort(app, options, texts);
   add_files(app, options);
   app.add_option("-n,--ranks", options.ranks, "Start a job of this many ranks here")
       ->check(CLI::Range(2U, 1U << 20U));
@@ -143,6 +141,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   const std::string& kept = options.refit.empty() ? options.measurements : options.refit;
   if (!options.output.empty() && real_path(kept) == real_path(options.output))
     throw UsageError("--output names the file of measurements");
+  options.seconds = tools::parse_seconds("--time-limit", texts.time_limit);
   options.for_host = texts.target == "host";
   if (texts.report.empty()) {
     options.collectives = collectives_named(texts.collectives, options);

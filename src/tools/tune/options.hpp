@@ -19,7 +19,7 @@ struct Options {
   std::string measurements;
   bool for_host = false;
   bool assume_commutative = false;
-  double seconds = 1800;  // the time limit
+  double seconds = 0;  // the time limit
   unsigned batches = 15;
   bool exhaustive = false;
   bool resume = false;

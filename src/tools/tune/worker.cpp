@@ -22,8 +22,8 @@ void use_kept_measurements(const Options& options) {
     return;
   }
   if (measurements.machine != this_machine())
-    fmt::print(stderr, "ucg_tune: {} was measured on '{}', but this machine is '{}'\n", path,
-               measurements.machine, this_machine());
+    fmt::print(stderr, "ucg_tune: {} was measured on {}, but this machine is {}\n", printable(path),
+               in_quotes(measurements.machine), in_quotes(this_machine()));
   write_rules(measurements, options.output);
 }
 
