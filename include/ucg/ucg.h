@@ -75,6 +75,10 @@ ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_
  * and requests. */
 void ucg_context_destroy(ucg_context_h context);
 
+/* For a process that ends without destroying its context: writes the report, unless another thread
+ * is in a call. It waits for nothing and does not call UCX, so it may run in an exit handler. */
+void ucg_context_write_report(ucg_context_h context);
+
 /* Turns UCG_CONTEXT_FLAG_THREADS on. No other thread may be in a call on the context meanwhile. */
 void ucg_context_allow_threads(ucg_context_h context);
 

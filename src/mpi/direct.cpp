@@ -10,7 +10,8 @@ Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
   static Route standard;
   runtime::take_route(standard);
   comm_->join(Form::blocking);
-  runtime::drain();
+  comm_->wait_for_set_up();
+  runtime::barrier(comm);
 }
 
 int Direct::run(const Call& call) {

@@ -31,15 +31,15 @@ endif
 # ---- Build a core and one route for each ----
 
 core_sources = files('direct.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
-  'core/hints.cpp', 'core/operation.cpp', 'core/route.cpp', 'core/runtime.cpp',
-  'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp')
+  'core/hints.cpp', 'core/operation.cpp', 'core/parent_group.cpp', 'core/route.cpp',
+  'core/runtime.cpp', 'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp')
 mca_sources = files('host_check.cpp',
-  'mca/attachment.cpp', 'mca/component.c', 'mca/entries.cpp', 'mca/module.c',
-  'mca/pml_allgather.cpp', 'mca/request.c')
+  'mca/attachment.cpp', 'mca/component.c', 'mca/constructors.c', 'mca/entries.cpp',
+  'mca/lifetime.c', 'mca/loading.cpp', 'mca/module.c', 'mca/pml_allgather.cpp', 'mca/request.c')
 preload_sources = files('host_check.cpp',
   'preload/collectives.cpp', 'preload/communicators.cpp',
   'preload/constructors.cpp', 'preload/holds.cpp', 'preload/interpose.cpp', 'preload/lifetime.cpp',
-  'preload/requests.cpp', 'preload/spawn.cpp')
+  'preload/loading.cpp', 'preload/requests.cpp', 'preload/spawn.cpp')
 here = meson.current_source_dir()
 version = meson.project_version().split('.')
 lib_to_bin = run_command('realpath', '-ms', get_option('prefix') / get_option('bindir'),
@@ -80,19 +80,21 @@ foreach host : hosts
     components = run_command(ompi_info, '--parsable', '--path', 'pkglibdir', check: true)
     components = components.stdout().strip().split(':')[-1]
     # Open MPI's inline free lists use a 16-byte compare-and-swap. Its progress engine keeps our
-    # hook, so the code must stay loaded.
-    shared_library('mca_coll_ucg', mca_sources, name_prefix: '', dependencies: core_dep,
+    # hook, so the code must stay loaded. For initfirst, see loading.cpp.
+    shared_library('mca_coll_ucg', mca_sources, name_prefix: '', dependencies: [core_dep, ucx_dep],
       cpp_args: hot_path,
       c_args: ['-idirafter', here / 'mca/stand_in', '-DUCG_MAJOR=' + version[0],
                '-DUCG_MINOR=' + version[1], '-DUCG_PATCH=' + version[2],
                cc.get_supported_arguments('-mcx16', '-Wno-tsan')],
-      link_args: ['-Wl,--version-script=' + here / 'mca/exports.map', '-Wl,-z,nodelete'],
+      link_args: ['-Wl,--version-script=' + here / 'mca/exports.map',
+                  '-Wl,-z,nodelete,-z,initfirst'],
       install: true, install_dir: get_option('libdir') / 'openmpi',
       install_rpath: '$ORIGIN/..:' + rpath)
   else
     adapter = 'libucg_@0@.so'.format(name)
     components = ''
-    shared_library('ucg_' + name, preload_sources, dependencies: core_dep,
+    shared_library('ucg_' + name, preload_sources, 'preload/presence_@0@.cpp'.format(name),
+      dependencies: [core_dep, ucx_dep],
       cpp_args: ['-DUCG_MPI_NAME="@0@"'.format(name), '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin),
                  hot_path],
       link_args: '-Wl,--version-script=' + here / 'preload/exports.map',

@@ -56,7 +56,7 @@ std::string list_routes() {
 }
 
 void print_help() {
-  fmt::print(R"(Usage: ucg_run [--mpi NAME] PROGRAM [ARGUMENT...]
+  fmt::print(R"(Usage: ucg_run [--mpi NAME] [--path LIST] PROGRAM [ARGUMENT...]
 
 Runs an unmodified MPI program with its collectives on UCG. Put it between the launcher and the
 program. It serves the MPI that the program is linked with or, for a script, the launcher's.
@@ -64,6 +64,8 @@ program. It serves the MPI that the program is linked with or, for a script, the
 Options:
   --mpi NAME   Serve this MPI: openmpi or mpich. For a script with no launcher, or under srun,
                where the default is the first MPI below
+  --path LIST  Look for the program in these folders first, as the info key "path" of
+               MPI_Comm_spawn asks. Colons separate them
   --version    Print the version and the MPIs of this build
   -h, --help   Print this help
 
@@ -86,14 +88,21 @@ void set_path(const char* name, const std::string& first, const std::string& sec
   setenv(name, (first + separator + second).c_str(), 1);
 }
 
-// Like Open MPI's launcher, this also looks in the current folder.
-fs::path find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return name;
-  std::istringstream folders(from_environment("PATH") + ":.");
+std::optional<fs::path> find_in(const std::string& list, const std::string& name) {
+  std::istringstream folders(list);
   for (std::string folder; std::getline(folders, folder, ':');) {
     fs::path path = fs::path(folder.empty() ? "." : folder) / name;
     if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) return path;
   }
+  return std::nullopt;
+}
+
+// Like Open MPI's launcher, this also looks in the current folder.
+fs::path find_program(const std::string& name, const std::string& first_folders) {
+  if (const std::optional<fs::path> path = find_in(first_folders, name)) return *path;
+  if (name.find('/') != std::string::npos) return name;
+  if (const std::optional<fs::path> path = find_in(from_environment("PATH") + ":.", name))
+    return *path;
   throw Failure(fmt::format("{}: no such program", name), not_found);
 }
 
@@ -174,8 +183,8 @@ void add_preload(fs::path adapter) {
   set_path("LD_PRELOAD", from_environment("LD_PRELOAD"), adapter);
 }
 
-[[noreturn]] void run(char** command, std::string_view asked) {
-  const fs::path program = find_program(command[0]);
+[[noreturn]] void run(char** command, std::string_view asked, const std::string& folders) {
+  const fs::path program = find_program(command[0], folders);
   const Route& route = choose_route(program, asked);
   const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
   const fs::path adapter = (bin / UCG_BIN_TO_LIB / route.adapter).lexically_normal();
@@ -197,6 +206,7 @@ void add_preload(fs::path adapter) {
 // Everything from the program's name on belongs to the program.
 void obey(char** words) {
   std::string_view asked;
+  std::string folders;
   for (; *words != nullptr && **words == '-'; ++words) {
     const std::string_view word = *words;
     if (word == "-h" || word == "--help") {
@@ -215,11 +225,13 @@ void obey(char** words) {
       asked = word.substr(word.find('=') + 1);
     else if (word == "--mpi" && words[1] != nullptr)
       asked = *++words;
+    else if (word == "--path" && words[1] != nullptr)
+      folders = *++words;
     else
       throw Failure(fmt::format("cannot make sense of '{}'\nTry 'ucg_run --help'.", word));
   }
   if (*words == nullptr) throw Failure("no program to run\nTry 'ucg_run --help'.");
-  run(words, asked);
+  run(words, asked, folders);
 }
 
 }  // namespace

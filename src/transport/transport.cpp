@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "transport/error.hpp"
+#include "util/process_state.hpp"
 
 namespace ucg {
 
@@ -14,7 +15,9 @@ std::unique_ptr<LoadedTransport> open_libfabric() {
   Dl_info library{};
   dladdr(name, &library);
   const auto beside = std::filesystem::path(library.dli_fname).parent_path() / "ucx" / name;
-  // libfabric's providers leave signal and exit handlers behind, so it is never unloaded.
+  // libfabric's providers set signal handlers. They also leave exit handlers behind, so it is never
+  // unloaded.
+  const ProcessStateGuard guard;
   void* handle = dlopen(exists(beside) ? beside.c_str() : name, RTLD_NOW | RTLD_NODELETE);
   if (handle == nullptr)
     throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_TRANSPORT=ofi needs " + beside.string() +

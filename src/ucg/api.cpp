@@ -90,6 +90,13 @@ void ucg_context_destroy(ucg_context_h context) {
   locked(*owned, [&] { owned->close(); });
 }
 
+void ucg_context_write_report(ucg_context_h context) {
+  Context& self = object(context);
+  if (const std::unique_lock lock(self, std::try_to_lock); lock && self.report() != nullptr)
+    guarded(
+        [&] { self.report()->write(self.settings().report, self.directory().launcher_rank()); });
+}
+
 void ucg_context_allow_threads(ucg_context_h context) { object(context).allow_threads(); }
 
 unsigned ucg_context_progress(ucg_context_h context) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "transport/error.hpp"
+#include "util/process_state.hpp"
 
 // Every UCX exports its module loader, but none installs the header.
 extern "C" void ucs_load_modules(const char* framework, const char* modules, ucs_init_once_t* once,
@@ -58,6 +59,7 @@ const ucg_component_t& load_component(Delegate delegate, const std::string& plug
                                ? plugin
                                : module_beside_this_library(name_of(delegate)).string();
   if (path.empty()) throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_PLUGIN is not set");
+  const ProcessStateGuard guard;
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
   if (library == nullptr) throw Error(UCS_ERR_NO_ELEM, dlerror());
   const auto* component = static_cast<const ucg_component_t*>(dlsym(library, "ucg_component"));

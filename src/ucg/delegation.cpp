@@ -3,32 +3,33 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "transport/error.hpp"
 #include "ucg/components.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
 #include "ucg/waiter.hpp"
+#include "util/process_state.hpp"
 
 namespace ucg {
 namespace {
 
 constexpr std::size_t most_answers_kept = 4096;
+constexpr std::chrono::milliseconds time_between_votes{100};
 
 }  // namespace
 
 Delegation::Delegation(Group& group, Delegate delegate)
     : group_(group), params_{group.rank(), group.size(), allgather, this} {
   std::string problem = "it failed on another rank";
-  Stance stance = Stance::done;
   try {
     create_team(delegate);
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     if (creating_) problem = error.what();
-    stance = Stance::failed;
+    vote_on_team(Stance::failed);
   }
-  // Members that are still in `allgather` learn of a failure here.
-  if (std::exchange(creating_, false) && count(stance, Stance::done) == group.size()) return;
+  if (std::exchange(creating_, false)) return;
   team_.reset();
   if (group.context().settings().fallback != FallbackMode::quiet)
     group.context().say_once(
@@ -43,19 +44,50 @@ void Delegation::create_team(Delegate delegate) {
                 "its calls could not be watched for failures, as is asked for");
   const ucg_component_t& component = load_component(delegate, context.settings().plugin);
   // A member whose team needs no allgather would otherwise wait for one that never came this far.
-  if (count(Stance::going_on, Stance::going_on) < group_.size()) creating_ = false;
-  if (!creating_) return;
+  if (!vote_on_team(Stance::gathering)) return;
   component_ = &component;
   void* team = nullptr;
-  const ucs_status_t status = component.create_team(&params_, &team);
+  const ProcessStateGuard guard;  // UCC loads its own modules now.
+  ucs_status_t status = component.create_team(&params_, &team);
   team_ = {team, component.destroy_team};
-  check(wait(status), "make its team");
+  while (status == UCS_INPROGRESS) {
+    status = work_on_team();
+    if (status == UCS_INPROGRESS && !vote_on_team(Stance::working)) return;
+  }
+  check(status, "make its team");
+  vote_on_team(Stance::done);
+}
+
+// For a while only, since the team may be waiting for a member that has failed.
+ucs_status_t Delegation::work_on_team() {
+  const auto end = std::chrono::steady_clock::now() + time_between_votes;
+  for (PoliteWaiter waiter(group_.context());; waiter.pause()) {
+    const ucs_status_t status = component_->test(team_.get());
+    if (status != UCS_INPROGRESS || std::chrono::steady_clock::now() > end) return status;
+  }
+}
+
+// Returns whether the team may still come about. Unless this member is working, it also waits
+// until no other is.
+bool Delegation::vote_on_team(Stance mine) {
+  while (creating_) {
+    const std::vector<Stance> votes = vote(mine);
+    const auto has = [&](Stance stance) { return std::ranges::count(votes, stance) > 0; };
+    creating_ = !has(Stance::failed) && !(has(Stance::gathering) && has(Stance::done));
+    if (mine == Stance::working || !has(Stance::working)) break;
+    if (mine == Stance::done) component_->test(team_.get());
+  }
+  return creating_;
 }
 
 ucs_status_t Delegation::allgather(const void* mine, void* all, std::size_t bytes, void* self) {
   Delegation& it = *static_cast<Delegation*>(self);
   try {
-    it.creating_ = it.creating_ && it.count(Stance::going_on, Stance::going_on) == it.group_.size();
+    if (!it.vote_on_team(Stance::gathering)) return UCS_ERR_CANCELED;
+    // A component that is giving up may gather for that, and not what the others are gathering.
+    std::vector<std::size_t> sizes(it.group_.size());
+    it.gather(&bytes, sizes.data(), sizeof bytes);
+    it.creating_ = std::ranges::count(sizes, bytes) == std::ssize(sizes);
     if (!it.creating_) return UCS_ERR_CANCELED;
     it.gather(mine, all, bytes);
     return UCS_OK;
@@ -75,15 +107,16 @@ void Delegation::gather(const void* mine, void* all, std::size_t bytes) {
         "agree with the other ranks on a component");
 }
 
-std::size_t Delegation::count(Stance mine, Stance wanted) {
+std::vector<Delegation::Stance> Delegation::vote(Stance mine) {
   std::vector<Stance> all(group_.size());
   gather(&mine, all.data(), sizeof mine);
-  return std::ranges::count(all, wanted);
+  return all;
 }
 
+// Throws Error if the group fails meanwhile.
 ucs_status_t Delegation::wait(ucs_status_t status) {
   busy_ = true;
-  for (PoliteWaiter waiter(group_.context()); status == UCS_INPROGRESS;
+  for (PoliteWaiter waiter(group_.context(), &group_); status == UCS_INPROGRESS;
        status = component_->test(team_.get()))
     waiter.pause();
   busy_ = false;
@@ -91,7 +124,7 @@ ucs_status_t Delegation::wait(ucs_status_t status) {
 }
 
 void Delegation::tend() {
-  if (team_ && !creating_ && !busy_) component_->test(team_.get());
+  if (team_ && !busy_) component_->test(team_.get());
 }
 
 ucg_component_call_t Delegation::out_of_place(const Arguments& arguments) {
@@ -132,7 +165,7 @@ bool Delegation::prepare(const ucg_component_call_t& call) {
   }
   const Stance stance =
       component_->prepare(team_.get(), &call) == UCS_OK ? Stance::done : Stance::failed;
-  const std::size_t ready = count(stance, Stance::done);
+  const std::size_t ready = std::ranges::count(vote(stance), Stance::done);
   // Those who prepared it may now be a step ahead for good.
   if (ready > 0 && ready < group_.size()) team_.reset();
   if (serves_.size() == most_answers_kept) serves_.clear();
@@ -144,7 +177,12 @@ bool Delegation::run(const Arguments& arguments) {
   if (!team_ || arguments.op == UCG_OP_USER || geometry == Geometry::shared_counts ||
       geometry == Geometry::private_counts || !prepare(out_of_place(arguments)))
     return false;
-  check(wait(component_->start(team_.get())), "run the call in its component");
+  try {
+    check(wait(component_->start(team_.get())), "run the call in its component");
+  } catch (const Error&) {
+    team_.reset();  // Or it would go on using the caller's buffers.
+    throw;
+  }
   return true;
 }
 

@@ -31,13 +31,14 @@ class Delegation {
   void tend();
 
  private:
-  enum class Stance : std::uint8_t { going_on, done, failed };
+  enum class Stance : std::uint8_t { working, gathering, done, failed };
 
   void create_team(Delegate delegate);
+  ucs_status_t work_on_team();
+  bool vote_on_team(Stance mine);
   static ucs_status_t allgather(const void* mine, void* all, std::size_t bytes, void* self);
   void gather(const void* mine, void* all, std::size_t bytes);
-  // How many members have this stance.
-  std::size_t count(Stance mine, Stance wanted);
+  std::vector<Stance> vote(Stance mine);
   ucs_status_t wait(ucs_status_t status);
   ucg_component_call_t out_of_place(const Arguments& arguments);
   bool prepare(const ucg_component_call_t& call);

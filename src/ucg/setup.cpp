@@ -13,6 +13,13 @@ namespace {
 
 constexpr std::size_t single_allgather_bytes = 4096;
 
+// Members send structs and elements as they lie in memory. So the first thing that each sends shows
+// its byte order and the width of its types.
+struct Opening {
+  std::uint64_t format = sizeof(void*) << 8U | sizeof(long double);
+  Badge badge;
+};
+
 // Rank 0 explains a failure. The others hold theirs back, or they could end the job before it has.
 constexpr std::chrono::seconds time_to_explain{1};
 
@@ -25,15 +32,15 @@ Setup::Setup(Context& context, const ucg_group_params_t& params, const Hints& hi
       allgather_(params.allgather),
       single_allgather_((params.field_mask & UCG_GROUP_PARAM_FIELD_FLAGS) != 0 &&
                         (params.flags & UCG_GROUP_FLAG_SINGLE_ALLGATHER) != 0),
-      mine_(single_allgather_ ? single_allgather_bytes : sizeof(Badge)),
+      mine_(single_allgather_ ? single_allgather_bytes : sizeof(Opening)),
       all_(mine_.size() * size_) {
   Directory& directory = context.directory();
   directory.place_in_job(rank_, size_);
-  const Badge badge = directory.new_badge(size_, hints);
-  id_ = badge.first_sender_id;
-  std::memcpy(mine_.data(), &badge, sizeof badge);
-  if (badge.card_bytes <= mine_.size() - sizeof badge)
-    std::ranges::copy(directory.own_card(), mine_.begin() + sizeof badge);
+  const Opening opening{.badge = directory.new_badge(size_, hints)};
+  id_ = opening.badge.first_sender_id;
+  std::memcpy(mine_.data(), &opening, sizeof opening);
+  if (opening.badge.card_bytes <= mine_.size() - sizeof opening)
+    std::ranges::copy(directory.own_card(), mine_.begin() + sizeof opening);
 }
 
 ucs_status_t Setup::advance() {
@@ -47,7 +54,7 @@ ucs_status_t Setup::advance() {
         mine_ = context_.directory().own_card();
         mine_.resize(std::ranges::max(badges_, {}, &Badge::card_bytes).card_bytes);
         all_.resize(mine_.size() * size_);
-      } else if (strangers && !introduce(single_allgather_ ? sizeof(Badge) : 0)) {
+      } else if (strangers && !introduce(single_allgather_ ? sizeof(Opening) : 0)) {
         fail(UCS_ERR_INVALID_PARAM);
       } else {
         compare_hints();
@@ -76,8 +83,16 @@ bool Setup::gather() {
 
 void Setup::take_badges() {
   badges_.resize(size_);
-  for (Rank rank = 0; rank < size_; ++rank)
-    std::memcpy(&badges_[rank], &all_[rank * mine_.size()], sizeof(Badge));
+  for (Rank rank = 0; rank < size_; ++rank) {
+    Opening opening{};
+    std::memcpy(&opening, &all_[rank * mine_.size()], sizeof opening);
+    if (opening.format != Opening{}.format)
+      throw Error(UCS_ERR_INVALID_PARAM,
+                  fmt::format("ranks {} and {} differ in byte order or word size, and UCG converts "
+                              "no data. Run this job without UCG",
+                              rank_, rank));
+    badges_[rank] = opening.badge;
+  }
 }
 
 // Returns false if some member cannot work.

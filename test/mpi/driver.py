@@ -1,5 +1,7 @@
 """Runs the scenarios of the test program, and reads from the report who served their calls."""
 
+import pytest
+
 from launching import CPUS
 
 TWO_NODES = "2x2x2"
@@ -60,25 +62,31 @@ class Driver:
         return [f"rank {note.suffix[1:]} was at {note.read_text().strip()}"
                 for note in sorted(self.mpi.folder.glob("doing.*"))]
 
-    def served(self, run, *collectives, calls=1, nonblocking=False):
+    def served(self, run, *collectives, calls=1, nonblocking=False, bridged=False):
         """UCG ran that many calls of each collective, and left nothing to the host.
 
-        The exception, where the scenario has `nonblocking` or persistent calls, is MPICH 4.0.
+        If the scenario also has `nonblocking` or persistent calls, MPICH 4.0 may keep those. If it
+        has `bridged` two groups, the host keeps its own calls on that intercommunicator.
         """
-        left = [row for row in run.rows() if row["algorithm"] == "host"]
+        left = [row for row in run.rows() if row["algorithm"] == "host"
+                and not (bridged and "intercomm" in (row["why"] or ""))]
         excused = nonblocking and self.is_mpich4
-        assert all(excused and row["why"] for row in left), left
+        assert all(excused and "progress hook" in row["why"] for row in left), left
         for collective in collectives or self.algorithms:
-            assert sum(row["calls"] for row in run.rows(collective)) >= calls, collective
+            assert sum(row["calls"] for row in run.rows(collective)
+                       if row["algorithm"] != "host") >= calls, collective
 
-    def served_by_all(self, run, *collectives, nonblocking=False):
+    def served_by_all(self, run, *collectives):
         """The same, and each algorithm ran or gave way to a fallback."""
-        self.served(run, *collectives, nonblocking=nonblocking)
-        if nonblocking and self.is_mpich4:
-            return
+        self.served(run, *collectives)
         for collective in collectives or self.algorithms:
             tried = {row[key] for row in run.rows(collective) for key in ("algorithm", "asked")}
             assert tried >= set(self.algorithms[collective]), collective
+
+    def needs_requests(self):
+        """Skips a test of non-blocking or persistent calls where it would test the host's."""
+        if self.is_mpich4:
+            pytest.skip("MPICH 4.0 runs non-blocking and persistent collectives itself")
 
 
 def pinned(cpus_of_ranks):

@@ -1,6 +1,8 @@
 executable('list_algorithms', 'programs/list_algorithms.cpp', dependencies: ucg_dep)
 shared_module('keep_loaded', 'preloads/keep_loaded.cpp')
 shared_module('polite_host', 'preloads/polite_host.cpp', dependencies: dl_dep)
+shared_module('failing_team', 'preloads/failing_team.cpp', include_directories: includes,
+              dependencies: ucx_dep.partial_dependency(compile_args: true, includes: true))
 
 scenario_sources = files(
   'harness/buffer.cpp',
@@ -12,6 +14,7 @@ scenario_sources = files(
   'harness/trial.cpp',
   'scenarios/arguments.cpp',
   'scenarios/choices.cpp',
+  'scenarios/constructors.cpp',
   'scenarios/device.cpp',
   'scenarios/differential.cpp',
   'scenarios/huge.cpp',
@@ -19,6 +22,7 @@ scenario_sources = files(
   'scenarios/mistakes.cpp',
   'scenarios/placement.cpp',
   'scenarios/progress.cpp',
+  'scenarios/process.cpp',
   'scenarios/reductions.cpp',
   'scenarios/resources.cpp',
   'scenarios/rounding.cpp',
@@ -31,6 +35,12 @@ foreach mpi : mpis
              build_rpath: mpi['rpath'])
   executable('sends_' + name, 'programs/sends.c', dependencies: [mpi['dep'], dl_dep],
              c_args: '-D_GNU_SOURCE', export_dynamic: true, build_rpath: mpi['rpath'])
+  last_words = shared_library('last_words_' + name, 'programs/last_words.c', c_args: '-DLIBRARY',
+                              dependencies: mpi['dep'], build_rpath: mpi['rpath'])
+  executable('last_words_' + name, 'programs/last_words.c', link_with: last_words,
+             dependencies: mpi['dep'], build_rpath: mpi['rpath'])
+  shared_module('odd_rank_' + name, 'preloads/odd_rank.cpp', dependencies: [mpi['dep'], dl_dep],
+                build_rpath: mpi['rpath'])
   shared_module('profiler_' + name, 'preloads/profiler.cpp', dependencies: mpi['dep'],
                 build_rpath: mpi['rpath'])
   shared_module('fake_device_' + name, 'preloads/fake_device.cpp',

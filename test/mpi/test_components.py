@@ -50,6 +50,17 @@ def test_all_ranks_do_without_a_component_that_one_cannot_use(ucg, plugin, odd_r
     assert list(outcomes(run, 24)) == [(False, "plugin", "not_served")]
 
 
+@pytest.mark.parametrize("step", ["create", "test", "late_test", "before_allgather",
+                                  "last_allgather"])
+def test_all_ranks_do_without_a_team_that_fails_on_one(ucg, plugin, step):
+    run = ucg.run("sums_of_doubles", 3, None,
+                  plugin | {"PLUGIN": ucg.programs / "libfailing_team.so"},
+                  wrap=with_variable(1, f"TEAM_FAILS_IN={step}"),
+                  env={"TEAM_GATHERS": int(step.endswith("allgather"))}, limit=30)
+    assert "failed on another rank" in messages(run)[0]
+    assert list(outcomes(run, 24)) == [(False, "plugin", "not_served")]
+
+
 def test_reproducibility_outranks_a_component(ucg, plugin):
     run = ucg.run("sums_of_doubles", 2, None, plugin | {"REPRODUCIBLE": "y"})
     assert list(outcomes(run, 24)) == [(False, None)]

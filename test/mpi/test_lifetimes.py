@@ -19,7 +19,8 @@ def test_eleven_ranks_find_each_other_in_several_steps(ucg):
 
 
 def test_type_op_and_communicator_may_be_freed_while_a_call_is_pending(ucg):
-    ucg.served_by_all(ucg.run("free_while_pending", 4, "2x1x2"), "allreduce", nonblocking=True)
+    ucg.needs_requests()
+    ucg.served_by_all(ucg.run("free_while_pending", 4, "2x1x2"), "allreduce")
 
 
 def test_freeing_a_communicator_waits_for_nobody(ucg):
@@ -56,13 +57,18 @@ def test_an_intercommunicator_is_left_to_the_host_and_its_merger_is_not(ucg):
     assert all("intercomm" in row["why"] for row in run.rows() if row["algorithm"] == "host")
 
 
-def test_spawned_ranks_merge_with_their_parents(ucg):
+@pytest.mark.parametrize("found_by", ["command", "path", "wdir"])
+def test_spawned_ranks_merge_with_their_parents(ucg, found_by):
+    given = {"found_by": found_by}
+    if found_by != "command" and ucg.mpi.major == 4 and ucg.mpi.name == "openmpi":
+        pytest.skip("the component has no part in finding the program")
     if ucg.mpi.name == "mpich":
         try:
-            ucg.run_on_host("spawn_and_merge", 2, limit=30)
+            ucg.run_on_host("spawn_and_merge", 2, given=given, limit=30)
         except AssertionError:
             pytest.skip("this MPICH cannot spawn, even without UCG")
-    run = ucg.run("spawn_and_merge", 2, None, {"REPORT": "report.%r.json"}, env=NO_LEAK_CHECK)
+    run = ucg.run("spawn_and_merge", 2, None, {"REPORT": "report.%r.json"}, given=given,
+                  env=NO_LEAK_CHECK)
     children = json.loads((run.folder / "children/report.0.json").read_text())["rows"]
     for rows in (run.rows(), children):
         merged = {row["collective"] for row in rows
@@ -70,9 +76,28 @@ def test_spawned_ranks_merge_with_their_parents(ucg):
         assert merged == set(ucg.algorithms)
 
 
-def test_a_sessions_program_needs_no_mpi_init(ucg):
+@pytest.fixture
+def sessions(ucg):
     if (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 4):
         pytest.skip("Open MPI 4 has no Sessions")
+
+
+@pytest.mark.threads
+@pytest.mark.usefixtures("sessions")
+def test_a_session_that_raises_the_thread_level_gets_locks(ucg):
+    run = ucg.run("session_raises_thread_level", 2, None)
+    ucg.served(run, "allreduce")
+    assert sum(row["calls"] for row in run.rows("allreduce")) == 1 + 4 * 100_000
+    assert "UCG" not in run.stderr
+
+
+@pytest.mark.usefixtures("sessions")
+def test_a_session_may_outlast_the_world(ucg):
+    ucg.served(ucg.run("session_around_the_world", 2, None), "allreduce", calls=2)
+
+
+@pytest.mark.usefixtures("sessions")
+def test_a_sessions_program_needs_no_mpi_init(ucg):
     run = ucg.run("session_without_init", 3, "0.0,0.0,1.0")
     ucg.served(run)
     assert all(run.rows("allreduce", rank) for rank in range(3))

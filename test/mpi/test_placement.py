@@ -1,5 +1,7 @@
 """Layouts, bindings and transports."""
 
+import json
+
 import pytest
 
 from driver import OVER_TCP, layout_of, pinned, ran
@@ -51,15 +53,20 @@ def test_ranks_that_share_a_cpu_take_turns(ucg):
     ucg.served(run, "barrier", calls=10_000)
 
 
+def test_every_algorithm_copes_with_one_large_pair(ucg):
+    ucg.served_by_all(ucg.run("one_large_pair"), "alltoallv")
+
+
 def test_sizes_that_one_pair_knows_do_not_split_the_choice(ucg):
-    run = ucg.run("one_large_pair")
-    ucg.served_by_all(run, "alltoallv")
-
-    def automatic(rank):
-        return {row["algorithm"] for row in run.rows("alltoallv", rank)
-                if row["ranks"] == 8 and row["chosen_by"] != "hint"}
-
-    assert all(automatic(rank) == automatic(0) for rank in range(8))
+    """A rank that went by its own 8 MiB would take the second rule, and the others the first."""
+    rules = [{"collective": "alltoallv", "bytes": {"max": 1024}, "algorithm": "pairwise"},
+             {"collective": "alltoallv", "algorithm": "linear"}]
+    (ucg.mpi.folder / "rules.json").write_text(json.dumps({"version": 1, "rules": rules}))
+    run = ucg.run("one_large_pair_without_hints", 4, "2x1x2", {"RULES": "rules.json"})
+    ucg.served(run, "alltoallv")
+    choices = {(row["chosen_by"], row["algorithm"])
+               for rank in range(4) for row in run.rows("alltoallv", rank)}
+    assert choices in ({("rule", "pairwise")}, {("rule", "linear")})
 
 
 @pytest.mark.threads

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from driver import NO_LEAK_CHECK, ran, rows_of_size
+from driver import NO_LEAK_CHECK, rows_of_size
 
 PROGRAMS = Path(__file__).parent / "programs"
 PML = {"ob1": ["--mca", "pml", "ob1"],
@@ -97,8 +97,9 @@ def test_every_fortran_binding_reaches_ucg(ucg, binding):
             raise
         pytest.skip("this MPI's modules are for another gfortran")
     run = mpi.run(3, ["./collectives"], env=NO_LEAK_CHECK)
-    ucg.served(run, "barrier", "bcast", "allreduce", "alltoall", "scan", nonblocking=True)
-    assert all(ran(run, collective) - {"host"} for collective in ("barrier", "bcast", "alltoall"))
+    ucg.served(run, "barrier", "bcast", "allreduce", "alltoall", nonblocking=True)
+    if not ucg.is_mpich4:
+        ucg.served(run, "scan")
     assert sum(row["calls"] for row in run.rows("allreduce") if row["algorithm"] != "host") >= 4
 
 
@@ -111,7 +112,9 @@ def test_mpi4py_runs_on_ucg(ucg):
         pytest.skip("there is no mpi4py for this MPI")
     run = mpi.run(3, [python, PROGRAMS / "collectives.py"], env=NO_LEAK_CHECK)
     ucg.served(run, "barrier", "bcast", "allgatherv", "gatherv", "scatterv", "alltoallv",
-               "allreduce", "scan", nonblocking=True)
+               "allreduce", nonblocking=True)
+    if not ucg.is_mpich4:
+        ucg.served(run, "scan")
 
 
 @pytest.mark.only("openmpi")

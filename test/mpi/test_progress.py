@@ -11,7 +11,8 @@ def test_the_hosts_messages_move_while_a_rank_waits_in_a_collective(ucg):
 
 
 def test_a_collective_moves_while_a_rank_waits_in_the_host(ucg):
-    ucg.served_by_all(ucg.run("collective_moves_during_a_host_call"), "allreduce", nonblocking=True)
+    ucg.needs_requests()
+    ucg.served_by_all(ucg.run("collective_moves_during_a_host_call"), "allreduce")
 
 
 @pytest.mark.parametrize("first, layout, env", [("bcast", None, {}), ("barrier", "2x1x2", {}),
@@ -23,7 +24,8 @@ def test_a_rank_that_returns_owes_the_others_nothing(ucg, first, layout, env):
 
 
 def test_a_first_non_blocking_call_waits_for_nobody(ucg):
-    ucg.served(ucg.run("set_up_never_blocks", 4, "2x1x2"), "barrier", "allreduce", nonblocking=True)
+    ucg.needs_requests()
+    ucg.served(ucg.run("set_up_never_blocks", 4, "2x1x2"), "barrier", "allreduce")
 
 
 def test_a_wildcard_receive_catches_no_message_of_ucgs(ucg):
@@ -49,21 +51,19 @@ def test_counters_wrap_around_a_pending_call(ucg):
 
 
 def test_persistent_requests_read_fresh_data_and_start_in_any_order(ucg):
-    if ucg.is_mpich4:
-        pytest.skip("MPICH 4.0 runs these itself, and its Gather_init sends stale data")
+    ucg.needs_requests()
     ucg.served_by_all(ucg.run("persistent_requests", 5, "0.0,0.0,0.0,1.0,1.0"), "gather")
 
 
 def test_only_mpich_4_is_left_the_non_blocking_and_persistent_forms(ucg):
     run = ucg.run("each_form_once", 2, None)
-    ucg.served(run, "allreduce", calls=3, nonblocking=True)
+    ucg.served(run, "allreduce", calls=1 if ucg.is_mpich4 else 3, nonblocking=True)
     left = sum(row["calls"] for row in run.rows() if row["algorithm"] == "host")
     assert left == (2 if ucg.is_mpich4 else 0)
 
 
 def test_many_requests_complete_beside_the_hosts_in_every_wait_and_test(ucg):
-    if ucg.is_mpich4:
-        pytest.skip("under MPICH 4.0 all requests are the host's")
+    ucg.needs_requests()
     run = ucg.run("requests_mix_with_the_hosts", 4, "2x1x2")
     ucg.served(run, *set(ucg.algorithms) - {"barrier"}, calls=36)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from driver import ran, rows_of_size, with_variable
+from driver import ran, with_variable
 
 
 def lines_with(run, word):
@@ -11,7 +11,7 @@ def lines_with(run, word):
 
 def choice_for(run, ints):
     """What ran the Allreduce of so many ints, and why."""
-    (row,) = rows_of_size(run, "allreduce", 4 * ints)
+    (row,) = (row for row in run.rows("allreduce") if row["max_bytes"] == 4 * ints)
     return row["id"] or row["algorithm"], row["chosen_by"]
 
 

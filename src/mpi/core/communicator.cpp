@@ -2,9 +2,11 @@
 
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/runtime.hpp"
+#include "util/hash.hpp"
 
 namespace ucg::mpi {
 namespace {
@@ -30,57 +32,83 @@ Communicator::~Communicator() {
   if (group_ != nullptr && generation_ == runtime::generation()) ucg_group_destroy(group_);
 }
 
+Derivation Communicator::derive_child(bool has_same_ranks) {
+  return {derivation_.parent, hash_combine(derivation_.key, ++children_),
+          has_same_ranks && derivation_.has_parents_ranks};
+}
+
 void Communicator::join(Form form) {
   if (group_ != nullptr) return;
-  create_group(form);
+  std::array<char, MPI_MAX_OBJECT_NAME> name = {};
+  int name_length = 0;
+  check(PMPI_Comm_get_name(handle_, name.data(), &name_length));
+  std::array<const char*, UCG_COLLECTIVE_LAST> algorithms = {};
+  for (const auto& [collective, algorithm] : early_hints_)
+    algorithms[collective] = algorithm.c_str();
+  ucg_group_params_t params = {.field_mask = UCG_GROUP_PARAM_FIELD_ALGORITHMS,
+                               .rank = static_cast<uint32_t>(rank_),
+                               .size = static_cast<uint32_t>(size_),
+                               .name = name.data(),
+                               .algorithms = algorithms.data(),
+                               .algorithm_count = algorithms.size()};
+  if (name_length > 0) params.field_mask |= UCG_GROUP_PARAM_FIELD_NAME;
+
+  generation_ = runtime::generation();
+  if (derivation_.parent && size_ > 1)
+    derive_group(params);
+  else
+    set_up_group(params, form);
   early_hints_.clear();
+}
+
+void Communicator::wait_for_set_up() const {
+  runtime::wait_until([this] { return !setting_up_; });
 }
 
 void Communicator::add_hints(const Hints& hints) {
   for (const auto& [collective, algorithm] : hints) {
     if (group_ == nullptr)
       early_hints_[collective] = algorithm;
-    else if (!runtime::has_exited())
+    else
       ucg_group_set_algorithm(group_, collective, algorithm.c_str());
   }
 }
 
-void Communicator::create_group(Form form) {
-  ucg_context_h context = runtime::context();
-  std::array<char, MPI_MAX_OBJECT_NAME> name = {};
-  int name_length = 0;
-  check(PMPI_Comm_get_name(handle_, name.data(), &name_length));
-  exchange_ = runtime::route().exchange(handle_);
-  // Once this call returns, a second allgather could mix with the user's next one.
-  const bool only_once = form != Form::blocking && !exchange_->is_private();
-  std::array<const char*, UCG_COLLECTIVE_LAST> algorithms = {};
-  for (const auto& [collective, algorithm] : early_hints_)
-    algorithms[collective] = algorithm.c_str();
-  ucg_group_params_t params = {
-      .field_mask = UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY |
-                    UCG_GROUP_PARAM_FIELD_ALGORITHMS,
-      .rank = static_cast<uint32_t>(rank_),
-      .size = static_cast<uint32_t>(size_),
-      .allgather = allgather_by(*exchange_),
-      .flags = only_once ? uint64_t{UCG_GROUP_FLAG_SINGLE_ALLGATHER} : 0,
-      .name = name.data(),
-      .ready = [](ucs_status_t status,
-                  void* arg) { static_cast<Communicator*>(arg)->finish_set_up(status); },
-      .ready_arg = this,
-      .algorithms = algorithms.data(),
-      .algorithm_count = algorithms.size()};
-  if (name_length > 0) params.field_mask |= UCG_GROUP_PARAM_FIELD_NAME;
+void Communicator::derive_group(ucg_group_params_t params) {
+  std::vector<uint32_t> ranks;
+  if (!derivation_.has_parents_ranks) {
+    ranks = runtime::route().ranks_in(derivation_.parent->members(), handle_);
+    params.parent_ranks = ranks.data();
+  }
+  params.field_mask |= UCG_GROUP_PARAM_FIELD_PARENT;
+  params.parent = derivation_.parent->group();
+  params.key = derivation_.key;
+  if (ucg_group_create(runtime::context(), &params, &group_) != UCS_OK) runtime::abort_job();
+}
 
+void Communicator::set_up_group(ucg_group_params_t params, Form form) {
+  ucg_context_h context = runtime::context();
+  exchange_ = runtime::route().exchange(handle_);
+  params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY;
+  params.allgather = allgather_by(*exchange_);
+  params.flags = UCG_GROUP_FLAG_CONNECT;
+  // Once this call returns, a second allgather could mix with the user's next one.
+  if (form != Form::blocking && !exchange_->is_private())
+    params.flags |= UCG_GROUP_FLAG_SINGLE_ALLGATHER;
+  params.ready = [](ucs_status_t status, void* arg) {
+    static_cast<Communicator*>(arg)->finish_set_up(status);
+  };
+  params.ready_arg = this;
   keep_alive_ = shared_from_this();
-  generation_ = runtime::generation();
+  setting_up_ = true;
   if (ucg_group_create(context, &params, &group_) != UCS_OK) runtime::abort_job();
-  if (ucg_context_has_device_memory(context)) runtime::needs_care = true;
 }
 
 void Communicator::finish_set_up(ucs_status_t status) {
   if (status != UCS_OK) runtime::abort_job();
   const std::shared_ptr<Communicator> until_return = std::move(keep_alive_);
   exchange_.reset();
+  setting_up_ = false;
 }
 
 }  // namespace ucg::mpi

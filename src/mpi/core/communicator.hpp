@@ -1,13 +1,16 @@
-// An MPI communicator and the group that is made for it inside its first collective.
+// An MPI communicator and its group.
 #pragma once
 
 #include <ucg/ucg.h>
 
 #include <atomic>
+#include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "mpi/core/call.hpp"
 #include "mpi/core/hints.hpp"
+#include "mpi/core/parent_group.hpp"
 #include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {
@@ -31,9 +34,16 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
     return group_ != nullptr && !runtime::needs_care.load(std::memory_order_relaxed);
   }
 
+  // Comes before `join`, which otherwise needs an allgather.
+  void set_derivation(Derivation derivation) { derivation_ = std::move(derivation); }
+
+  // For each call in which all ranks make a new communicator from this one, in their common order.
+  Derivation derive_child(bool has_same_ranks);
+
   // Collective, like the call of this form in which it runs. Makes the group if there is none.
   // It does not wait for set-up: the engine's call does, and knows the time limit.
   void join(Form form);
+  void wait_for_set_up() const;
 
   // Collective.
   void add_hints(const Hints& hints);
@@ -42,15 +52,19 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void forget_handle() { handle_ = MPI_COMM_NULL; }
 
  private:
-  void create_group(Form form);
+  void derive_group(ucg_group_params_t params);
+  void set_up_group(ucg_group_params_t params, Form form);
   void finish_set_up(ucs_status_t status);
 
   ucg_group_h group_ = nullptr;
   int rank_ = 0;
   int size_ = 0;
   bool inter_ = false;
+  std::atomic<bool> setting_up_ = false;
   unsigned generation_ = 0;
   std::atomic<MPI_Comm> handle_;
+  Derivation derivation_;
+  uint64_t children_ = 0;
   Hints early_hints_;
   // These two are set while set-up runs, which may be after the communicator is freed.
   std::unique_ptr<Exchange> exchange_;

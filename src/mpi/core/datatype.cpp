@@ -92,6 +92,20 @@ void classify_unnamed(Datatype& type) {
   if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, complex_number);
 }
 
+Datatype describe(MPI_Datatype handle) {
+  Datatype type = {.handle = handle, .derived = true};
+  if (runtime::route().has_envelope(handle)) {
+    type = measure(handle);
+    classify_unnamed(type);
+  } else {  // Nothing shows the order of its bytes, so it will be packed.
+    MPI_Count lower_bound = 0;
+    check(PMPI_Type_size_x(handle, &type.size));
+    check(PMPI_Type_get_extent_x(handle, &lower_bound, &type.extent));
+    check(PMPI_Type_get_true_extent_x(handle, &type.true_lb, &type.true_extent));
+  }
+  return type;
+}
+
 // Every other type carries its description as an attribute, which dies with it. So a handle that
 // is used again for another type finds none.
 int keyval = MPI_KEYVAL_INVALID;
@@ -149,8 +163,7 @@ const Datatype* find_datatype(MPI_Datatype handle) {
   if (handle == MPI_Datatype{} || !runtime::route().accepts(handle)) return nullptr;
   if (const Datatype* type = attached_to(handle)) return type;
 
-  auto fresh = std::make_unique<Datatype>(measure(handle));
-  classify_unnamed(*fresh);
+  auto fresh = std::make_unique<Datatype>(describe(handle));
   const auto guard = runtime::lock(describing);
   if (const Datatype* type = attached_to(handle)) return type;
   check(PMPI_Type_set_attr(handle, keyval, fresh.get()));

@@ -29,7 +29,6 @@ int hand_over_inter(const Communicator& comm, const Call& call) {
 }  // namespace
 
 Operation::Ptr Operation::make() {
-  if (runtime::has_exited()) throw Error(to_host);
   runtime::context();  // Reading a call needs the predefined types.
   const auto guard = runtime::lock(pool->mutex);
   if (pool->idle.empty()) return Ptr(std::make_unique<Operation>().release());

@@ -1,12 +1,15 @@
 #include "mpi/core/route.hpp"
 
+#include <numeric>
+
+#include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
 
 namespace ucg::mpi {
 namespace {
 
-// The non-blocking call serves even a blocking first collective: it lets us wait politely, and
-// Open MPI's blocking one may make helper communicators.
+// The non-blocking call lets us wait politely, and Open MPI's blocking one may make helper
+// communicators.
 class HostAllgather final : public Exchange {
  public:
   explicit HostAllgather(MPI_Comm comm) : comm_(comm) {}
@@ -35,6 +38,20 @@ class HostAllgather final : public Exchange {
 
 std::unique_ptr<Exchange> Route::exchange(MPI_Comm comm) {
   return std::make_unique<HostAllgather>(comm);
+}
+
+std::vector<uint32_t> Route::ranks_in(MPI_Group parent, MPI_Comm comm) const {
+  int size = 0;
+  check(PMPI_Comm_size(comm, &size));
+  std::vector<int> own(size);
+  std::vector<int> parents(size);
+  std::iota(own.begin(), own.end(), 0);
+  MPI_Group group = MPI_GROUP_NULL;
+  check(PMPI_Comm_group(comm, &group));
+  const int code = PMPI_Group_translate_ranks(group, size, own.data(), parent, parents.data());
+  check(PMPI_Group_free(&group));
+  check(code);
+  return {parents.begin(), parents.end()};
 }
 
 }  // namespace ucg::mpi

@@ -5,7 +5,9 @@
 #include <ucs/type/status.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
+#include <vector>
 
 namespace ucg::mpi {
 
@@ -23,6 +25,9 @@ class Route {
  public:
   virtual std::unique_ptr<Exchange> exchange(MPI_Comm comm);
 
+  // The rank that each process of `comm` has in the group of its ParentGroup.
+  virtual std::vector<uint32_t> ranks_in(MPI_Group parent, MPI_Comm comm) const;
+
   virtual bool has_threads() const { return false; }
 
   // Whether the host is shutting down, as far as the route can see.
@@ -39,6 +44,9 @@ class Route {
 
   // Whether a derived type may be used to communicate.
   virtual bool accepts(MPI_Datatype /*type*/) const { return true; }
+
+  // Whether MPI_Type_get_envelope works on the type. It may not on one that the host has made.
+  virtual bool has_envelope(MPI_Datatype /*type*/) const { return true; }
 
   // Whether some ranks may be spared a call that moves no data, so that all must skip it.
   virtual bool skips_empty_calls() const { return false; }

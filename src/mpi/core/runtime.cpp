@@ -7,9 +7,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <thread>
+#include <vector>
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
+#include "util/process_state.hpp"
 
 namespace ucg::mpi::runtime {
 namespace {
@@ -19,9 +21,8 @@ Route* current_route = nullptr;
 std::mutex starting;
 std::atomic<ucg_context_h> engine = nullptr;
 unsigned stops = 0;
-bool threads = false;
+std::atomic<bool> threads = false;
 bool attached = false;
-bool exited = false;
 pid_t owner = 0;
 
 // The engine pokes the host, whose hook would call the engine again.
@@ -48,6 +49,7 @@ bool has_world() {
 }
 
 ucg_context_h start() {
+  const ProcessStateGuard guard;
   threads = route().has_threads();
   ucg_context_params_t params = {
       .field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS | UCG_CONTEXT_PARAM_FIELD_IDLE,
@@ -67,16 +69,20 @@ ucg_context_h start() {
   owner = getpid();
   ucg_context_h context = nullptr;
   if (ucg_context_create(&params, &context) != UCS_OK) abort_job();
+  if (ucg_context_has_device_memory(context)) needs_care = true;
   return context;
 }
 
-// For a program that never finalizes. One that leaves in mid-call must not wait for its peers, and
-// a forked child must leave its parent's engine alone.
-[[gnu::destructor]] void stop_at_exit() {
-  if (engine.load() == nullptr || getpid() != owner || progress()) return;
-  exited = true;
-  needs_care = true;
-  stop();
+// For a program that never finalizes. A forked child must leave its parent's report alone.
+void write_report(int /*status*/, void* /*unused*/) {
+  ucg_context_h running = engine.load();
+  if (running != nullptr && getpid() == owner) ucg_context_write_report(running);
+}
+
+// Other libraries' destructors may yet call collectives and finalize. A handler that is added now
+// runs after them all.
+[[gnu::destructor]] void write_report_last() {
+  if (engine.load() != nullptr) on_exit(write_report, nullptr);
 }
 
 }  // namespace
@@ -94,10 +100,15 @@ ucg_context_h context() {
 
 unsigned generation() { return stops; }
 
-bool is_single_threaded() { return engine.load() != nullptr && !threads; }
+void allow_threads() {
+  const std::lock_guard guard(starting);
+  ucg_context_h running = engine.load();
+  if (running != nullptr && !threads.exchange(true)) ucg_context_allow_threads(running);
+}
 
 std::unique_lock<std::mutex> lock(std::mutex& mutex) {
-  return is_single_threaded() ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);
+  const bool is_single_threaded = engine.load() != nullptr && !threads;
+  return is_single_threaded ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);
 }
 
 bool progress() noexcept {
@@ -114,10 +125,38 @@ bool wait_a_little(unsigned round) {
   return ucg_context_progress(context()) > 0;
 }
 
+void wait_until(const std::function<bool()>& is_done) {
+  using namespace std::chrono_literals;
+  const auto sleep_from = std::chrono::steady_clock::now() + 100ms;
+  for (unsigned round = 0; !is_done(); ++round) {
+    wait_a_little(round);
+    if (std::chrono::steady_clock::now() > sleep_from) std::this_thread::sleep_for(100us);
+  }
+}
+
+void barrier(MPI_Comm comm) {
+  int size = 0;
+  check(PMPI_Comm_size(comm, &size));
+  const std::byte mine{};
+  std::vector<std::byte> all(size);
+  const std::unique_ptr<Exchange> exchange = route().exchange(comm);
+  ucs_status_t status = exchange->start(&mine, all.data(), sizeof mine);
+  wait_until(
+      [&] { return status != UCS_INPROGRESS || (status = exchange->test()) != UCS_INPROGRESS; });
+  check(to_mpi(status));
+}
+
 void drain() {
   if (engine.load() == nullptr) return;
   unsigned round = 0;
   while (wait_a_little(round)) ++round;
+}
+
+void at_free(MPI_Comm comm, void* value, MPI_Comm_delete_attr_function* callback) {
+  int keyval = MPI_KEYVAL_INVALID;
+  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &keyval, nullptr));
+  check(PMPI_Comm_set_attr(comm, keyval, value));
+  check(PMPI_Comm_free_keyval(&keyval));
 }
 
 void leave_host() {
@@ -127,15 +166,16 @@ void leave_host() {
   attached = false;
 }
 
+bool may_call_host() { return attached; }
+
 void stop() {
   attached = false;
   if (ucg_context_h context = engine.exchange(nullptr)) {
+    const ProcessStateGuard guard;
     ucg_context_destroy(context);
     ++stops;
   }
 }
-
-bool has_exited() { return exited; }
 
 void abort_job() {
   using namespace std::chrono_literals;
@@ -147,7 +187,6 @@ void abort_job() {
 }
 
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept {
-  if (exited) return to_host;
   guarded([&] { ucg_context_record_host_call(context(), collective, ranks, bytes, why); });
   return to_host;
 }

@@ -1,10 +1,11 @@
-// The process's one engine context, from the first collective to the end of MPI.
+// The process's one engine context, from MPI_Init, or a session's first group, to the end of MPI.
 #pragma once
 
 #include <ucg/ucg.h>
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 
 #include "mpi/core/error.hpp"
@@ -12,7 +13,7 @@
 
 namespace ucg::mpi::runtime {
 
-// Set once a buffer might be device memory or the engine has exited. The warm path reads only this.
+// Set once a buffer might be device memory. The warm path reads only this.
 inline std::atomic<bool> needs_care = false;
 
 // Comes before everything else.
@@ -25,8 +26,8 @@ ucg_context_h context();
 // Groups and requests die with their context. This number changes when they do.
 unsigned generation();
 
-// Whether the engine has started, and for one thread only.
-bool is_single_threaded();
+// For a session that raises the thread level while the engine runs.
+void allow_threads();
 
 // Locks `mutex` only if the program may call from several threads.
 std::unique_lock<std::mutex> lock(std::mutex& mutex);
@@ -37,27 +38,30 @@ bool progress() noexcept;
 // One round of a wait, counting from 0. Returns whether the engine has work left.
 bool wait_a_little(unsigned round);
 
+// Keeps the engine and the host moving. A long wait sleeps, as the hosts' own start and end do.
+void wait_until(const std::function<bool()>& is_done);
+
+// A barrier on the host, during which the engine serves its peers.
+void barrier(MPI_Comm comm);
+
 // Finishes set-ups that still run in the background, while the host can carry them.
 void drain();
+
+// Has the host call `callback` with `value` when the communicator is freed.
+void at_free(MPI_Comm comm, void* value, MPI_Comm_delete_attr_function* callback);
 
 // Has MPI_Finalize begin with this, after whatever is asked of it later.
 template <void (*work)()>
 void at_finalize() {
-  const auto on_delete = [](MPI_Comm, int, void*, void*) { return guarded(work); };
-  int keyval = MPI_KEYVAL_INVALID;
-  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, nullptr));
-  check(PMPI_Comm_set_attr(MPI_COMM_SELF, keyval, nullptr));
-  check(PMPI_Comm_free_keyval(&keyval));
+  at_free(MPI_COMM_SELF, nullptr, [](MPI_Comm, int, void*, void*) { return guarded(work); });
 }
 
 // Drains, and never calls the host again.
 void leave_host();
+bool may_call_host();
 
 // Frees the engine, which writes the report.
 void stop();
-
-// Whether the process's exit has stopped the engine. Destructors may still call collectives.
-bool has_exited();
 
 // Ends the job, once someone has said why.
 [[noreturn]] void abort_job();

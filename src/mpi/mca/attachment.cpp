@@ -1,23 +1,38 @@
 #include "mpi/mca/attachment.hpp"
 
+#include <cstdio>
 #include <mutex>
+#include <optional>
+#include <unordered_map>
 
 #include "mpi/core/error.hpp"
+#include "mpi/core/lasting.hpp"
 #include "mpi/core/runtime.hpp"
 #include "mpi/mca/pml_allgather.hpp"
+#include "util/hash.hpp"
+#include "util/process_state.hpp"
 
 using namespace ucg::mpi;
+using ucg::hash_combine;
 
 namespace {
 
 class McaRoute final : public Route {
  public:
   std::unique_ptr<Exchange> exchange(MPI_Comm comm) override {
-    // A set-up that nothing has waited for must end before MPI_Finalize's fence lets peers leave.
-    static std::once_flag once;
-    std::call_once(once, runtime::at_finalize<runtime::drain>);
     return std::make_unique<PmlAllgather>(comm);
   }
+
+  // The only parent is the world. MPI_Group_translate_ranks would search it for each rank.
+  std::vector<uint32_t> ranks_in(MPI_Group /*parent*/, MPI_Comm comm) const override {
+    int size = 0;
+    check(PMPI_Comm_size(comm, &size));
+    std::vector<uint32_t> ranks(size);
+    for (int rank = 0; rank < size; ++rank) ranks[rank] = ucg_mca_world_rank(comm, rank);
+    return ranks;
+  }
+
+  bool has_envelope(MPI_Datatype type) const override { return ucg_mca_has_envelope(type); }
 
   bool has_threads() const override {
     int level = MPI_THREAD_SINGLE;
@@ -35,12 +50,62 @@ class McaRoute final : public Route {
 };
 
 constinit McaRoute route;
+constinit Lasting<std::shared_ptr<const ParentGroup>> world;
+
+// A context id is free again only when all members have freed its communicator. So they count alike
+// how often they have had this id together, whatever their threads do.
+std::mutex counting;
+Lasting<std::unordered_map<uint64_t, uint64_t>> uses_of_id_and_members;
+
+// The same for any order of the members. Nothing if one belongs to another job.
+std::optional<uint64_t> hash_members(const ucg_mca_comm_t& comm) {
+  uint64_t sum = 0;
+  for (int rank = 0; rank < comm.size; ++rank) {
+    const int world_rank = ucg_mca_world_rank(comm.handle, rank);
+    if (world_rank == MPI_UNDEFINED) return std::nullopt;
+    sum += hash_combine(0, world_rank);
+  }
+  return sum;
+}
+
+std::optional<uint64_t> draw_key(const ucg_mca_comm_t& comm) {
+  static const std::optional<uint64_t> worlds = hash_members(comm);  // It is the first to be made.
+  const std::optional<uint64_t> members = comm.has_worlds_ranks ? worlds : hash_members(comm);
+  if (!members) return std::nullopt;
+  const uint64_t both = hash_combine(*members, comm.context_id);
+  const std::lock_guard guard(counting);
+  return hash_combine(both, (*uses_of_id_and_members)[both]++);
+}
+
+// The constructor's last step runs inside the progress engine, so it cannot wait for the allgather.
+// Freeing does, since the other job may be gone by MPI_Finalize.
+void set_up_with_other_jobs(ucg_mca_attachment& attachment) {
+  Communicator* comm = attachment.communicator();
+  if (comm == nullptr) throw Error(MPI_ERR_NO_MEM);
+  comm->join(Form::nonblocking);
+  runtime::at_free(attachment.handle, comm, [](MPI_Comm, int, void* freed, void*) {
+    return guarded([&] { static_cast<Communicator*>(freed)->wait_for_set_up(); });
+  });
+}
+
+void leave_world() {
+  runtime::barrier(MPI_COMM_WORLD);
+  is_serving = false;
+  runtime::leave_host();
+}
+
+void or_abort(int code) {
+  if (code == MPI_ERR_NO_MEM) ucg_mca_abort("no memory to start on a communicator");
+  if (code != MPI_SUCCESS)
+    ucg_mca_abort("a call to Open MPI failed as UCG started on a communicator");
+}
 
 }  // namespace
 
 Communicator* ucg_mca_attachment::make_communicator() noexcept {
   guarded([&] {
     auto fresh = std::make_shared<Communicator>(handle);
+    if (key) fresh->set_derivation({*world, *key, has_worlds_ranks});
     fresh->add_hints(hints);
     comm = std::move(fresh);
   });
@@ -54,11 +119,36 @@ void ucg_mca_register() {
   guarded(register_variables);
 }
 
-void ucg_mca_shut_down() { runtime::stop(); }
+void ucg_mca_start() {
+  const ucg::ProcessStateGuard guard;
+  or_abort(guarded([] {
+    *world = std::make_shared<ParentGroup>(MPI_COMM_WORLD);
+    runtime::at_finalize<leave_world>();
+  }));
+  is_serving = true;
+}
 
-ucg_mca_attachment_h ucg_mca_attach(MPI_Comm comm) {
+void ucg_mca_shut_down() {
+  runtime::stop();
+  world->reset();
+  uses_of_id_and_members->clear();
+}
+
+void ucg_mca_abort(const char* why) {
+  std::fprintf(stderr, "UCG: %s\n", why);
+  runtime::abort_job();
+}
+
+// To stay out on one rank alone would leave the others waiting.
+ucg_mca_attachment_h ucg_mca_attach(ucg_mca_comm_t comm) {
   std::unique_ptr<ucg_mca_attachment> attachment;
-  guarded([&] { attachment = std::make_unique<ucg_mca_attachment>(comm, read_variables()); });
+  or_abort(guarded([&] {
+    attachment = std::make_unique<ucg_mca_attachment>(comm.handle, read_variables());
+    if (comm.is_inter) return;
+    attachment->key = draw_key(comm);
+    attachment->has_worlds_ranks = comm.has_worlds_ranks;
+    if (!attachment->key && is_serving) set_up_with_other_jobs(*attachment);
+  }));
   return attachment.release();
 }
 

@@ -9,12 +9,18 @@ __attribute__((visibility("default"))) extern mca_coll_base_component_t mca_coll
 static int priority = 90;
 
 static int register_variables(void) {
+  ucg_mca_end_loading();
   mca_base_component_var_register(&mca_coll_ucg_component.collm_version, "priority",
                                   "Priority of the ucg coll component; below 0 turns it off",
                                   MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_3,
                                   MCA_BASE_VAR_SCOPE_READONLY, &priority);
   ucg_mca_register();
   return OMPI_SUCCESS;
+}
+
+static int open_component(void) {
+  const int status = ucg_mca_open_requests();
+  return status == OMPI_SUCCESS ? ucg_mca_open_lifetime(priority) : status;
 }
 
 static int close_component(void) {
@@ -38,8 +44,7 @@ static mca_coll_base_module_t* comm_query(MPI_Comm comm, int* module_priority) {
 mca_coll_base_component_t mca_coll_ucg_component = {
     .collm_version = {MCA_COLL_BASE_VERSION_2_0_0, .mca_component_name = "ucg",
                       MCA_BASE_MAKE_VERSION(component, UCG_MAJOR, UCG_MINOR, UCG_PATCH),
-                      .mca_open_component = ucg_mca_open_requests,
-                      .mca_close_component = close_component,
+                      .mca_open_component = open_component, .mca_close_component = close_component,
                       .mca_register_component_params = register_variables},
     .collm_init_query = init_query,
     .collm_comm_query = comm_query};

@@ -1,9 +1,9 @@
 // The component's collectives: every one in each of the three forms.
-#include <dlfcn.h>
-#include <link.h>
-
-#include <bit>
-#include <cstdint>
+//
+// Open MPI also calls them for ends of its own, as in MPI_Comm_split, MPI_Win_fence and MPI-IO. All
+// ranks make those calls in one order with the user's, so UCG runs them too. The two exceptions are
+// the steps of the host's own algorithms, and those in constructors.c.
+#include <utility>
 
 #include "mpi/core/blocking.hpp"
 #include "mpi/mca/attachment.hpp"
@@ -12,32 +12,21 @@ using namespace ucg::mpi;
 
 namespace {
 
-// The code of one of MPI's own functions, such as MPI_Iallreduce.
-//
-// Open MPI also calls its components for ends of its own. MPI_Comm_idup does so from inside the
-// progress engine, at a point among the user's calls that differs between ranks, so those calls
-// must stay with the host. Only the return address tells them from the user's.
-class Binding {
- public:
-  explicit Binding(const char* name) {
-    void* function = dlsym(RTLD_NEXT, name);
-    Dl_info where = {};
-    void* symbol = nullptr;
-    if (dladdr1(function, &where, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return;
-    begin_ = std::bit_cast<uintptr_t>(function);
-    size_ = static_cast<const ElfW(Sym)*>(symbol)->st_size;
-  }
+// Whether this thread is inside a blocking collective of the host's, as all ranks then are.
+thread_local bool is_in_host = false;
 
-  bool contains(void* address) const { return std::bit_cast<uintptr_t>(address) - begin_ < size_; }
+bool may_serve(Form form) { return is_serving && (form != Form::blocking || !is_in_host); }
 
- private:
-  uintptr_t begin_ = 0;
-  uintptr_t size_ = UINTPTR_MAX;
-};
+template <class Function, class... Arguments>
+int run_on_host(Form form, Function function, Arguments... arguments) {
+  const bool was_in_host = std::exchange(is_in_host, is_in_host || form == Form::blocking);
+  const int code = function(arguments...);
+  is_in_host = was_in_host;
+  return code;
+}
 
-// Under another component, such as coll/monitoring, no call comes straight from a binding.
-bool is_users(Form form, bool from_binding, ucg_mca_module_h module) {
-  return from_binding || (form != Form::nonblocking && !ucg_mca_is_on_top(module));
+bool is_constructors(const Call& call) {
+  return ucg_mca_is_constructors(call.send.buffer) || ucg_mca_is_constructors(call.recv.buffer);
 }
 
 int post(Communicator& comm, const Call& call, Form form, MPI_Request* handle) noexcept {
@@ -59,6 +48,8 @@ int post(Communicator& comm, const Call& call, Form form, MPI_Request* handle) n
 template <class Describe>
 [[gnu::always_inline]] inline int serve(Form form, const Describe& describe, MPI_Request* request,
                                         ucg_mca_module_h module) {
+  // First, since a constructor's step may run while another thread uses the communicator.
+  if (form == Form::nonblocking && is_constructors(describe())) return to_host;
   Communicator* comm = ucg_mca_enter(module)->communicator();
   if (comm == nullptr) return MPI_ERR_NO_MEM;
   return form == Form::blocking ? run_blocking(*comm, describe)
@@ -80,34 +71,31 @@ void ucg_mca_free_operation(void* operation) {
 }
 
 // The body of an entry point. `attempt` gives an MPI error code, or to_host.
-#define ENTRY_BODY(entry, form, binding_name, collective, attempt, ...)                          \
-  {                                                                                              \
-    static const Binding binding(binding_name);                                                  \
-    if (is_users(form, binding.contains(__builtin_return_address(0)), module)) {                 \
-      if (const int code = attempt; code != to_host) return code;                                \
-    }                                                                                            \
-    const auto [function, below] = ucg_mca_fallback(module, static_cast<int>(form), collective); \
-    return reinterpret_cast<decltype(&(entry))>(function)(__VA_ARGS__, below);                   \
+#define ENTRY_BODY(entry, form, collective, attempt, ...)                                         \
+  {                                                                                               \
+    if (const int code = may_serve(form) ? attempt : to_host; code != to_host) return code;       \
+    const auto [function, below] = ucg_mca_fallback(module, static_cast<int>(form), collective);  \
+    return run_on_host(form, reinterpret_cast<decltype(&(entry))>(function), __VA_ARGS__, below); \
   }
 
-#define ENTRIES(Name, name, signature, id, ATTEMPT)                                               \
+#define ENTRIES(name, signature, id, ATTEMPT)                                                     \
   UCG_MCA_BLOCKING_ENTRY(name, signature)                                                         \
-  ENTRY_BODY(ucg_mca_##name, Form::blocking, "PMPI_" #Name, id,                                   \
+  ENTRY_BODY(ucg_mca_##name, Form::blocking, id,                                                  \
              ATTEMPT(Form::blocking, name, signature, id, nullptr), signature(UCG_PASS, , ) comm) \
   UCG_MCA_NONBLOCKING_ENTRY(name, signature)                                                      \
-  ENTRY_BODY(ucg_mca_i##name, Form::nonblocking, "PMPI_I" #name, id,                              \
+  ENTRY_BODY(ucg_mca_i##name, Form::nonblocking, id,                                              \
              ATTEMPT(Form::nonblocking, name, signature, id, request),                            \
              signature(UCG_PASS, , ) comm, request)                                               \
   UCG_MCA_PERSISTENT_ENTRY(name, signature)                                                       \
-  ENTRY_BODY(ucg_mca_##name##_init, Form::persistent, "PMPIX_" #Name "_init", id,                 \
+  ENTRY_BODY(ucg_mca_##name##_init, Form::persistent, id,                                         \
              ATTEMPT(Form::persistent, name, signature, id, request),                             \
              signature(UCG_PASS, , ) comm, info, request)
 
 #define SERVE(form, name, signature, id, request) \
   serve(form, UCG_CALL(id, signature), request, module)
 #define COUNT(form, name, signature, id, request) count_neighbor_call(#name, comm)
-#define SERVED(Name, name, signature, id) ENTRIES(Name, name, signature, id, SERVE)
-#define COUNTED(Name, name, signature, id) ENTRIES(Name, name, signature, id, COUNT)
+#define SERVED(Name, name, signature, id) ENTRIES(name, signature, id, SERVE)
+#define COUNTED(Name, name, signature, id) ENTRIES(name, signature, id, COUNT)
 
 static_assert(static_cast<int>(Form::nonblocking) == UCG_MCA_NONBLOCKING &&
               static_cast<int>(Form::persistent) == UCG_MCA_PERSISTENT);

@@ -1,5 +1,6 @@
 /* The component's part of one communicator: its entry points, its fallbacks and its hints. */
 #include <ompi/communicator/communicator.h>
+#include <ompi/datatype/ompi_datatype.h>
 #include <ompi/mca/coll/coll.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -91,10 +92,6 @@ ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int colle
   return ((ucg_mca_module_t*)module)->fallbacks[form][collective];
 }
 
-bool ucg_mca_is_on_top(ucg_mca_module_h module) {
-  return ((ucg_mca_module_t*)module)->comm->c_coll->coll_allreduce_module == module;
-}
-
 /* Components are enabled from the lowest priority up. Where none is below us, we stay out. */
 static bool take_fallback(ucg_mca_fallback_t* fallback, ucg_mca_fallback_t below) {
   if (below.function == NULL || below.module == NULL) return false;
@@ -115,9 +112,12 @@ static bool take_fallback(ucg_mca_fallback_t* fallback, ucg_mca_fallback_t below
 
 static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   ucg_mca_module_t* module = (ucg_mca_module_t*)base;
+  const bool is_inter = OMPI_COMM_IS_INTER(comm);
+  if (!is_inter && !ucg_mca_is_all_on_ucg(comm)) return OMPI_ERR_NOT_SUPPORTED;
   module->comm = comm;
-  module->attachment = ucg_mca_attach(comm);
-  if (module->attachment == NULL) return OMPI_ERR_OUT_OF_RESOURCE;
+  module->attachment =
+      ucg_mca_attach((ucg_mca_comm_t){comm, ompi_comm_size(comm), ompi_comm_get_cid(comm), is_inter,
+                                      comm->c_local_group == MPI_COMM_WORLD->c_local_group});
   UCG_COLLECTIVES(TAKE_OVER_FORMS)
   UCG_NEIGHBOR_COLLECTIVES(TAKE_OVER_FORMS)
   subscribe(comm, true);
@@ -144,6 +144,10 @@ static void destruct(ucg_mca_module_t* module) {
 static OBJ_CLASS_INSTANCE(ucg_mca_module_t, mca_coll_base_module_t, construct, destruct);
 
 ucg_mca_module_h ucg_mca_new_module(void) { return (ucg_mca_module_h)OBJ_NEW(ucg_mca_module_t); }
+
+bool ucg_mca_has_envelope(MPI_Datatype type) {
+  return type->args != NULL || ompi_datatype_is_predefined(type);
+}
 
 void ucg_mca_retain(void* object) { OBJ_RETAIN(object); }
 

@@ -28,6 +28,7 @@ static int start(size_t count, MPI_Request* all) {
     MPI_Request request = all[i];
     if (request->req_state != OMPI_REQUEST_INACTIVE) return MPI_ERR_REQUEST;
     request->req_state = OMPI_REQUEST_ACTIVE;
+    request->req_type = OMPI_REQUEST_COLL;
     request->req_complete = REQUEST_PENDING;
     const int error = ucg_mca_start_operation(((ucg_mca_request_t*)request)->operation);
     if (error != MPI_SUCCESS) {
@@ -79,6 +80,8 @@ MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation)
 
 void ucg_mca_complete(MPI_Request request, int error) {
   request->req_status.MPI_ERROR = error;
+  /* Only for this type does a wait call the communicator's error handler, and not the world's. */
+  if (error != MPI_SUCCESS) request->req_type = OMPI_REQUEST_PML;
   HAND_OVER(request);
   ompi_request_complete(request, true);
 }
@@ -87,7 +90,11 @@ int ucg_mca_free_request(MPI_Request* handle) {
   MPI_Request request = *handle;
   TAKE_OVER(request);
   ucg_mca_free_operation(((ucg_mca_request_t*)request)->operation);
-  ucg_mca_release(request->req_mpi_object.comm);
+  /* A wait frees a failed request first, and then uses its communicator. So a last reference is
+   * left for MPI_Finalize to release. */
+  opal_object_t* comm = (opal_object_t*)request->req_mpi_object.comm;
+  if (request->req_type == OMPI_REQUEST_COLL || comm->obj_reference_count > 1)
+    ucg_mca_release(comm);
   OMPI_REQUEST_FINI(request);
   HAND_OVER(request);
   opal_free_list_return(&requests, &request->super);

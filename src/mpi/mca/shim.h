@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <ucg/types.h>
 
 #include "mpi/core/signatures.h"
@@ -27,6 +28,7 @@ typedef struct {
 
 /* ---- The C half ---- */
 
+int ucg_mca_open_lifetime(int priority);
 int ucg_mca_open_requests(void);
 void ucg_mca_close_requests(void);
 ucg_mca_module_h ucg_mca_new_module(void);
@@ -34,7 +36,16 @@ ucg_mca_module_h ucg_mca_new_module(void);
 /* Also passes on any hint that has been set since the last call. */
 ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h base);
 ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int collective);
-bool ucg_mca_is_on_top(ucg_mca_module_h module);
+
+/* Of an intracommunicator. A process of another job has the world rank MPI_UNDEFINED. */
+int ucg_mca_world_rank(MPI_Comm comm, int rank);
+bool ucg_mca_is_all_on_ucg(MPI_Comm comm);
+
+/* Whether a buffer belongs to one of Open MPI's own constructors. The first call comes first. */
+void ucg_mca_watch_constructors(void);
+bool ucg_mca_is_constructors(const void* buffer);
+
+bool ucg_mca_has_envelope(MPI_Datatype type);
 
 /* Null if there is no memory. */
 MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation);
@@ -54,11 +65,25 @@ int ucg_mca_reap(MPI_Request* request);
 
 /* ---- The C++ half ---- */
 
+/* In this order. */
+void ucg_mca_end_loading(void);
 void ucg_mca_register(void);
+void ucg_mca_start(void);
 void ucg_mca_shut_down(void);
 
-/* Null if there is no memory. */
-ucg_mca_attachment_h ucg_mca_attach(MPI_Comm comm);
+/* Says why, and ends the job. */
+void ucg_mca_abort(const char* why);
+
+/* What Open MPI knows of a communicator that it is making. */
+typedef struct {
+  MPI_Comm handle;
+  int size;
+  uint32_t context_id;
+  bool is_inter;
+  bool has_worlds_ranks;
+} ucg_mca_comm_t;
+
+ucg_mca_attachment_h ucg_mca_attach(ucg_mca_comm_t comm);
 void ucg_mca_detach(ucg_mca_attachment_h attachment);
 void ucg_mca_take_hint(ucg_mca_attachment_h attachment, const char* key, const char* value);
 

@@ -1,14 +1,8 @@
 #include "mpi/preload/interpose.hpp"
 
+#include "mpi/core/ucs_signals.hpp"
+
 namespace ucg::mpi {
-namespace {
-
-void* library_of(void* function) {
-  Dl_info where = {};
-  return dladdr(function, &where) != 0 ? where.dli_fbase : nullptr;
-}
-
-}  // namespace
 
 void* outermost(const char* name, const char* profiling_name, void* ours) {
   void* next = dlsym(RTLD_NEXT, name);

@@ -1,16 +1,19 @@
 // The start and the end of MPI, in the world model and with Sessions.
 #include <ucg/ucg.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <memory>
 #include <string_view>
+#include <utility>
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/runtime.hpp"
 #include "mpi/preload/communicators.hpp"
 #include "mpi/preload/holds.hpp"
 #include "mpi/preload/interpose.hpp"
+#include "mpi/preload/presence.hpp"
+#include "util/process_state.hpp"
 
 using namespace ucg::mpi;
 
@@ -45,13 +48,18 @@ class PreloadRoute final : public Route {
 constinit PreloadRoute route;
 std::recursive_mutex changing;
 int users = 0;  // the world and the sessions
+bool has_world = false;
+
+// Before the host makes a UCP worker, or meets the other ranks.
+void prepare() {
+  ucg_claim_settings();
+  guarded(presence::announce);
+}
 
 // Adds a user of MPI. The first one provides a communicator of this process alone.
 template <class MakeSelf>
 void enter(bool threads, const MakeSelf& make_self) {
-  if (threads && runtime::is_single_threaded())
-    std::fputs("UCG: started without MPI_THREAD_MULTIPLE; call collectives one at a time\n",
-               stderr);
+  if (threads) runtime::allow_threads();
   route.threads |= threads;
   if (users++ > 0) return;
   runtime::take_route(route);
@@ -72,16 +80,41 @@ void leave() {
   route.threads = false;
 }
 
+// Unless all ranks are on UCG, one that is comes before one that is not.
+void require_ucg_on_next_rank() {
+  int rank = 0;
+  int size = 0;
+  check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));
+  check(PMPI_Comm_size(MPI_COMM_WORLD, &size));
+  const int next = (rank + 1) % size;
+  if (next == rank || !presence::is_missing(next)) return;
+  std::fprintf(stderr,
+               "UCG: rank %d runs on UCG, but rank %d does not. Start all ranks with ucg_run\n",
+               rank, next);
+  runtime::abort_job();
+}
+
+void leave_world() {
+  if (!std::exchange(has_world, false)) return;
+  runtime::barrier(MPI_COMM_WORLD);
+  leave();
+}
+
 void enter_world() {
   const std::lock_guard guard(changing);
+  const ucg::ProcessStateGuard state;
+  require_ucg_on_next_rank();
   int level = MPI_THREAD_SINGLE;
   check(PMPI_Query_thread(&level));
   enter(level == MPI_THREAD_MULTIPLE,
         [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
+  has_world = true;
   const Hints hints = read_variables();
   // The first attributes are deleted last, so the user's callbacks still find UCG running.
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) communicators::find(comm)->add_hints(hints);
-  runtime::at_finalize<leave>();
+  runtime::at_finalize<leave_world>();
+  communicators::find(MPI_COMM_WORLD)
+      ->set_derivation({std::make_shared<ParentGroup>(MPI_COMM_WORLD), 0, true});
 }
 
 #if UCG_HOST_HAS_MPI_4
@@ -130,20 +163,20 @@ void stop_if_last() {
   own_session = {};
 #endif
   runtime::stop();
+  presence::close();
 }
 
 }  // namespace
 
 UCG_INTERPOSE(Init, (int* argc, char*** argv), (argc, argv)) {
-  ucg_claim_settings();
+  prepare();
   const int code = UCG_HOST(PMPI_Init)(argc, argv);
   return code == MPI_SUCCESS ? guarded(enter_world) : code;
 }
 
 UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided),
               (argc, argv, required, provided)) {
-  ucg_claim_settings();
-  if (runtime::is_single_threaded()) required = std::min<int>(required, MPI_THREAD_SERIALIZED);
+  prepare();
   const int code = UCG_HOST(PMPI_Init_thread)(argc, argv, required, provided);
   return code == MPI_SUCCESS ? guarded(enter_world) : code;
 }
@@ -153,6 +186,7 @@ UCG_INTERPOSE(Finalize, (), ()) {
   route.finalizing = users == 1;
   const int code = UCG_HOST(PMPI_Finalize)();
   route.finalizing = false;
+  guarded(leave_world);  // MPICH 4.0 keeps MPI_COMM_SELF for as long as there is a session.
   stop_if_last();
   return code;
 }
@@ -162,7 +196,7 @@ UCG_INTERPOSE(Finalize, (), ()) {
 UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session* session),
               (info, handler, session)) {
   const std::lock_guard guard(changing);
-  ucg_claim_settings();
+  prepare();
   if (const int code = UCG_HOST(PMPI_Session_init)(info, handler, session)) return code;
   return guarded([&] {
     enter(allows_threads(*session), [&](MPI_Comm* self) {

@@ -1,6 +1,9 @@
 // Spawned processes inherit the launcher's environment and not ours. They start through ucg_run,
 // or a communicator merged with them would have UCG on only some of its ranks.
+#include <array>
+#include <deque>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,14 +21,40 @@ std::string path_of_ucg_run() {
   return (folder / UCG_LIB_TO_BIN / "ucg_run").lexically_normal();
 }
 
-// ucg_run's arguments for running `command`.
-std::vector<char*> arguments_for(const char* command, char** arguments) {
-  std::vector<char*> all;
-  for (const char* word : {"--mpi", UCG_MPI_NAME, command}) all.push_back(const_cast<char*>(word));
-  while (arguments != MPI_ARGV_NULL && *arguments != nullptr) all.push_back(*arguments++);
-  all.push_back(nullptr);
-  return all;
-}
+// The arguments and the info with which ucg_run starts one command.
+class Launch {
+ public:
+  Launch(const char* command, char** own_arguments, MPI_Info own_info) : info(own_info) {
+    add({"--mpi", UCG_MPI_NAME});
+    int has_path = 0;
+    if (info != MPI_INFO_NULL)
+      check(PMPI_Info_get(info, "path", MPI_MAX_INFO_VAL, path_.data(), &has_path));
+    if (has_path) add({"--path", path_.data()});
+    add({"--", command});
+    while (own_arguments != MPI_ARGV_NULL && *own_arguments != nullptr) add({*own_arguments++});
+    add({nullptr});
+    if (!has_path) return;
+    // Or the launcher would look for ucg_run there.
+    check(PMPI_Info_dup(own_info, &info));
+    owns_info_ = true;
+    PMPI_Info_delete(info, "path");
+  }
+  Launch(const Launch&) = delete;
+  ~Launch() {
+    if (owns_info_) PMPI_Info_free(&info);
+  }
+
+  std::vector<char*> arguments;
+  MPI_Info info;
+
+ private:
+  void add(std::initializer_list<const char*> words) {
+    for (const char* word : words) arguments.push_back(const_cast<char*>(word));
+  }
+
+  std::array<char, MPI_MAX_INFO_VAL + 1> path_ = {};
+  bool owns_info_ = false;
+};
 
 bool is_root(MPI_Comm comm, int root) {
   int rank = 0;
@@ -39,13 +68,13 @@ UCG_INTERPOSE(Comm_spawn,
                MPI_Comm comm, MPI_Comm* children, int* codes),
               (command, argv, processes, info, root, comm, children, codes)) {
   std::string runner;
-  std::vector<char*> arguments;
+  std::optional<Launch> launch;
   const int code = guarded([&] {
     if (!is_root(comm, root) || command == nullptr) return;
     runner = path_of_ucg_run();
-    arguments = arguments_for(command, argv);
+    argv = launch.emplace(command, argv, info).arguments.data();
+    info = launch->info;
     command = runner.c_str();
-    argv = arguments.data();
   });
   if (code != MPI_SUCCESS) return raise(comm, code);
   return UCG_HOST(PMPI_Comm_spawn)(command, argv, processes, info, root, comm, children, codes);
@@ -57,18 +86,21 @@ UCG_INTERPOSE(Comm_spawn_multiple,
               (count, commands, argvs, processes, infos, root, comm, children, codes)) {
   std::string runner;
   std::vector<char*> runners;
-  std::vector<std::vector<char*>> arguments;
+  std::deque<Launch> launches;
   std::vector<char**> lists;
+  std::vector<MPI_Info> their_infos;
   const int code = guarded([&] {
-    if (!is_root(comm, root) || commands == nullptr) return;
+    if (!is_root(comm, root) || commands == nullptr || infos == nullptr) return;
     runner = path_of_ucg_run();
     for (int index = 0; index < count; ++index) {
       char** own = argvs != MPI_ARGVS_NULL ? argvs[index] : MPI_ARGV_NULL;
       runners.push_back(runner.data());
-      lists.push_back(arguments.emplace_back(arguments_for(commands[index], own)).data());
+      lists.push_back(launches.emplace_back(commands[index], own, infos[index]).arguments.data());
+      their_infos.push_back(launches.back().info);
     }
     commands = runners.data();
     argvs = lists.data();
+    infos = their_infos.data();
   });
   if (code != MPI_SUCCESS) return raise(comm, code);
   return UCG_HOST(PMPI_Comm_spawn_multiple)(count, commands, argvs, processes, infos, root, comm,

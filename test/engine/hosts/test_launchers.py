@@ -66,16 +66,14 @@ def test_a_node_aware_bcast_crosses_to_each_other_host_once(mpi):
     assert sum(copies_received(mpi, 1).values()) > 3.5  # one that is not does worse
 
 
-@pytest.mark.parametrize("earlier_calls, awaited", [
-    (0, "all ranks to make their first call"),
-    pytest.param(1, "rank 2", marks=pytest.mark.only("mpich")),
-], ids=["first call", "later call"])
-def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls, awaited):
+@pytest.mark.parametrize("earlier_calls", [0, pytest.param(1, marks=pytest.mark.only("mpich"))],
+                         ids=["first call", "later call"])
+def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls):
     mpi.placement = (1, 1, 2)
     run = mpi.run(3, [program(mpi, "absent_rank"), earlier_calls],
                   {"GATHER_ALGORITHM": "linear", "TIMEOUT": "3s"}, succeeds=False)
     assert ("gather on MPI_COMM_WORLD of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s, rank 0 still waits "
-            f"for {awaited}\n") in run.stderr
+            "for rank 2\n") in run.stderr
     assert "rank 0 got an error" in run.stdout
 
 

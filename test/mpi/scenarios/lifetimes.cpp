@@ -7,6 +7,7 @@
 #include <chrono>
 #include <filesystem>
 #include <latch>
+#include <mutex>
 #include <thread>
 
 #include "harness/communicator.hpp"
@@ -178,10 +179,18 @@ SCENARIO(spawn_and_merge) {
     MPI_Info info = MPI_INFO_NULL;
     MPI_Info_create(&info);
     MPI_Info_set(info, "wdir", folder.c_str());
+    std::filesystem::path command = std::filesystem::read_symlink("/proc/self/exe");
+    if (option("found_by") == "path") {
+      MPI_Info_set(info, "path", command.parent_path().c_str());
+      command = command.filename();
+    } else if (option("found_by") == "wdir") {
+      if (rank_in() == 0 && !exists(folder / "child")) create_symlink(command, folder / "child");
+      command = "./child";
+    }
     std::string scenario = "spawn_and_merge";
     std::array<char*, 2> arguments{scenario.data(), nullptr};
-    MPI_Comm_spawn(std::filesystem::read_symlink("/proc/self/exe").c_str(), arguments.data(), 2,
-                   info, 0, MPI_COMM_WORLD, &inter, MPI_ERRCODES_IGNORE);
+    MPI_Comm_spawn(command.c_str(), arguments.data(), 2, info, 0, MPI_COMM_WORLD, &inter,
+                   MPI_ERRCODES_IGNORE);
     MPI_Info_free(&info);
   }
   MPI_Comm merged = MPI_COMM_NULL;
@@ -191,14 +200,72 @@ SCENARIO(spawn_and_merge) {
 }
 
 #ifdef MPI_SESSION_NULL
-BARE_SCENARIO(session_without_init) {
+static MPI_Session start_session(const char* thread_level) {
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "thread_level", thread_level);
   MPI_Session session = MPI_SESSION_NULL;
-  MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Session_init(info, MPI_ERRORS_ARE_FATAL, &session);
+  MPI_Info_free(&info);
+  return session;
+}
+
+static MPI_Comm communicator_of(MPI_Session session, const char* process_set) {
   MPI_Group group = MPI_GROUP_NULL;
-  MPI_Group_from_session_pset(session, "mpi://WORLD", &group);
+  MPI_Group_from_session_pset(session, process_set, &group);
   MPI_Comm handle = MPI_COMM_NULL;
   MPI_Comm_create_from_group(group, "ucg.test", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &handle);
   MPI_Group_free(&group);
+  return handle;
+}
+
+// The hosts take no locks of their own here, so the threads' calls are of a kind that never waits.
+// They all count in one row of the report, which loses calls unless UCG locks.
+SCENARIO(session_raises_thread_level) {
+  check(MPI_COMM_WORLD, {.collective = allreduce});
+  MPI_Session session = start_session("MPI_THREAD_MULTIPLE");
+  {
+    const Communicator self(communicator_of(session, "mpi://SELF"));
+    std::vector<Communicator> comms;
+    comms.reserve(4);
+    for (int thread = 0; thread < 4; ++thread)
+      MPI_Barrier(comms.emplace_back(Communicator::duplicate(self)));
+    std::mutex looking_up;
+    std::latch start(std::ssize(comms));
+    std::vector<std::jthread> workers;
+    workers.reserve(comms.size());
+    for (const MPI_Comm comm : comms)
+      workers.emplace_back([&, comm] {
+        {
+          const std::lock_guard guard(looking_up);
+          MPI_Barrier(comm);
+        }
+        start.arrive_and_wait();
+        for (int round = 0, sum = 0; round < 100000; ++round) {
+          MPI_Allreduce(&round, &sum, 1, MPI_INT, MPI_SUM, comm);
+          EXPECT(sum == round);
+        }
+      });
+  }
+  MPI_Session_finalize(&session);
+}
+
+BARE_SCENARIO(session_around_the_world) {
+  MPI_Session session = start_session("MPI_THREAD_SINGLE");
+  MPI_Init(nullptr, nullptr);
+  check(MPI_COMM_WORLD, {.collective = allreduce});
+  {
+    const Communicator comm(communicator_of(session, "mpi://WORLD"));
+    MPI_Finalize();
+    check(comm, {.collective = allreduce});
+  }
+  MPI_Session_finalize(&session);
+  std::_Exit(EXIT_SUCCESS);  // The report is due by now, and not at exit.
+}
+
+BARE_SCENARIO(session_without_init) {
+  MPI_Session session = start_session("MPI_THREAD_SINGLE");
+  MPI_Comm handle = communicator_of(session, "mpi://WORLD");
   {
     const Communicator comm(handle);
     MPI_Comm_split(comm, rank_in(comm) % 2, 0, &handle);
