@@ -194,7 +194,8 @@ enum ucg_collective_params_field {
   UCG_COLLECTIVE_PARAM_FIELD_USER_OP = 1 << 5,
   UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS = 1 << 6,
   UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS = 1 << 7,
-  UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8 /* done, done_arg */
+  UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8, /* done, done_arg */
+  UCG_COLLECTIVE_PARAM_FIELD_RECEIVED = 1 << 9
 };
 
 enum ucg_collective_flags {
@@ -216,8 +217,9 @@ enum ucg_collective_flags {
  *   Scatterv                         send_blocks at the root, count elsewhere
  *   Alltoallv, Alltoallw             send_blocks, recv_blocks
  *
- * Members must agree on the number of bytes; in a reduction also on the type and the op. The struct
- * is copied, but buffers and the arrays of blocks must last as long as the request is used. */
+ * Members must agree on the number of bytes; in a reduction also on the type and the op. In Gatherv,
+ * Scatterv, Alltoallv and Alltoallw, a message that is not empty may be shorter than its receiver's
+ * count. The struct is copied, but buffers and arrays must last as long as the request is used. */
 typedef struct {
   uint64_t field_mask;
   ucg_collective_t collective; /* required */
@@ -236,10 +238,15 @@ typedef struct {
    * starts it. It may free or restart the request. */
   void (*done)(ucs_status_t status, void* arg);
   void* done_arg;
+  /* For Gatherv, Scatterv, Alltoallv and Alltoallw: an entry for each block of `recv_buffer`. The
+   * entry of each block that UCG writes gets the number of bytes that it has written. */
+  size_t* received;
 } ucg_collective_params_t;
 
 /* As in MPI, each of the three forms matches only its own kind on the other members, in the order
- * of these calls. */
+ * of these calls. A call counts even if its parameters are refused, and then also fails on the
+ * members that depend on it. The group stays usable. */
+typedef enum { UCG_FORM_BLOCKING, UCG_FORM_NON_BLOCKING, UCG_FORM_PERSISTENT } ucg_form_t;
 
 /* Runs a collective to its end. */
 ucs_status_t ucg_collective_run(ucg_group_h group, const ucg_collective_params_t* params);
@@ -253,6 +260,11 @@ ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params
  * After 16 million on one group, the result is UCG_ERR_HOST. */
 ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,
                                  ucg_request_h* request);
+
+/* Takes the place of one of the three calls above, on a member that cannot make it. Members that
+ * depend on this one fail with `reason`. If all members skip the call, `reason` is UCS_OK, and
+ * nothing is sent. Returns `reason`, or the group's failure. */
+ucs_status_t ucg_collective_skip(ucg_group_h group, ucg_form_t form, ucs_status_t reason);
 
 /* Starts a persistent request that is not running. */
 ucs_status_t ucg_request_start(ucg_request_h request);

@@ -113,12 +113,4 @@ std::size_t Blocks::packed_offset(std::size_t block) const {
                         : block / ranks * offsets_.back() + offsets_[block % ranks];
 }
 
-void Blocks::move_result_to_front() const {
-  const Rank rank = plan_->members.rank;
-  const std::size_t length = operands_->count * operands_->element_size;
-  const std::size_t offset = geometry_ == Geometry::equal ? rank * length : offsets_[rank];
-  auto* vector = const_cast<std::byte*>(operands_->input);
-  if (length > 0 && offset > 0) std::memmove(vector, vector + offset, length);
-}
-
 }  // namespace ucg

@@ -38,8 +38,6 @@ class Blocks {
     return per_rank ? extent_ * plan_->members.layout.size() : extent_;
   }
 
-  // Reduce_scatter in place leaves its result in this rank's block, but must end with it in front.
-  void move_result_to_front() const;
   void trim() { scratch_.trim(); }
 
  private:
@@ -51,7 +49,7 @@ class Blocks {
   std::size_t split_offset(std::size_t block) const;
   std::size_t packed_offset(std::size_t block) const;
 
-  // By Buffer. The input is written only in place, when it is the caller's receive buffer.
+  // By Buffer. The input is never written.
   std::array<std::byte*, 3> base_{};
   std::array<std::size_t, 3> stride_{};
   std::size_t length_ = 0;  // of one block in this segment; the shorter ones if they differ

@@ -5,6 +5,7 @@
 
 #include <ucg/ucg.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,7 +14,7 @@
 #include "algorithms/registry.hpp"
 #include "reduce/kernels.hpp"
 #include "topo/layout.hpp"
-#include "transport/tag.hpp"
+#include "transport/header.hpp"
 
 namespace ucg {
 
@@ -29,16 +30,6 @@ struct Members {
   std::uint64_t cache_share = UINT64_MAX;  // this process's bytes of the last-level cache
 };
 
-// The tags of one lane of one group.
-struct Tags {
-  Tag to(Rank peer) const { return sender_tag(first_sender_ids[peer] + rank) | lane; }
-  Tag from(Rank peer) const { return sender_tag(first_sender_ids[rank] + peer) | lane; }
-
-  const std::uint64_t* first_sender_ids;  // by rank: that member knows rank r by this id plus r
-  Rank rank;
-  std::uint32_t lane;
-};
-
 // A call's checked arguments. Buffers that it does not use on this rank are null.
 struct Operands {
   Collective collective = Collective::barrier;
@@ -49,6 +40,7 @@ struct Operands {
   std::size_t count = 0;  // of the vector, or of this rank's block
   std::size_t element_size = 1;
   ucg_blocks_t input_blocks{}, output_blocks{};  // where the lengths of blocks vary
+  std::size_t* received = nullptr;               // if asked for: gets the bytes in each block
   Kernel kernel = nullptr;
   ucg_user_op_t user_op{};  // if there is no kernel
 
@@ -59,7 +51,8 @@ struct Operands {
 // How a blocking call passes the time.
 class Waiter {
  public:
-  virtual void pause() = 0;
+  // Returns false once the wait has become so long that someone should look into it.
+  virtual bool pause() = 0;
 
   unsigned polls_between_pauses = 1;
 
@@ -67,30 +60,47 @@ class Waiter {
   ~Waiter() = default;
 };
 
+// Where the fast path has stopped.
+struct Checkpoint {
+  static constexpr std::size_t scratch_bytes = 4096;
+
+  std::uint32_t steps_done = 0;
+  alignas(64) std::array<std::byte, scratch_bytes> scratch;
+};
+
 // One algorithm with its parameters, prepared for one set of members.
 class Routine {
  public:
   virtual ~Routine() = default;
 
-  // A faster way through a small blocking call, which sends the same messages as an Execution.
-  // Returns false, having done nothing, if the call is not of the kind that it serves.
-  virtual bool run_short(const Operands& operands, Tags tags, Waiter& waiter) = 0;
+  // Runs as much of a small blocking call as is simple. Returns false unless that is all of it.
+  virtual bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
+                             Checkpoint& checkpoint) = 0;
 };
 
-// Runs one collective at a time and keeps its memory for the next. Failures are thrown as Error,
-// after which it is fit only to be destroyed.
+// Runs one collective at a time and keeps its memory for the next. No member waits.
+//
+// After Mismatch or std::bad_alloc, the call must be stopped. After Error, the execution is fit
+// only to be destroyed.
 class Execution {
  public:
   virtual ~Execution() = default;
 
-  // Neither waits; both return true at the end. The routine and operands must last until then.
+  // Both return true at the end. The routine and operands must last until then.
   virtual bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
-                     Tags tags) = 0;
+                     const Header& header, const Checkpoint* checkpoint) = 0;
   virtual bool advance() = 0;
 
-  virtual std::vector<Rank> awaited() const = 0;
-  // Withdraws what can still be withdrawn, as destruction does, but frees nothing.
-  virtual void cancel() noexcept {}
+  // Changes whenever the call moves.
+  virtual std::uint64_t progress() const = 0;
+  virtual std::vector<Rank> awaited() = 0;
+  // For a peer that has left the call: drops what is for it. Returns false if it owes a message.
+  virtual bool go_on_without(Rank peer) = 0;
+
+  // To stop a call, repeat each in turn until it returns true. The buffers are then free.
+  virtual bool stop_receiving() = 0;
+  virtual bool stop_sending() = 0;
+
   // Between calls: frees the memory that no call since the last trim has needed.
   virtual void trim() = 0;
 };

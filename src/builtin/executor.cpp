@@ -6,12 +6,14 @@
 namespace ucg {
 namespace {
 
-// How many segments of a one-way collective a sender may be ahead of its receiver.
-constexpr std::size_t segments_ahead = 8;
+// Messages that are fetched ahead of their turn, and cannot land yet, take no more than this.
+constexpr std::size_t most_bounced_ahead = 4 << 20U;
 
 bool folds(const Step& step) {
   return step.action == Action::fold_after || step.action == Action::fold_before;
 }
+
+bool lands_in_any_order(const Step& step) { return !folds(step) && !step.overwrites_step; }
 
 void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::byte* right) {
   std::size_t at = 0;
@@ -26,98 +28,152 @@ void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::b
 
 }  // namespace
 
-bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) {
-  plan_ =
-      use(static_cast<PlanCache&>(routine).find(operands.root, operands.in_place, uncached_plan_));
-  operands_ = &operands;
-  tags_ = tags;
-  signals_ = operands.collective == Collective::barrier;
-  round_ = segments_done_ = 0;
+bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment,
+                     const Header& header, const Checkpoint* checkpoint) {
+  const CollectiveTraits& traits = traits_of(operands.collective);
+  send_count_ = sends_running_ = effect_count_ = accepted_ = landed_ = round_ = 0;
   begun_ = false;
+  departed_.clear();
+  truncated_.reset();
+  operands_ = &operands;
+  header_ = header;
+  signals_ = operands.collective == Collective::barrier;
+  has_private_counts_ = traits.geometry == Geometry::private_counts;
+  if (operands.in_place && traits.reduces && traits.input_per_rank) redirect_result(operands);
+
+  plan_ = use(
+      static_cast<PlanCache&>(routine).find(operands.root, operands_->in_place, uncached_plan_));
   if (sends_.size() < plan_->widest_round) [[unlikely]] {
+    spare_bounces_.reserve(plan_->widest_round);
     effects_.resize(plan_->widest_round);
     sends_.resize(plan_->widest_round);
   }
-  blocks_.bind(*plan_, operands, segment);
+  blocks_.bind(*plan_, *operands_, segment);
   // The input needs the other half.
   outgrows_cache_ = blocks_.output_bytes() > plan_->members.cache_share / 2;
+  if (checkpoint != nullptr && checkpoint->steps_done > 0) resume(*checkpoint);
   return advance();
+}
+
+void Executor::redirect_result(const Operands& operands) {
+  out_of_place_ = operands;
+  out_of_place_.in_place = false;
+  out_of_place_.output = result_.reserve(operands.count * operands.element_size);
+  operands_ = &out_of_place_;
+}
+
+void Executor::resume(const Checkpoint& checkpoint) {
+  if (plan_->scratch_blocks > 0) {
+    const std::span<std::byte> scratch = blocks_.locate({Buffer::scratch, 0, plan_->scratch_blocks});
+    std::copy_n(checkpoint.scratch.begin(), scratch.size(), scratch.begin());
+  }
+  while (plan_->rounds[round_].end <= checkpoint.steps_done) ++round_;
+  begun_ = true;
+  begin_round(checkpoint.steps_done);
 }
 
 bool Executor::advance() {
   if (!begun_) {
-    if (!plan_->open()) return false;
-    begun_ = true;
-    if (!plan_->rounds.empty()) begin_round(plan_->rounds.front());
+    if (!open()) return false;
   } else if (plan_->uses_worker) {
     plan_->members.network->poll_transport();
   }
   if (!plan_->rounds.empty() && !run_rounds()) return false;
+  end();
+  return true;
+}
 
-  const CollectiveTraits& traits = traits_of(operands_->collective);
-  if (operands_->in_place && traits.reduces && traits.input_per_rank)
-    blocks_.move_result_to_front();
-  plan_.reset();
+bool Executor::open() {
+  if (!plan_->open()) return false;
+  begun_ = true;
+  if (!plan_->rounds.empty()) begin_round(0);
   return true;
 }
 
 bool Executor::run_rounds() {
   while (advance_round()) {
+    ++rounds_done_;
     if (++round_ == plan_->rounds.size()) {
       if (!blocks_.next_segment()) return true;
       round_ = 0;
-      ++segments_done_;
+      ++header_.segment;
     }
-    begin_round(plan_->rounds[round_]);
+    begin_round(plan_->rounds[round_].first);
   }
   return false;
 }
 
-void Executor::begin_round(const Round& round) {
+void Executor::end() {
+  if (truncated_) [[unlikely]]
+    throw Mismatch(*truncated_);
+  if (operands_ == &out_of_place_)
+    std::copy_n(operands_->output, operands_->count * operands_->element_size,
+                const_cast<std::byte*>(operands_->input));
+  plan_.reset();
+}
+
+void Executor::begin_round(std::uint32_t first_step) {
+  const Round& round = plan_->rounds[round_];
   send_count_ = sends_running_ = effect_count_ = accepted_ = landed_ = 0;
+  activity_ = UINT64_MAX;
   std::uint64_t stamp = 0;
-  for (std::uint32_t i = round.first; i < round.first_other; ++i)
-    begin_send(plan_->steps[i], stamp);
-  for (std::uint32_t i = round.first_other; i < round.end; ++i) begin_effect(plan_->steps[i]);
+  std::uint32_t step = first_step;
+  for (; step < round.first_other; ++step) begin_send(plan_->steps[step], stamp);
+  for (; step < round.end; ++step) begin_effect(plan_->steps[step]);
+}
+
+Header Executor::header_for(std::size_t length) const {
+  Header header = header_;
+  if (has_private_counts_) header.bytes = length;
+  return header;
 }
 
 void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   const std::span<const std::byte> data = blocks_.locate(step.left);
-  if (data.empty() && !signals_) return;
-  const CollectiveTraits& traits = traits_of(operands_->collective);
-  const bool confirmed = (segments_done_ + 1) % segments_ahead == 0 && !traits.synchronizes;
-  if (!confirmed && step.channel != nullptr &&
-      send_at_once(*step.channel, tags_.to(step.peer), data))
+  if ((data.empty() && !signals_) || std::ranges::binary_search(departed_, step.peer)) return;
+  if (step.channel != nullptr && data.size() <= Cell::capacity && can_send_at_once(*step.channel)) {
+    step.channel->push(header_for(data.size()), data, Protocol::cell);
     return;
+  }
 
   if (step.shared && stamp == 0) stamp = plan_->members.network->new_stamp();
   Send& send = sends_[send_count_++];
   send.peer = step.peer;
   send.ended = false;
+  ++sends_running_;
   // Readers of one process's memory contend in the kernel, so data for several goes through slots.
-  send.message.start(route_of(step), data,
+  const bool is_only_stored = !traits_of(operands_->collective).reduces && !step.shared;
+  send.message.start(*step.link, header_for(data.size()), data,
                      {.grain = operands_->grain(),
-                      .confirmed = confirmed,
-                      .single_copy = plan_->saves_work && !traits.reduces && !step.shared,
+                      .single_copy = plan_->saves_work && is_only_stored,
                       .stamp = step.shared ? stamp : 0});
   send.ended = send.message.advance();
-  if (!send.ended) ++sends_running_;
+  if (send.ended) --sends_running_;
 }
 
 void Executor::begin_effect(const PlanStep& step) {
   const std::span<std::byte> target = blocks_.locate(step.target);
-  const Link* link = step.link;
-  if (target.empty() && (!signals_ || link == nullptr)) return;
+  const bool copies_own_block = has_private_counts_ && step.action == Action::copy;
+  if (target.empty() && !copies_own_block && (!signals_ || step.link == nullptr)) return;
   Effect& effect = effects_[effect_count_++];
   effect.step = &step;
   effect.target = target;
-  effect.bounced = nullptr;
-  if (link == nullptr || link->channel() != nullptr) return;
+  effect.has_arrived = false;
+  if (step.link != nullptr)
+    effect.message.start(*step.link, header_for(target.size()), target.size(), has_private_counts_);
+  else if (copies_own_block)
+    fit_target(effect, blocks_.locate(step.left).size());
+}
 
-  if (!target.empty() && (folds(step) || step.overwrites_send || step.overwrites_step))
-    effect.bounced = effect.bounce.reserve(target.size());
-  effect.transfer =
-      route_of(step).receive(effect.bounced ? std::span(effect.bounced, target.size()) : target);
+// Where counts are private, a receiver's is an upper bound. A longer message is dropped, and the
+// schedule goes on, so that the other ranks' calls succeed.
+void Executor::fit_target(Effect& effect, std::size_t length) {
+  const std::size_t room = effect.target.size();
+  if (length > room && !truncated_)
+    truncated_.emplace(effect.step->link, header_for(room), header_for(length));
+  effect.target = effect.target.first(length <= room ? length : 0);
+  if (operands_->received != nullptr && effect.step->target.buffer == Buffer::output)
+    operands_->received[effect.step->target.first] = effect.target.size();
 }
 
 bool Executor::advance_round() {
@@ -127,52 +183,69 @@ bool Executor::advance_round() {
     if (accepted_ == effect_count_ || !accept(effects_[accepted_])) break;
     ++accepted_;
   }
+  if (plan_->uses_worker && accepted_ + 1 < effect_count_) accept_ahead();
   return landed_ == effect_count_ && sends_running_ == 0;
 }
 
 void Executor::advance_sends() {
-  for (Send& send : std::span(sends_).first(send_count_)) {
+  for (Send& send : sends()) {
     if (send.ended) continue;
     send.ended = send.message.advance();
     if (send.ended) --sends_running_;
   }
 }
 
-bool Executor::accept(Effect& effect) {
-  const Link* link = effect.step->link;
-  if (link == nullptr) return true;
-  return link->channel() != nullptr ? accept_from_channel(effect) : effect.transfer.finished();
+// A transport carries several messages at once, and each waits for its receiver to ask.
+void Executor::accept_ahead() {
+  const std::uint64_t activity = plan_->members.network->activity();
+  if (std::exchange(activity_, activity) == activity) return;
+  for (Effect& effect : unaccepted().subspan(1)) {
+    if (effect.step->link == nullptr || effect.step->channel != nullptr) continue;
+    if (!effect.has_arrived && !(lands_in_any_order(*effect.step) && may_land(effect))) {
+      const std::optional<Fragment> first = effect.message.peek();
+      if (!first || first->brings_data() ||
+          bounced_bytes_ + effect.target.size() > most_bounced_ahead)
+        continue;
+    }
+    accept(effect);
+  }
 }
 
-bool Executor::accept_from_channel(Effect& effect) {
+bool Executor::accept(Effect& effect) {
   const PlanStep& step = *effect.step;
-  if (!accepting_) {
-    incoming_.start(route_of(step), effect.target.size());
-    const Incoming::Arrival arrival = incoming_.peek();
-    if (arrival == Incoming::Arrival::nothing) return false;
-    accepting_ = true;
-    const bool in_turn = landed_ == accepted_ || (!folds(step) && !step.overwrites_step);
-    const bool by_pieces = operands_->kernel != nullptr && arrival == Incoming::Arrival::pieces;
-    if (!effect.target.empty() && (!in_turn || !may_land(effect) || (folds(step) && !by_pieces)))
-      effect.bounced = effect.bounce.reserve(effect.target.size());
+  if (step.link == nullptr) return true;
+  if (!effect.has_arrived) {
+    const std::optional<Fragment> first = effect.message.peek();
+    if (!first) return false;
+    place(effect, *first);
   }
 
-  std::byte* into = effect.bounced != nullptr ? effect.bounced : effect.target.data();
-  bool ended = false;
-  if (effect.bounced != nullptr || !folds(step)) {
-    ended = incoming_.advance(into, [&](std::size_t offset, std::span<const std::byte> piece) {
-      store(into + offset, piece, step.last_use && effect.bounced == nullptr);
+  const bool bounces = !effect.bounced.empty();
+  std::byte* into = bounces ? effect.bounced.data() : effect.target.data();
+  if (bounces || !folds(step))
+    return effect.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
+      store(into + offset, data, step.last_use && !bounces);
     });
-  } else {
-    const bool after = step.action == Action::fold_after;
-    const std::byte* own = blocks_.locate(after ? step.left : step.right).data();
-    ended = incoming_.advance(into, [&](std::size_t offset, std::span<const std::byte> piece) {
-      combine({into + offset, piece.size()}, after ? own + offset : piece.data(),
-              after ? piece.data() : own + offset);
-    });
-  }
-  accepting_ = !ended;
-  return ended;
+  const bool after = step.action == Action::fold_after;
+  const std::byte* own = blocks_.locate(after ? step.left : step.right).data();
+  return effect.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
+    combine({into + offset, data.size()}, after ? own + offset : data.data(),
+            after ? data.data() : own + offset);
+  });
+}
+
+// Decides whether a message goes straight to its target.
+void Executor::place(Effect& effect, const Fragment& first) {
+  const PlanStep& step = *effect.step;
+  const std::size_t length = effect.message.length();
+  if (has_private_counts_) fit_target(effect, length);
+  const bool is_in_turn = &effect == &effects_[landed_] || lands_in_any_order(step);
+  const bool is_fetched =
+      first.protocol == Protocol::rendezvous || first.protocol == Protocol::single_copy;
+  const bool folds_whole = folds(step) && (operands_->kernel == nullptr || is_fetched);
+  if (length > 0 && (!is_in_turn || !may_land(effect) || folds_whole || effect.target.empty()))
+    borrow_bounce(effect, length);
+  effect.has_arrived = true;
 }
 
 bool Executor::may_land(const Effect& effect) const {
@@ -181,20 +254,45 @@ bool Executor::may_land(const Effect& effect) const {
 
 void Executor::land(Effect& effect) {
   const PlanStep& step = *effect.step;
-  if (step.link != nullptr && effect.bounced == nullptr) return;
+  if (step.link != nullptr && effect.bounced.empty()) return;
   const auto own = [this](const Range& range) { return blocks_.locate(range).data(); };
   const std::span<std::byte> target = effect.target;
+  const std::byte* message = effect.bounced.data();
   switch (step.action) {
-    case Action::receive:
-      store(target.data(), {effect.bounced, target.size()}, step.last_use);
-      break;
+    case Action::receive: store(target.data(), {message, target.size()}, step.last_use); break;
     case Action::copy: store(target.data(), {own(step.left), target.size()}, step.last_use); break;
-    case Action::fold_after: combine(target, own(step.left), effect.bounced); break;
-    case Action::fold_before: combine(target, effect.bounced, own(step.right)); break;
+    case Action::fold_after:
+      if (operands_->user_op.combine == nullptr) {
+        combine(target, own(step.left), message);
+      } else {  // it overwrites its right operand
+        combine(effect.bounced, own(step.left), message);
+        store(target.data(), effect.bounced, false);
+      }
+      break;
+    case Action::fold_before: combine(target, message, own(step.right)); break;
     case Action::reduce: combine(target, own(step.left), own(step.right)); break;
     case Action::clear: std::memset(target.data(), 0, target.size()); break;
     case Action::send: break;
   }
+  give_back_bounce(effect);
+}
+
+// The latest to be given back is used again, so steps that follow each other share one.
+void Executor::borrow_bounce(Effect& effect, std::size_t bytes) {
+  Storage bounce;
+  if (!spare_bounces_.empty()) {
+    bounce = std::move(spare_bounces_.back());
+    spare_bounces_.pop_back();
+  }
+  effect.bounced = {bounce.reserve(bytes), bytes};
+  effect.bounce = std::move(bounce);
+  bounced_bytes_ += bytes;
+}
+
+void Executor::give_back_bounce(Effect& effect) {
+  if (effect.bounced.empty()) return;
+  bounced_bytes_ -= std::exchange(effect.bounced, {}).size();
+  spare_bounces_.push_back(std::exchange(effect.bounce, {}));
 }
 
 void Executor::store(std::byte* to, std::span<const std::byte> data, bool last_use) const {
@@ -215,32 +313,70 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
     return;
   }
   if (left == target.data())
-    left = static_cast<std::byte*>(std::memcpy(spare_.reserve(target.size()), left, target.size()));
+    left =
+        static_cast<std::byte*>(std::memcpy(operand_.reserve(target.size()), left, target.size()));
   if (right != target.data()) std::memcpy(target.data(), right, target.size());
   operands_->user_op.combine(left, target.data(), count, operands_->user_op.arg);
 }
 
-void Executor::trim() {
-  blocks_.trim();
-  spare_.trim();
-  for (Effect& effect : effects_) effect.bounce.trim();
+std::uint64_t Executor::progress() const {
+  std::uint64_t sum = accepted_ + (send_count_ - sends_running_);
+  if (!begun_ && plan_) sum += plan_->unopened.size();
+  for (const Send& send : std::span(sends_).first(send_count_)) sum += send.message.sent();
+  for (const Effect& effect : std::span(effects_).first(effect_count_))
+    if (effect.has_arrived) sum += effect.message.received();
+  return (rounds_done_ << 48U) + sum;
 }
 
-std::vector<Rank> Executor::awaited() const {
-  if (!begun_) return plan_->unopened;
+std::vector<Rank> Executor::awaited() {
+  if (!begun_ && plan_) return plan_->unopened;
   std::vector<Rank> ranks;
-  for (std::size_t i = accepted_; i < effect_count_; ++i) {
-    const PlanStep& step = *effects_[i].step;
-    if (step.link == nullptr) continue;
-    const bool is_missing = step.channel != nullptr ? !step.channel->peek(tags_.from(step.peer))
-                                                    : effects_[i].transfer.is_under_way();
-    if (i == accepted_ || is_missing) ranks.push_back(step.peer);
+  for (Effect& effect : unaccepted()) {
+    const bool is_next = &effect == &effects_[accepted_];
+    if (effect.step->link != nullptr && (is_next || !effect.message.has_arrived()))
+      ranks.push_back(effect.step->peer);
   }
-  for (const Send& send : std::span(sends_).first(send_count_))
+  for (const Send& send : sends())
     if (!send.ended) ranks.push_back(send.peer);
   std::ranges::sort(ranks);
   ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
   return ranks;
+}
+
+bool Executor::go_on_without(Rank peer) {
+  if (!begun_) return !plan_ || plan_->members.links[peer]->will_open();
+  if (const auto at = std::ranges::lower_bound(departed_, peer); at == departed_.end() || *at != peer)
+    departed_.insert(at, peer);
+  for (Send& send : sends())
+    if (send.peer == peer && !send.ended) send.message.abandon();
+  return std::ranges::none_of(unaccepted(), [peer](Effect& effect) {
+    return effect.step->link != nullptr && effect.step->peer == peer && effect.message.is_missing();
+  });
+}
+
+bool Executor::stop_receiving() {
+  if (!begun_) plan_.reset();
+  if (plan_ && plan_->uses_worker) plan_->members.network->poll_transport();
+  if (!std::ranges::all_of(unaccepted(), [](Effect& it) { return it.message.is_quiet(); }))
+    return false;
+  for (Effect& effect : std::span(effects_).first(effect_count_)) give_back_bounce(effect);
+  effect_count_ = accepted_ = landed_ = 0;
+  return true;
+}
+
+bool Executor::stop_sending() {
+  if (plan_ && plan_->uses_worker) plan_->members.network->poll_transport();
+  for (Send& send : sends()) send.message.stop();
+  advance_sends();
+  if (sends_running_ == 0) plan_.reset();
+  return sends_running_ == 0;
+}
+
+void Executor::trim() {
+  blocks_.trim();
+  operand_.trim();
+  result_.trim();
+  for (Storage& bounce : spare_bounces_) bounce.trim();
 }
 
 }  // namespace ucg

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,12 +18,15 @@ namespace ucg {
 
 class Executor final : public Execution {
  public:
-  bool start(Routine& routine, const Operands& operands, std::uint64_t segment, Tags tags) override;
+  bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
+             const Header& header, const Checkpoint* checkpoint) override;
   bool advance() override;
-  std::vector<Rank> awaited() const override;
-  void cancel() noexcept override {
-    for (Effect& effect : effects_) effect.transfer.cancel();
-  }
+
+  std::uint64_t progress() const override;
+  std::vector<Rank> awaited() override;
+  bool go_on_without(Rank peer) override;
+  bool stop_receiving() override;
+  bool stop_sending() override;
   void trim() override;
 
  private:
@@ -33,50 +37,68 @@ class Executor final : public Execution {
   };
 
   // Any step but a send. A message is first accepted, and then lands in its target. The two are one
-  // act unless it has to go through the bounce buffer.
+  // act unless it has to go through a bounce buffer.
   struct Effect {
     const PlanStep* step = nullptr;
     std::span<std::byte> target;
-    std::byte* bounced = nullptr;
-    Transfer transfer;  // if the message comes through the transport
+    Incoming message;
+    bool has_arrived = false;  // its first fragment
+    std::span<std::byte> bounced;
     Storage bounce;
   };
 
+  void redirect_result(const Operands& operands);
+  bool open();
+  void resume(const Checkpoint& checkpoint);
   bool run_rounds();
-  void begin_round(const Round& round);
+  void end();
+  void begin_round(std::uint32_t first_step);
   void begin_send(const PlanStep& step, std::uint64_t& stamp);
   void begin_effect(const PlanStep& step);
   bool advance_round();
   void advance_sends();
+  void accept_ahead();
   bool accept(Effect& effect);
-  bool accept_from_channel(Effect& effect);
+  void place(Effect& effect, const Fragment& first);
+  void fit_target(Effect& effect, std::size_t length);
   bool may_land(const Effect& effect) const;
   void land(Effect& effect);
+  void borrow_bounce(Effect& effect, std::size_t bytes);
+  void give_back_bounce(Effect& effect);
   void store(std::byte* to, std::span<const std::byte> data, bool last_use) const;
   void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
+  Header header_for(std::size_t length) const;
 
-  Route route_of(const PlanStep& step) const {
-    return {step.link, tags_.to(step.peer), tags_.from(step.peer)};
-  }
+  std::span<Send> sends() { return std::span(sends_).first(send_count_); }
+  std::span<Effect> unaccepted() { return std::span(effects_).first(effect_count_).subspan(accepted_); }
 
   std::unique_ptr<Plan> uncached_plan_;
   PlanUse plan_;
   const Operands* operands_ = nullptr;
-  Tags tags_{};
+  Header header_;
   bool begun_ = false;           // the links are open
   bool outgrows_cache_ = false;  // so the result may as well go straight to memory
   bool signals_ = false;         // empty messages are sent
-  std::size_t round_ = 0, segments_done_ = 0;
+  bool has_private_counts_ = false;
+  std::size_t round_ = 0;
+  std::uint64_t rounds_done_ = 0;  // in all segments
+  std::uint64_t activity_ = 0;     // the network's, at the latest accept_ahead
   Blocks blocks_;
 
   std::vector<Send> sends_;
   std::size_t send_count_ = 0, sends_running_ = 0;
   std::vector<Effect> effects_;
   std::size_t effect_count_ = 0, accepted_ = 0, landed_ = 0;
-  Incoming incoming_;  // the message being accepted from a channel
-  bool accepting_ = false;
+  std::vector<Rank> departed_;         // peers that have left the call, in order
+  std::optional<Mismatch> truncated_;  // fails the call at its end
 
-  Storage spare_;  // for a user's op, which has only two operands
+  std::vector<Storage> spare_bounces_;
+  std::size_t bounced_bytes_ = 0;
+  Storage operand_;  // for a user's op, which has only two
+
+  // Reduce_scatter in place must leave all but the front of its buffer alone.
+  Operands out_of_place_;
+  Storage result_;
 };
 
 }  // namespace ucg

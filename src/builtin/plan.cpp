@@ -4,7 +4,7 @@
 #include <bit>
 #include <ranges>
 
-#include "builtin/short_run.hpp"
+#include "builtin/fast_path.hpp"
 
 namespace ucg {
 namespace {
@@ -71,7 +71,7 @@ bool Plan::open_links() {
   if (!unopened.empty()) return false;
   for (PlanStep& step : steps)
     if (step.link != nullptr) step.channel = step.link->channel();
-  short_block_limit = short_block_limit_of(*this);
+  fast_path_limit = fast_path_limit_of(*this);
   return true;
 }
 
@@ -82,13 +82,12 @@ PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
 }
 
-[[gnu::flatten]] bool PlanCache::run_short(const Operands& operands, Tags tags, Waiter& waiter) {
+[[gnu::flatten]] bool PlanCache::run_fast_path(const Operands& operands, const Header& header,
+                                               Waiter& waiter, Checkpoint& checkpoint) {
   Plan* plan = place_of(operands.root, operands.in_place).get();
-  const std::size_t block = operands.count * operands.element_size;
-  if (plan == nullptr || plan->root != operands.root || block >= plan->short_block_limit)
-    return false;
-  ucg::run_short(*plan, operands, tags, waiter);
-  return true;
+  return plan != nullptr && plan->root == operands.root &&
+         operands.count * operands.element_size < plan->fast_path_limit &&
+         ucg::run_fast_path(*plan, operands, header, waiter, checkpoint);
 }
 
 Plan& PlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {

@@ -38,7 +38,7 @@ struct Plan {
   bool saves_work;
 
   std::vector<Rank> unopened;
-  std::size_t short_block_limit = 0;  // run_short takes blocks below this length
+  std::size_t fast_path_limit = 0;  // it takes blocks below this length
   bool uses_worker = false;           // some link has no channel
   unsigned users = 0;                 // executions under way
   const Members& members;
@@ -68,7 +68,8 @@ class PlanCache final : public Routine {
     return build(root, in_place, place && place->users > 0 ? overflow : place);
   }
 
-  bool run_short(const Operands& operands, Tags tags, Waiter& waiter) override;
+  bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
+                     Checkpoint& checkpoint) override;
 
  private:
   std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {

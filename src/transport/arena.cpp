@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <ucp/api/ucp.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <fstream>
@@ -32,6 +33,7 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
   // Or the first large messages would each stop for page faults.
   std::memset(memory_->slots.data(), 0, sizeof memory_->slots);
   std::construct_at(&memory_->cpu, sched_getcpu());
+  std::construct_at(&memory_->congested, false);
 }
 
 bool Arena::is_private() const {
@@ -62,8 +64,17 @@ void Arena::note_cpu() {
 }
 
 Ring* Arena::take_ring() {
-  if (rings_taken_ == ArenaMemory::ring_count) return nullptr;
-  return std::construct_at(&memory_->rings[rings_taken_++]);
+  auto* const taken = std::ranges::find(taken_rings_, false);
+  if (taken == taken_rings_.end()) return nullptr;
+  *taken = true;
+  return std::construct_at(&memory_->rings[taken - taken_rings_.begin()]);
+}
+
+void Arena::note_congestion() {
+  constexpr std::size_t most_set_aside = 8 << 20U;
+  const bool congested = early_memory_.in_use() > most_set_aside;
+  if (congested != memory_->congested.load(std::memory_order_relaxed))
+    memory_->congested.store(congested, std::memory_order_relaxed);
 }
 
 // Taking them in turn lets a slot leave its last reader's cache before it is written again.

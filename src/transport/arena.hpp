@@ -13,7 +13,8 @@
 #include <vector>
 
 #include "transport/copy.hpp"
-#include "transport/tag.hpp"
+#include "transport/early_queue.hpp"
+#include "transport/header.hpp"
 #include "transport/worker.hpp"
 
 namespace ucg {
@@ -21,28 +22,23 @@ namespace ucg {
 // Two lines on x86, whose prefetcher pairs them, and one on some Arm servers.
 inline constexpr std::size_t line_bytes = 128;
 
-enum class Carrier : std::uint8_t {
-  cell,    // the payload is the data
-  slot,    // the payload is the index of the sender's slot that holds it
-  process  // the payload is a ProcessBuffer, for the receiver to copy
-};
-
-// One piece of a message. The first 48 bytes of its payload arrive in the same line as its flag.
+// One fragment of a message. The first 32 bytes of its payload arrive in the same line as its flag.
+// With Protocol::slot, the payload is the slot's index.
 struct alignas(line_bytes) Cell {
-  static constexpr std::size_t capacity = 368;
+  static constexpr std::size_t capacity = 352;
 
-  Tag tag;
+  Header header;
   std::uint16_t length;
-  Carrier carrier;
-  bool wants_reply;
+  Protocol protocol;
   std::uint16_t acknowledged;           // a free ride for Ring::acknowledged
   std::atomic<std::uint16_t> sequence;  // written last: the cell's number, from 1
   std::array<std::byte, capacity> payload;
 };
 
-// To a piece that wants one: the receiver has begun on the message, or has copied it.
+// To a request to send or a single copy: the receiver has begun on the message, or has copied it.
 struct Reply {
-  Tag tag;       // of the message
+  Tag tag;
+  std::uint32_t call;
   bool refused;  // a single copy failed
 };
 
@@ -66,6 +62,8 @@ struct ArenaMemory {
 
   std::array<std::array<std::byte, slot_bytes>, slot_count> slots;
   alignas(line_bytes) std::atomic<int> cpu;  // on which the owner was last seen
+  // The owner has set aside all that it will, so each new message must begin by asking.
+  alignas(line_bytes) std::atomic<bool> congested;
   std::array<Ring, ring_count> rings;
 };
 
@@ -90,6 +88,12 @@ class Arena {
 
   // A cleared ring, or null if all are taken.
   Ring* take_ring();
+  // Its reader must be gone.
+  void give_back(const Ring& ring) { taken_rings_[&ring - memory_->rings.data()] = false; }
+
+  // For what the channels set aside. Call `note_congestion` after a change.
+  EarlyMemory& early_memory() { return early_memory_; }
+  void note_congestion();
 
   // A slot is lent to each cell that points at it, and is free when all have given it back.
   // Returns no_slot if none is free; otherwise the slot now holds `data`.
@@ -117,7 +121,8 @@ class Arena {
   std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
   ArenaMemory* memory_;
   int next_ = 0;
-  std::size_t rings_taken_ = 0;
+  std::array<bool, ArenaMemory::ring_count> taken_rings_{};
+  EarlyMemory early_memory_;
   std::uint64_t free_ = ~std::uint64_t{0};  // a bit for each slot
   std::array<Loan, ArenaMemory::slot_count> loans_;
 };

@@ -7,12 +7,12 @@
 
 namespace ucg {
 
-void Channel::push_slot(Tag tag, Arena::Slot slot, std::size_t length, bool wants_reply) {
+void Channel::push_slot(const Header& header, Arena::Slot slot, std::size_t length) {
   slot_of_cell_[pushed_ % Ring::depth] = slot;
   ++slots_held_;
   Cell& cell = out_.cells[pushed_ % Ring::depth];
   cell.payload[0] = std::byte{slot};
-  publish(cell, tag, length, Carrier::slot, wants_reply);
+  publish(cell, header, length, Protocol::slot);
 }
 
 std::uint16_t Channel::collect() {
@@ -27,9 +27,14 @@ std::uint16_t Channel::collect() {
 // One system call now is cheaper than a page fault in each of the next few dozen messages. Where
 // the kernel refuses, those faults still do the job.
 void Channel::map_slots() {
-  madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots,
-          MADV_POPULATE_READ);
+  constexpr int populate_read = 22;  // MADV_POPULATE_READ, which older headers lack
+  madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, populate_read);
   slots_mapped_ = true;
+}
+
+void Channel::unmap_slots() {
+  if (std::exchange(slots_mapped_, false))
+    madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, MADV_DONTNEED);
 }
 
 void Channel::give_back_slots(std::uint16_t acknowledged) {
@@ -41,13 +46,10 @@ void Channel::give_back_slots(std::uint16_t acknowledged) {
   }
 }
 
-std::optional<Piece> Channel::search(Tag tag) {
-  if (const auto found = early_.find(tag); found != early_.end()) {
-    const EarlyPiece& piece = found->second.front();
-    return Piece{piece.data, piece.carrier, piece.wants_reply};
-  }
+std::optional<Fragment> Channel::search(Tag tag) {
+  if (const EarlyFragment* early = early_.front(tag)) return early->view();
   while (const Cell* cell = head()) {
-    if (cell->tag == tag) return piece_in(*cell);
+    if (cell->header.tag == tag) return fragment_in(*cell);
     if (patience_ > 0) {
       --patience_;
       break;
@@ -62,18 +64,19 @@ void Channel::set_all_aside() {
 }
 
 void Channel::set_aside(const Cell& cell) {
-  const Piece piece = piece_in(cell);
-  EarlyPiece copy{{piece.data.begin(), piece.data.end()}, piece.carrier, piece.wants_reply};
-  early_[cell.tag].push_back(std::move(copy));
+  early_.push({fragment_in(cell), {}, arena_.early_memory()});
+  arena_.note_congestion();
   pop_head();
 }
 
 bool Channel::pop_early(Tag tag) {
-  const auto found = early_.find(tag);
-  if (found == early_.end()) return false;
-  found->second.pop_front();
-  if (found->second.empty()) early_.erase(found);
-  return true;
+  const bool found = early_.pop(tag);
+  arena_.note_congestion();
+  return found;
+}
+
+void Channel::discard_group(Tag group) {
+  while (const std::optional<Tag> tag = early_.tag_of_group(group)) pop_early(*tag);
 }
 
 bool Channel::post_reply(const Reply& reply) {
@@ -85,13 +88,16 @@ bool Channel::post_reply(const Reply& reply) {
   return true;
 }
 
-std::optional<Reply> Channel::take_reply(Tag tag) {
+std::optional<Reply> Channel::take_reply(const Header& header) {
   const std::uint16_t posted = in_.replies_posted.load(std::memory_order_acquire);
   for (std::uint16_t taken = out_.replies_taken.load(std::memory_order_relaxed); taken != posted;) {
     replies_.push_back(in_.replies[taken % Ring::reply_depth]);
     out_.replies_taken.store(++taken, std::memory_order_release);
   }
-  const auto found = std::ranges::find(replies_, tag, &Reply::tag);
+  // A call that has failed may have left one behind.
+  std::erase_if(replies_,
+                [&](const Reply& it) { return it.tag == header.tag && it.call != header.call; });
+  const auto found = std::ranges::find(replies_, header.tag, &Reply::tag);
   if (found == replies_.end()) return std::nullopt;
   const Reply reply = *found;
   replies_.erase(found);

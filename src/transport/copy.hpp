@@ -42,7 +42,7 @@ class SlotWriter {
 
   int leaning_ = 0;  // from -firm to firm; streams if positive
   unsigned writes_until_trial_ = 0;
-  double cached_pace_ = 0;  // in ns a byte; set between a trial's two writes
+  std::int64_t cached_pace_ = 0;  // in ns a MiB; set between a trial's two writes
 };
 
 }  // namespace ucg

@@ -18,6 +18,12 @@ class Error : public std::runtime_error {
   ucs_status_t status_;
 };
 
+// Fails one call on one member, and leaves its group usable.
+class CallError : public Error {
+ public:
+  using Error::Error;
+};
+
 // Throws if UCX failed at `doing`.
 inline void check(ucs_status_t status, const char* doing) {
   if (status != UCS_OK)

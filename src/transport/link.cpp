@@ -1,13 +1,18 @@
 #include "transport/link.hpp"
 
-#include <optional>
+#include <unistd.h>
+
+#include <cstring>
 
 #include "transport/error.hpp"
 #include "transport/namespaces.hpp"
 #include "transport/single_copy.hpp"
+#include "util/floating_point_guard.hpp"
 
 namespace ucg {
 namespace {
+
+using Kind = PacketHeader::Kind;
 
 // Containers and kernel policy can let one of two neighbours reach the other and not the reverse,
 // so each tries for real and tells the other what worked.
@@ -19,39 +24,54 @@ struct Greeting {
 }  // namespace
 
 struct Link::Connection {
-  Connection(const Contact& peer, Watch its_watch) : contact(peer), watch(its_watch) {}
+  Connection(Network& network, const Contact& peer, Watch its_watch)
+      : contact(peer),
+        watch(its_watch),
+        inbox(network.inbox_of(peer.header.id)),
+        credits(network.credit_pool()) {}
 
   Contact contact;
   Watch watch;
+  Inbox& inbox;
+  Credits credits;
   std::optional<UcpEndpoint> ucp;
   std::unique_ptr<Endpoint> other;  // if UCP is not the transport
   std::optional<Attachment> attachment;
   std::optional<Channel> channel;
-  bool greeted = false;
+  bool greeted = false, said_goodbye = false;
   Greeting ours, theirs;
-  Transfer sending, receiving;
+  std::uint32_t sent = 0;
+  std::optional<std::uint32_t> latest_data;  // its number
+  Transfer control, ping;                    // the latest of each
 };
 
 Link::Link(Network& network, std::span<const std::byte> packed_contact, Distance distance)
     : network_(network),
       packed_contact_(packed_contact.begin(), packed_contact.end()),
-      distance_(distance) {}
+      distance_(distance) {
+  if (distance_ != Distance::same_node) ++network_.credit_pool().peers;
+}
 
-Link::~Link() = default;
+Link::~Link() {
+  if (distance_ != Distance::same_node) --network_.credit_pool().peers;
+}
 
 Link::Connection& Link::connection() {
   if (!connection_) {
     const Contact contact = Contact::unpack(packed_contact_);
-    connection_ = std::make_unique<Connection>(contact, watch_for(contact.header));
+    connection_ = std::make_unique<Connection>(network_, contact, watch_for(contact.header));
   }
   return *connection_;
 }
 
 Link::Watch Link::watch_for(const Contact::Header& peer) const {
   if (!network_.detects_failures() || peer.detects_failures == 0) return Watch::none;
-  const bool in_sight = distance_ != Distance::other_machine && peer.beacon_scope != 0 &&
-                        peer.beacon_scope == network_.beacon_scope();
-  return in_sight ? Watch::beacon : Watch::connection;
+  return sees_beacon_of(peer) ? Watch::beacon : Watch::connection;
+}
+
+bool Link::sees_beacon_of(const Contact::Header& peer) const {
+  return distance_ != Distance::other_machine && peer.beacon_scope != 0 &&
+         peer.beacon_scope == network_.beacon_scope();
 }
 
 UcpEndpoint& Link::ucp_endpoint() {
@@ -62,6 +82,16 @@ UcpEndpoint& Link::ucp_endpoint() {
                          it.contact.header.pid_namespace != namespace_id("pid");
   return it.ucp.emplace(network_.worker(), it.contact.worker_address,
                         it.watch == Watch::connection || is_hidden);
+}
+
+// It is made for the first packet, since a peer that has only sent may be gone by now.
+Endpoint& Link::endpoint() {
+  Connection& it = connection();
+  LoadedTransport* transport = network_.transport();
+  if (transport == nullptr || channel_ != nullptr || (distance_ == Distance::same_node && !open_))
+    return ucp_endpoint();
+  if (!it.other) it.other = transport->connect(it.contact.transport_address);
+  return *it.other;
 }
 
 // Where failures are detected, a lost peer just stalls the link. Whoever waits knows its rank.
@@ -77,36 +107,46 @@ auto Link::unless_lost(Step step) -> decltype(step()) {
 }
 
 bool Link::open() {
-  if (channel_ != nullptr || endpoint_ != nullptr) return true;
-  return unless_lost([this] { return advance_opening(); });
+  if (open_) return true;
+  if (distance_ == Distance::same_node) {
+    if (!exchange_greetings()) return false;
+    agree();
+  }
+  connection();
+  network_.transport_carries_data |= channel_ == nullptr;
+  return open_ = true;
 }
 
-bool Link::advance_opening() {
-  if (!connection_ && peer_is_lost()) return false;
-  Connection& it = connection();
-  if (distance_ == Distance::same_node) {
+bool Link::connect() { return open() && (distance_ == Distance::same_node || exchange_greetings()); }
+
+bool Link::will_open() const {
+  return distance_ != Distance::same_node || (connection_ && connection_->inbox.greeting);
+}
+
+bool Link::exchange_greetings() {
+  return unless_lost([this] {
+    Connection& it = connection();
+    if (!it.greeted && peer_is_lost()) return false;
     if (!it.greeted) greet();
-    if (network_.worker().progress()) network_.note_activity();
-    if (!it.sending.finished() || !it.receiving.finished()) return false;
-    agree();
-    if (channel_ != nullptr) return true;
-  }
-  if (LoadedTransport* transport = network_.transport())
-    it.other = transport->connect(it.contact.transport_address);
-  endpoint_ = it.other ? it.other.get() : &ucp_endpoint();
-  network_.transport_carries_data = true;
-  return true;
+    if (it.inbox.greeting && is_flushed()) return true;
+    network_.poll_all();
+    if (!network_.detects_failures() && !it.inbox.greeting && endpoint().broken)
+      throw Error(UCS_ERR_CONNECTION_RESET, "cannot connect to a peer");
+    return it.inbox.greeting && is_flushed();
+  });
 }
 
 void Link::greet() {
   Connection& it = *connection_;
-  UcpEndpoint& endpoint = ucp_endpoint();
   const Contact::Header& peer = it.contact.header;
   Arena* arena = network_.arena();
-  if (arena != nullptr && !it.contact.arena_key.empty() &&
-      it.attachment.emplace(endpoint, it.contact.arena_key, peer.arena_address).memory()) {
-    if (const Ring* ring = arena->take_ring())
-      it.ours.ring = static_cast<std::int32_t>(ring - arena->memory().rings.data());
+  if (distance_ == Distance::same_node && arena != nullptr && !it.contact.arena_key.empty() &&
+      it.ours.ring < 0) {
+    const FloatingPointGuard guard;
+    if (it.attachment.emplace(ucp_endpoint(), it.contact.arena_key, peer.arena_address).memory()) {
+      if (const Ring* ring = arena->take_ring())
+        it.ours.ring = static_cast<std::int32_t>(ring - arena->memory().rings.data());
+    }
   }
   // The id tells the peer from another process that has its pid in this namespace.
   ProcessId seen = 0;
@@ -114,15 +154,14 @@ void Link::greet() {
       it.ours.ring >= 0 && network_.single_copy() &&
       read_peer_memory(peer.id_address, std::as_writable_bytes(std::span(&seen, 1))) &&
       seen == peer.id;
-
-  const TagPair tags{.out = greeting_bit | network_.id(), .in = greeting_bit | peer.id};
-  it.sending = endpoint.send(tags, std::as_bytes(std::span(&it.ours, 1)), false);
-  it.receiving = endpoint.receive(tags, std::as_writable_bytes(std::span(&it.theirs, 1)));
+  it.control = send({.kind = Kind::greeting}, std::as_bytes(std::span(&it.ours, 1)), false, true);
   it.greeted = true;
 }
 
 void Link::agree() {
   Connection& it = *connection_;
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the greetings have been exchanged
+  std::memcpy(static_cast<void*>(&it.theirs), it.inbox.greeting->data(), sizeof it.theirs);
   if (it.ours.ring < 0 || it.theirs.ring < 0 || !it.attachment) return;
   const ArenaMemory& peer = *it.attachment->memory();
   Arena& arena = *network_.arena();
@@ -132,21 +171,160 @@ void Link::agree() {
   channel_ = &channel;
 }
 
-void Link::close() {
-  if (!connection_) return;
-  if (std::optional<UcpEndpoint>& endpoint = connection_->ucp) endpoint->close();
+// A packet that has its number must go, or all later ones would wait for it.
+Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool offers, bool staged) {
+  Connection& it = connection();
+  Endpoint& to = endpoint();
+  header.sender = network_.id();
+  header.credit = it.credits.grant();
+  header.number = it.sent;
+  header.received = it.inbox.received;
+  Transfer transfer =
+      staged ? network_.staging().send(to, header, data, offers) : to.send(header, data, offers);
+  if (header.kind == Kind::data || header.kind == Kind::data_without_credit)
+    it.latest_data = it.sent;
+  ++it.sent;
+  return transfer;
+}
+
+void Link::send_control(Kind kind, std::span<const std::byte> payload) {
+  Connection& it = connection();
+  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye) || peer_has_left()) return;
+  try {
+    it.control = send({.kind = kind}, payload, false, true);
+    // Only UCP tells of a peer's death on another machine.
+    if (it.watch == Watch::connection && it.other && it.ping.over())
+      it.ping = network_.staging().send(ucp_endpoint(), {.kind = Kind::ping}, {}, false);
+  } catch (const Error& error) {
+    lost_ |= network_.detects_failures() && is_loss_of_peer(error.status());
+  }
+}
+
+void Link::send_notice(std::span<const std::byte> notice) { send_control(Kind::notice, notice); }
+
+bool Link::is_flushed() {
+  if (!connection_) return true;
+  Connection& it = *connection_;
+  return it.control.over() || (it.ucp && it.ucp->broken) || (it.other && it.other->broken);
+}
+
+bool Link::peer_has_left() {
+  const Contact::Header peer = Contact::unpack(packed_contact_).header;
+  if (lost_ || (sees_beacon_of(peer) && Beacon::is_out(peer.id))) return true;
+  const Connection* it = connection_.get();
+  return it != nullptr && ((it->ucp && it->ucp->broken) || (it->other && it->other->broken) ||
+                           (it->inbox.said_goodbye && it->said_goodbye && is_flushed()));
 }
 
 bool Link::peer_is_lost() {
-  const Connection& it = connection();
-  lost_ = lost_ || (it.ucp && it.ucp->broken) || (it.other && it.other->broken) ||
-          (it.watch == Watch::beacon && Beacon::is_out(it.contact.header.id));
+  lost_ = peer_has_left();
+  if (lost_ && channel_ != nullptr) channel_->abandon();
   return lost_;
 }
 
-Transfer Link::send_notice(std::span<const std::byte> notice) {
-  if (connection().watch == Watch::none || peer_is_lost()) return {};
-  return unless_lost([&] { return ucp_endpoint().send({.out = notice_tag}, notice, false); });
+void Link::say_goodbye() {
+  Connection& it = connection();
+  if (channel_ != nullptr || (it.sent == 0 && it.inbox.received == 0)) return;
+  send_control(Kind::goodbye, {});
+  it.said_goodbye = true;
+}
+
+Link::Parting Link::parting() {
+  const Connection* it = connection_.get();
+  // Another context of this process cannot answer while its thread waits here.
+  if (it == nullptr || (distance_ != Distance::other_machine && it->contact.header.pid == getpid() &&
+                        it->contact.header.pid_namespace == namespace_id("pid")))
+    return Parting::done;
+  if ((!it->said_goodbye && is_flushed()) || peer_has_left()) return Parting::done;
+  const bool acknowledged = !it->latest_data || it->inbox.said_goodbye ||
+                            is_before(*it->latest_data, it->inbox.acknowledged);
+  return acknowledged ? Parting::unanswered : Parting::data_unacknowledged;
+}
+
+void Link::close_guarded_endpoint() {
+  if (!connection_) return;
+  if (std::optional<UcpEndpoint>& it = connection_->ucp; it && it->is_guarded()) it->close();
+}
+
+void Link::release() {
+  if (connection_) {
+    Connection& it = *connection_;
+    if (channel_ != nullptr) {
+      channel_->abandon();
+      network_.remove(*std::exchange(channel_, nullptr));
+      it.channel.reset();
+      network_.arena()->note_congestion();
+    }
+    if (it.ours.ring >= 0) network_.arena()->give_back(network_.arena()->memory().rings.at(it.ours.ring));
+    it.attachment.reset();
+    if (it.ucp) it.ucp->close();
+    connection_.reset();
+  }
+  network_.drop_inbox(Contact::unpack(packed_contact_).header.id);
+}
+
+void Link::discard_group(Tag group) {
+  if (!connection_) return;
+  if (channel_ != nullptr) channel_->discard_group(group);
+  while (const std::optional<Tag> tag = connection_->inbox.fragments.tag_of_group(group))
+    pop_packet(*tag);
+}
+
+std::optional<Fragment> Link::peek_packet(Tag tag) {
+  const EarlyFragment* early = connection_->inbox.fragments.front(tag);
+  return early != nullptr ? std::optional(early->view()) : std::nullopt;
+}
+
+void Link::pop_packet(Tag tag) {
+  Connection& it = *connection_;
+  const Fragment fragment = it.inbox.fragments.front(tag)->view();
+  const bool widens = !fragment.brings_data() && std::exchange(it.inbox.wants_credit, false);
+  if (fragment.brings_data()) it.credits.refund(fragment.data.size());
+  it.inbox.fragments.pop(tag);
+  if (widens) it.credits.widen();
+  if (widens || it.credits.is_overdue()) send_control(Kind::credit, {});
+}
+
+const TransportLimits& Link::limits() const {
+  const LoadedTransport* transport = network_.transport();
+  return transport != nullptr ? transport->limits() : network_.worker().limits();
+}
+
+bool Link::has_credit_for(std::size_t bytes) const {
+  const std::size_t packet = limits().packet;
+  const std::uint64_t price = bytes <= packet ? Credits::price_of(bytes)
+                                              : ((bytes / packet) + 1) * Credits::price_of(packet);
+  return connection_->credits.can_afford(price, connection_->inbox.credit);
+}
+
+std::optional<Transfer> Link::send_packet(const Header& header, std::span<const std::byte> data) {
+  return unless_lost([&] {
+    std::optional transfer = send({header}, data, false, network_.detects_failures());
+    connection_->credits.spend(data.size());
+    return transfer;
+  });
+}
+
+std::optional<Transfer> Link::offer(const Header& header, std::span<const std::byte> data,
+                                    bool wants_credit) {
+  const Kind kind = wants_credit ? Kind::data_without_credit : Kind::data;
+  return unless_lost([&] {
+    return std::optional(
+        send({.header = header, .kind = kind}, data, true, network_.detects_failures()));
+  });
+}
+
+std::size_t Link::offered_bytes(Tag tag) const {
+  return connection_->inbox.fragments.front(tag)->offer.bytes();
+}
+
+std::optional<Transfer> Link::fetch(Tag tag, std::byte* into) {
+  Offer& offer = connection_->inbox.fragments.front(tag)->offer;
+  return unless_lost([&] {
+    return std::optional(network_.detects_failures()
+                             ? network_.staging().fetch(endpoint(), offer, into)
+                             : endpoint().fetch(offer, into));
+  });
 }
 
 // A call that has broken off must leave nothing behind that points into its caller's memory.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -18,7 +19,7 @@ enum class Distance : std::uint8_t {
   other_machine
 };
 
-// Costs no more than the peer's contact until it is opened.
+// Costs no more than the peer's contact until it is used.
 class Link {
  public:
   // The two ends must agree on the distance.
@@ -27,33 +28,56 @@ class Link {
   Link& operator=(const Link&) = delete;
   ~Link();
 
-  // Never waits. Call it until it returns true; within a node, the peer must call it too.
-  bool open();
+  Network& network() const { return network_; }
   Distance distance() const { return distance_; }
   bool is_in_use() const { return connection_ != nullptr; }
-  // Never waits for the peer. Nothing may be sent afterwards.
-  void close();
 
-  // For failure detection. It may not know until a notice has been sent.
+  // Neither waits: call it until it returns true. The peer must do the same, except to open a link
+  // between nodes. That link's first packet then waits for the peer, unless both have connected.
+  bool open();
+  bool connect();
+  // Whether `open` needs nothing more from the peer.
+  bool will_open() const;
+
+  // Goes to the peer's Network::take_control, after all that was sent before. A failure is ignored.
+  void send_notice(std::span<const std::byte> notice);
+  // Whether the latest control packet has left, or never will.
+  bool is_flushed();
+
+  // Like `peer_has_left`, and then also takes back what the peer holds. It may not know until a
+  // notice has been sent, and of another machine only where failures are detected.
   bool peer_is_lost();
-  // Goes to the peer's receive of `notice_tag`, unless the peer is lost or detects no failures.
-  Transfer send_notice(std::span<const std::byte> notice);
+  // Whether the peer's context is known to be gone.
+  bool peer_has_left();
+
+  // Ends the traffic on the transport, if there was any. A peer answers with its own goodbye.
+  void say_goodbye();
+  enum class Parting : std::uint8_t { done, unanswered, data_unacknowledged };
+  Parting parting();
+  // Before the worker goes. It can close the other endpoints itself.
+  void close_guarded_endpoint();
+  // For a peer that has left: frees all that was held for it.
+  void release();
+  // Frees what has come for a group that is gone.
+  void discard_group(Tag group);
 
   // The rest needs an open link.
-  Network& network() const { return network_; }
   Channel* channel() const { return channel_; }
+  // The next fragment with this tag, if it has arrived. It lasts until the next peek or pop.
+  std::optional<Fragment> peek(Tag tag) {
+    return channel_ != nullptr ? channel_->peek(tag) : peek_packet(tag);
+  }
+  void pop(Tag tag) { channel_ != nullptr ? channel_->pop(tag) : pop_packet(tag); }
 
-  // Only without a channel.
-  Transfer send(TagPair tags, std::span<const std::byte> data, bool confirmed) const {
-    Staging* staging = network_.staging();
-    return staging != nullptr ? staging->send(*endpoint_, tags, data, confirmed)
-                              : endpoint_->send(tags, data, confirmed);
-  }
-  Transfer receive(TagPair tags, std::span<std::byte> into) const {
-    Staging* staging = network_.staging();
-    return staging != nullptr ? staging->receive(*endpoint_, tags, into)
-                              : endpoint_->receive(tags, into);
-  }
+  // Only without a channel. Where failures are detected, a lost peer gives no transfer.
+  const TransportLimits& limits() const;
+  bool has_credit_for(std::size_t bytes) const;
+  std::optional<Transfer> send_packet(const Header& header, std::span<const std::byte> data);
+  std::optional<Transfer> offer(const Header& header, std::span<const std::byte> data,
+                                bool wants_credit);
+  // Of the rendezvous that `peek` has just returned.
+  std::size_t offered_bytes(Tag tag) const;
+  std::optional<Transfer> fetch(Tag tag, std::byte* into);
 
   // Only with a channel.
   bool peer_may_read_our_buffers() const;
@@ -67,20 +91,25 @@ class Link {
 
   Connection& connection();
   Watch watch_for(const Contact::Header& peer) const;
+  bool sees_beacon_of(const Contact::Header& peer) const;
   UcpEndpoint& ucp_endpoint();
-  bool advance_opening();
+  Endpoint& endpoint();
+  bool exchange_greetings();
   void greet();
   void agree();
+  Transfer send(PacketHeader header, std::span<const std::byte> data, bool offers, bool staged);
+  void send_control(PacketHeader::Kind kind, std::span<const std::byte> payload);
+  std::optional<Fragment> peek_packet(Tag tag);
+  void pop_packet(Tag tag);
   template <typename Step>
   auto unless_lost(Step step) -> decltype(step());
 
   Network& network_;
   Channel* channel_ = nullptr;
-  Endpoint* endpoint_ = nullptr;
   std::vector<std::byte> packed_contact_;
   std::unique_ptr<Connection> connection_;
   Distance distance_;
-  bool lost_ = false;
+  bool open_ = false, lost_ = false;
 };
 
 }  // namespace ucg

@@ -1,6 +1,7 @@
 transport_dep = declare_dependency(
   link_with: static_library('transport',
-    'arena.cpp', 'beacon.cpp', 'channel.cpp', 'link.cpp', 'message.cpp', 'network.cpp',
+    'arena.cpp', 'beacon.cpp', 'channel.cpp', 'early_queue.cpp', 'inbox.cpp', 'link.cpp',
+    'message.cpp', 'network.cpp',
     'single_copy.cpp', 'slot_writer.cpp', 'staging.cpp', 'streaming.cpp', 'transport.cpp',
     'ucp_config.cpp', 'worker.cpp',
     # Without it, x86 compilers make a prefetch for writing into one for reading.

@@ -1,9 +1,7 @@
 #include "transport/message.hpp"
 
-#include <algorithm>
 #include <cstring>
 
-#include "transport/error.hpp"
 #include "transport/single_copy.hpp"
 
 namespace ucg {
@@ -11,13 +9,12 @@ namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U;
 
-// Two pieces let the receiver copy one out while the sender copies the next in.
-std::size_t piece_bytes_for(std::size_t length, std::size_t grain) {
-  const std::size_t bytes = std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
-  return length <= bytes ? length : bytes - bytes % grain;
+// Two fragments let the receiver copy one out while the sender copies the next in.
+std::size_t slot_fill_for(std::size_t length) {
+  return std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
 }
 
-Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> piece, std::uint64_t stamp) {
+Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> data, std::uint64_t stamp) {
   Channel& channel = *link.channel();
   const unsigned share = stamp != 0 ? Channel::common_slot_share : Channel::slot_share;
   if (channel.slots_held() >= share) channel.collect();
@@ -25,116 +22,171 @@ Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> piece, std:
 
   Arena& arena = *link.network().arena();
   if (stamp != 0) {
-    const Arena::Slot shared = arena.share_slot(piece, stamp);
+    const Arena::Slot shared = arena.share_slot(data, stamp);
     if (shared != Arena::no_slot) return shared;
   }
   if (!arena.has_free_slot()) link.network().collect_slots();
-  return arena.fill_slot(piece, stamp, channel.slot_writer());
+  return arena.fill_slot(data, stamp, channel.slot_writer());
 }
 
 }  // namespace
 
-std::optional<std::size_t> push_piece(const Route& route, std::span<const std::byte> piece,
-                                      const SendOptions& options, bool wants_reply) {
-  Channel& channel = *route.link->channel();
-  if (!channel.has_room()) return std::nullopt;
-  const Arena::Slot slot = piece.size() > Cell::capacity
-                               ? borrow_slot(*route.link, piece, options.stamp)
-                               : Arena::no_slot;
-  if (slot != Arena::no_slot) {
-    channel.push_slot(route.out, slot, piece.size(), wants_reply);
-  } else {
-    if (piece.size() > Cell::capacity) {
-      // Wait for this peer's slots, but never for another's: cells alone finish any message.
-      if (channel.slots_held() > 0) return std::nullopt;
-      piece = piece.first(Cell::capacity - Cell::capacity % options.grain);
-    }
-    channel.push(route.out, piece, Carrier::cell, wants_reply);
-  }
-  route.link->network().note_activity();
-  return piece.size();
+bool send_in_slot(const Link& link, const Header& header, std::span<const std::byte> data,
+                  std::uint64_t stamp) {
+  const Arena::Slot slot = borrow_slot(link, data, stamp);
+  if (slot == Arena::no_slot) return false;
+  link.channel()->push_slot(header, slot, data.size());
+  return true;
 }
 
-void Outgoing::start(const Route& route, std::span<const std::byte> data,
+void Outgoing::start(Link& link, const Header& header, std::span<const std::byte> data,
                      const SendOptions& options) {
-  route_ = route;
-  const bool confirmed = options.confirmed || data.size() > early_bytes_limit;
-  if (route.link->channel() == nullptr) {
-    transfer_ = route.link->send({route.out, route.in}, data, confirmed);
-    return;
-  }
+  link_ = &link;
+  header_ = header;
   data_ = data;
   options_ = options;
-  options_.single_copy &=
-      data.size() >= single_copy_from && route.link->peer_may_read_our_buffers();
   sent_ = 0;
-  piece_bytes_ = piece_bytes_for(data.size(), options.grain);
-  begun_ = offered_ = false;
-  reply_ = confirmed ? Answer::to_ask : Answer::none;
+  begun_ = stopped_ = false;
+  state_ = State::eager;
+  if (link.channel() != nullptr) {
+    fragment_bytes_ = slot_fill_for(data.size());
+    if (options.single_copy && data.size() >= single_copy_from && link.peer_may_read_our_buffers())
+      state_ = State::single_copy;
+  } else {
+    // Only a barrier's message is empty, and no rank can be far ahead of another in those.
+    const TransportLimits& limits = link.limits();
+    if (data.size() > limits.eager || (!data.empty() && !link.has_credit_for(data.size())))
+      state_ = State::rendezvous;
+    fragment_bytes_ = state_ == State::eager ? limits.packet : limits.offer;
+  }
+  if (data.size() > fragment_bytes_) fragment_bytes_ -= fragment_bytes_ % options.grain;
 }
 
 bool Outgoing::advance() {
-  Channel* channel = route_.link->channel();
-  if (channel == nullptr) return transfer_.finished();
-
-  if (options_.single_copy && !offered_ && !offer_single_copy(*channel)) return false;
-  if (reply_ == Answer::awaited) take_reply(*channel);
-  if (options_.single_copy) return reply_ == Answer::none;
-
-  while (!begun_ || sent_ < data_.size()) {
-    if (reply_ == Answer::awaited && sent_ + piece_bytes_ > early_bytes_limit) return false;
-    if (!push_next_piece()) return false;
-  }
-  return reply_ == Answer::none;
+  Channel* channel = link_->channel();
+  return channel != nullptr ? advance_on_channel(*channel) : advance_on_transport();
 }
 
-bool Outgoing::push_next_piece() {
-  const bool wants_reply = reply_ == Answer::to_ask;
-  const std::optional<std::size_t> pushed =
-      push_piece(route_, data_.subspan(sent_, std::min(piece_bytes_, data_.size() - sent_)),
-                 options_, wants_reply);
-  if (!pushed) return false;
-  if (wants_reply) reply_ = Answer::awaited;
-  sent_ += *pushed;
+void Outgoing::abandon() {
+  stop();
+  // A packet is read from the data whatever the peer does.
+  if (state_ == State::rendezvous) transfer_ = {};
+  if (state_ == State::awaits_copy) state_ = State::cleared;
+}
+
+bool Outgoing::advance_on_channel(Channel& channel) {
+  if (state_ == State::awaits_clearance || state_ == State::awaits_copy) {
+    const std::optional<Reply> reply = channel.take_reply(header_);
+    if (!reply) return stopped_ && state_ == State::awaits_clearance;
+    if (state_ == State::awaits_copy && !reply->refused) return true;
+    state_ = State::cleared;
+  }
+  while (has_more()) {
+    if (!channel.has_room()) return false;
+    if (state_ == State::single_copy) {
+      const ProcessBuffer source{reinterpret_cast<std::uintptr_t>(data_.data()), data_.size()};
+      channel.push(header_, std::as_bytes(std::span(&source, 1)), Protocol::single_copy);
+      state_ = State::awaits_copy;
+      return false;
+    }
+    if (state_ == State::eager && channel.peer_is_congested()) {
+      channel.push(header_, {}, Protocol::request_to_send);
+      state_ = State::awaits_clearance;
+      return false;
+    }
+    if (!push_fragment(channel)) return false;
+  }
+  return true;
+}
+
+bool Outgoing::push_fragment(Channel& channel) {
+  std::span<const std::byte> fragment = next_fragment();
+  if (fragment.size() <= Cell::capacity) {
+    channel.push(header_, fragment, Protocol::cell);
+  } else if (!send_in_slot(*link_, header_, fragment, options_.stamp)) {
+    // Wait for this peer's slots, but never for another's: cells alone finish any message.
+    if (channel.slots_held() > 0) return false;
+    fragment = fragment.first(Cell::capacity - (Cell::capacity % options_.grain));
+    channel.push(header_, fragment, Protocol::cell);
+  }
+  link_->network().note_activity();
+  sent_ += fragment.size();
   begun_ = true;
   return true;
 }
 
-bool Outgoing::offer_single_copy(Channel& channel) {
-  if (!channel.has_room()) return false;
-  const ProcessBuffer offer{reinterpret_cast<std::uintptr_t>(data_.data()), data_.size()};
-  channel.push(route_.out, std::as_bytes(std::span(&offer, 1)), Carrier::process, true);
-  offered_ = true;
-  reply_ = Answer::awaited;
+bool Outgoing::advance_on_transport() {
+  while (transfer_.finished()) {
+    if (!has_more()) return true;
+    const std::span<const std::byte> fragment = next_fragment();
+    std::optional<Transfer> started =
+        state_ == State::eager
+            ? link_->send_packet(header_, fragment)
+            : link_->offer(header_, fragment, data_.size() <= link_->limits().eager);
+    if (!started) return false;
+    transfer_ = std::move(*started);
+    sent_ += fragment.size();
+    begun_ = true;
+  }
+  return false;
+}
+
+std::optional<Fragment> Incoming::peek_past_others() {
+  while (const std::optional<Fragment> fragment = link_->peek(header_.tag)) {
+    const Header& theirs = *fragment->header;
+    if (is_before(theirs.call, header_.call)) {
+      link_->pop(header_.tag);
+      continue;
+    }
+    Header allowed = header_;
+    if (any_length_ && received_ == 0) allowed.bytes = theirs.bytes;
+    if (theirs != allowed) refuse(theirs);
+    if (any_length_) length_ = allowed.bytes;
+    header_ = allowed;
+    return fragment;
+  }
+  return std::nullopt;
+}
+
+void Incoming::refuse(const Header& theirs) const { throw Mismatch(link_, header_, theirs); }
+
+bool Incoming::fetch(const Fragment& fragment, std::byte* whole) {
+  if (fragment.protocol == Protocol::rendezvous) {
+    const std::size_t bytes = link_->offered_bytes(header_.tag);
+    if (bytes > length_ - received_) refuse(header_);
+    std::optional<Transfer> started = link_->fetch(header_.tag, whole + received_);
+    if (!started) return false;
+    transfer_ = std::move(*started);
+    count(bytes);
+    owed_ = Owed::end_of_fetch;
+    return true;
+  }
+  owed_ = Owed::consent;
+  if (fragment.protocol == Protocol::request_to_send) return true;
+  ProcessBuffer source{};
+  std::memcpy(&source, fragment.data.data(), sizeof source);
+  if (source.length != length_ || received_ != 0) refuse(header_);
+  // The kernel refuses some kinds of memory. The sender then sends fragments after all.
+  if (link_->read_peer_memory(source.address, {whole, length_}))
+    count(length_);
+  else
+    owed_ = Owed::refusal;
   return true;
 }
 
-void Outgoing::take_reply(Channel& channel) {
-  const std::optional<Reply> reply = channel.take_reply(route_.out);
-  if (!reply) return;
-  if (reply->refused) options_.single_copy = false;
-  reply_ = Answer::none;
-}
-
-void Incoming::fetch(const Piece& offer, std::byte* whole) {
-  ProcessBuffer source{};
-  std::memcpy(&source, offer.data.data(), sizeof source);
-  if (source.length != length_ || received_ != 0) wrong_length();
-  // The kernel refuses some kinds of memory. The sender then sends pieces after all.
-  ended_ = route_.link->read_peer_memory(source.address, {whole, length_});
-  owed_ = ended_ ? Owed::consent : Owed::refusal;
-}
-
-bool Incoming::reply(Channel& channel) {
-  if (!channel.post_reply({route_.in, owed_ == Owed::refusal})) return false;
+bool Incoming::settle() {
+  if (owed_ == Owed::end_of_fetch
+          ? !transfer_.finished()
+          : !link_->channel()->post_reply({header_.tag, header_.call, owed_ == Owed::refusal}))
+    return false;
   owed_ = Owed::nothing;
   return true;
 }
 
-void wrong_length() {
-  throw Error(UCS_ERR_MESSAGE_TRUNCATED,
-              "a peer sent a message of another length than this rank expects; "
-              "UCX_BUILTIN_CHECK=y finds the ranks whose arguments differ");
+bool Incoming::is_missing() {
+  if (ended_ || !transfer_.over()) return false;
+  if (Channel* channel = link_->channel()) channel->set_all_aside();
+  return !peek();
 }
 
 }  // namespace ucg

@@ -1,126 +1,153 @@
 // Whole messages over a link. Neither end ever waits: each is advanced until it has finished.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "transport/link.hpp"
 
 namespace ucg {
 
-// One lane of a link.
-struct Route {
-  Link* link = nullptr;
-  Tag out = 0, in = 0;
-
-  // For a link with no channel.
-  Transfer receive(std::span<std::byte> into) const { return link->receive({out, in}, into); }
-};
-
-// The most of one message that may reach a peer before it has asked for that message.
-inline constexpr std::size_t early_bytes_limit = 1 << 20U;
-
 struct SendOptions {
-  std::size_t grain = 1;     // pieces are whole multiples of this
-  bool confirmed = false;    // end only when the peer has asked for the message
+  std::size_t grain = 1;     // fragments are whole multiples of this
   bool single_copy = false;  // the peer will just store the message, so it may as well fetch it
   std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
 };
 
-// The whole of a message that fits in a cell, when nothing is in its way.
-inline bool send_at_once(Channel& channel, Tag tag, std::span<const std::byte> data) {
-  if (data.size() > Cell::capacity || !channel.has_room()) return false;
-  channel.push(tag, data, Carrier::cell, false);
-  return true;
+// Sends one fragment in a slot, unless none can be had. The channel must have room.
+bool send_in_slot(const Link& link, const Header& header, std::span<const std::byte> data,
+                  std::uint64_t stamp);
+
+inline bool can_send_at_once(Channel& channel) {
+  return !channel.peer_is_congested() && channel.has_room();
 }
-
-// Sends a message's next piece, in a slot if it needs one. Returns how much of it went, which is
-// less if only a cell could be had, or nothing if the sender must wait.
-std::optional<std::size_t> push_piece(const Route& route, std::span<const std::byte> piece,
-                                      const SendOptions& options, bool wants_reply = false);
-
-// Throws: the two ends disagree.
-[[noreturn]] void wrong_length();
 
 class Outgoing {
  public:
-  void start(const Route& route, std::span<const std::byte> data, const SendOptions& options);
+  void start(Link& link, const Header& header, std::span<const std::byte> data,
+             const SendOptions& options);
   // Returns true once the data is no longer needed.
   bool advance();
 
+  // Sends no more than has begun.
+  void stop() { stopped_ = true; }
+  // The same, for a peer that has left the call, and so will read nothing.
+  void abandon();
+  std::size_t sent() const { return sent_; }
+
  private:
-  enum class Answer : std::uint8_t { none, to_ask, awaited };
+  enum class State : std::uint8_t {
+    eager,        // the next fragment may go, unless the receiver is congested
+    cleared,      // the receiver has asked for the rest
+    single_copy,  // the next step is to tell the receiver where the data is
+    rendezvous,   // the next step is to offer a fragment on the transport
+    awaits_clearance,
+    awaits_copy,
+  };
 
-  bool push_next_piece();
-  bool offer_single_copy(Channel& channel);
-  void take_reply(Channel& channel);
+  bool advance_on_channel(Channel& channel);
+  bool push_fragment(Channel& channel);
+  bool advance_on_transport();
+  bool has_more() const { return !stopped_ && (!begun_ || sent_ < data_.size()); }
+  std::span<const std::byte> next_fragment() const {
+    return data_.subspan(sent_, std::min(fragment_bytes_, data_.size() - sent_));
+  }
 
-  Route route_;
+  Link* link_ = nullptr;
+  Header header_;
   std::span<const std::byte> data_;
   SendOptions options_;
-  std::size_t sent_ = 0;
-  std::size_t piece_bytes_ = 0;
-  bool begun_ = false;
-  bool offered_ = false;
-  Answer reply_ = Answer::none;
-  Transfer transfer_;
+  std::size_t sent_ = 0, fragment_bytes_ = 0;
+  State state_ = State::eager;
+  bool begun_ = false, stopped_ = false;
+  Transfer transfer_;  // of the latest fragment
 };
 
-// A message that comes through a channel. Others are plain Transfers.
 class Incoming {
  public:
-  enum class Arrival : std::uint8_t { nothing, pieces, single_copy };
-
-  void start(const Route& route, std::size_t length) {
-    route_ = route;
+  // With `any_length`, the message's header tells its length, which is known after a peek.
+  void start(Link& link, const Header& header, std::size_t length, bool any_length) {
+    link_ = &link;
+    header_ = header;
     length_ = length;
     received_ = 0;
+    any_length_ = any_length;
     ended_ = false;
+    owed_ = Owed::nothing;
   }
 
-  // What the message begins with.
-  Arrival peek() const {
-    const auto piece = route_.link->channel()->peek(route_.in);
-    if (!piece) return Arrival::nothing;
-    return piece->carrier == Carrier::process ? Arrival::single_copy : Arrival::pieces;
+  // The next fragment, once those of earlier calls are discarded. Throws Mismatch.
+  std::optional<Fragment> peek() {
+    const std::optional<Fragment> fragment = link_->peek(header_.tag);
+    if (!fragment || *fragment->header == header_) [[likely]]
+      return fragment;
+    return peek_past_others();
   }
 
-  // Calls use(offset, bytes) on each piece where it lies. A single copy goes to `whole` instead.
+  // Calls use(offset, bytes) on each fragment that brings its data. Others are fetched to `whole`.
   // Returns true at the end of the message.
   template <typename Use>
   bool advance(std::byte* whole, Use use) {
-    Channel& channel = *route_.link->channel();
     while (true) {
-      if (owed_ != Owed::nothing && !reply(channel)) return false;
+      if (owed_ != Owed::nothing && !settle()) return false;
       if (ended_) return true;
-      const auto piece = channel.peek(route_.in);
-      if (!piece) return false;
-      if (piece->carrier == Carrier::process) {
-        fetch(*piece, whole);
-      } else {
-        if (piece->data.size() > length_ - received_) wrong_length();
-        use(received_, piece->data);
-        received_ += piece->data.size();
-        ended_ = received_ == length_;
-        if (piece->wants_reply) owed_ = Owed::consent;
+      const std::optional<Fragment> fragment = peek();
+      if (!fragment) return false;
+      if (fragment->brings_data()) [[likely]] {
+        use(count(fragment->data.size()), fragment->data);
+      } else if (!fetch(*fragment, whole)) {
+        return false;
       }
-      channel.pop(route_.in);
-      route_.link->network().note_activity();
+      link_->pop(header_.tag);
+      link_->network().note_activity();
     }
   }
 
+  // Whether some of it has. Unlike the rest, this judges nothing.
+  bool has_arrived() const { return received_ > 0 || link_->peek(header_.tag); }
+  // Whether the rest has yet to be sent. It looks at all that has arrived.
+  bool is_missing();
+  // Whether the transport has finished with the buffer.
+  bool is_quiet() { return transfer_.over(); }
+  std::size_t length() const { return length_; }
+  std::size_t received() const { return received_; }
+
  private:
-  enum class Owed : std::uint8_t { nothing, consent, refusal };
+  enum class Owed : std::uint8_t { nothing, consent, refusal, end_of_fetch };
 
-  void fetch(const Piece& offer, std::byte* whole);
-  bool reply(Channel& channel);
+  // Returns the fragment's offset.
+  std::size_t count(std::size_t bytes) {
+    if (bytes > length_ - received_) [[unlikely]]
+      refuse(header_);
+    const std::size_t offset = std::exchange(received_, received_ + bytes);
+    ended_ = received_ == length_;
+    return offset;
+  }
+  std::optional<Fragment> peek_past_others();
+  [[noreturn]] void refuse(const Header& theirs) const;
+  bool fetch(const Fragment& fragment, std::byte* whole);
+  bool settle();
 
-  Route route_;
+  Link* link_ = nullptr;
+  Header header_;
   std::size_t length_ = 0, received_ = 0;
-  bool ended_ = false;
+  bool any_length_ = false, ended_ = false;
   Owed owed_ = Owed::nothing;
+  Transfer transfer_;
+};
+
+// A peer's message shows that it has made another call than this process.
+struct Mismatch : std::exception {
+  Mismatch(const Link* its_link, const Header& our_header, const Header& their_header)
+      : link(its_link), ours(our_header), theirs(their_header) {}
+
+  const Link* link;  // null if the message is to the process itself
+  Header ours, theirs;
 };
 
 }  // namespace ucg

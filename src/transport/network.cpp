@@ -23,12 +23,11 @@ Contact Contact::unpack(std::span<const std::byte> packed) {
 Network::Network(ProcessId id, const Options& options)
     : id_(id),
       single_copy_(options.single_copy),
+      detects_failures_(options.detects_failures),
+      beacon_(id),
       worker_(options.has_rdma_device, options.detects_failures),
-      transport_(options.libfabric ? open_libfabric() : nullptr) {
-  if (options.detects_failures) {
-    beacon_.emplace(id);
-    staging_.emplace();
-  }
+      transport_(options.libfabric ? open_libfabric(*this) : nullptr) {
+  worker_.deliver_to(*this);
   if (!options.shared_memory) return;
   try {
     lacks_shared_memory_ = arena_.emplace(worker_).is_private() && worker_.wants_shared_memory();
@@ -57,6 +56,27 @@ std::vector<std::byte> Network::packed_contact() const {
   for (const Bytes* part : {&worker_address, &transport_address, &key})
     packed.insert(packed.end(), part->begin(), part->end());
   return packed;
+}
+
+Inbox& Network::inbox_of(ProcessId peer) {
+  return inboxes_.try_emplace(peer, early_memory_, controls_).first->second;
+}
+
+void Network::receive(const PacketHeader& header, std::span<const std::byte> data,
+                      Offer offer) noexcept {
+  if (header.kind == PacketHeader::Kind::ping) return;
+  try {
+    inbox_of(header.sender).add(header, data, std::move(offer));
+  } catch (const std::bad_alloc&) {
+    lost_a_packet_ = true;
+  }
+}
+
+std::optional<Control> Network::take_control() {
+  if (controls_.empty()) return std::nullopt;
+  const Control control = controls_.front();
+  controls_.pop_front();
+  return control;
 }
 
 void Network::collect_slots() {

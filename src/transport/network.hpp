@@ -3,21 +3,22 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "transport/arena.hpp"
 #include "transport/beacon.hpp"
+#include "transport/credits.hpp"
+#include "transport/inbox.hpp"
 #include "transport/staging.hpp"
 #include "transport/transport.hpp"
 #include "transport/worker.hpp"
 
 namespace ucg {
-
-// Random, so that jobs that meet later cannot clash.
-using ProcessId = std::uint64_t;
 
 // All that a peer needs in order to reach a process. The spans point into the packed form.
 struct Contact {
@@ -41,8 +42,8 @@ struct Contact {
 
 class Channel;
 
-// Whatever the transport, UCP maps the arenas, and carries greetings and notices.
-class Network {
+// Whatever the transport, UCP maps the arenas, and carries what neighbours say outside them.
+class Network final : private PacketHandler {
  public:
   struct Options {
     bool shared_memory, single_copy, has_rdma_device, detects_failures, libfabric;
@@ -58,23 +59,38 @@ class Network {
   bool single_copy() const { return single_copy_; }
   // The settings ask for it, but the host had none left.
   bool lacks_shared_memory() const { return lacks_shared_memory_; }
-  bool detects_failures() const { return staging_.has_value(); }
-  std::uint64_t beacon_scope() const { return beacon_ ? beacon_->scope() : 0; }
+  bool detects_failures() const { return detects_failures_; }
+  std::uint64_t beacon_scope() const { return beacon_.scope(); }
 
   Worker& worker() { return worker_; }
   // Null if UCP is the transport.
   LoadedTransport* transport() const { return transport_.get(); }
   Arena* arena() { return arena_ ? &*arena_ : nullptr; }
-  // Null unless failures are detected.
-  Staging* staging() { return staging_ ? &*staging_ : nullptr; }
+  Staging& staging() { return staging_; }
+  CreditPool& credit_pool() { return credit_pool_; }
+
+  // A peer's packets may come before this process has met it.
+  Inbox& inbox_of(ProcessId peer);
+  void drop_inbox(ProcessId peer) { inboxes_.erase(peer); }
+  // The oldest notice or goodbye.
+  std::optional<Control> take_control();
+  bool has_early_data() {
+    return early_memory_.in_use() > 0 || (arena_ && arena_->early_memory().in_use() > 0);
+  }
+  // For want of memory. Nothing more can arrive from its sender.
+  bool lost_a_packet() const { return lost_a_packet_; }
 
   void poll_transport() {
     if (transport_ ? transport_->progress() : worker_.progress()) note_activity();
   }
-  // For idle moments. Polling takes a system call, which is wasted if all links have channels.
-  void tend_transport() {
-    if (transport_carries_data) poll_transport();
+  // Control packets may come on either. Returns whether anything happened.
+  bool poll_all() {
+    bool happened = worker_.progress();
+    happened |= transport_ && transport_->progress();
+    if (happened) note_activity();
+    return happened;
   }
+  // Polling takes a system call, which is wasted if all links have channels.
   bool transport_carries_data = false;
 
   // Changes whenever data moves, so that a waiter can tell a long transfer from a late peer.
@@ -85,18 +101,26 @@ class Network {
   std::uint64_t new_stamp() { return ++stamp_; }
 
   void add(Channel& channel) { channels_.push_back(&channel); }
+  void remove(Channel& channel) { std::erase(channels_, &channel); }
   // Takes back every slot that any neighbour has finished with.
   void collect_slots();
 
  private:
+  void receive(const PacketHeader& header, std::span<const std::byte> data,
+               Offer offer) noexcept override;
+
   ProcessId id_;
-  bool single_copy_;
-  bool lacks_shared_memory_ = false;
-  std::optional<Beacon> beacon_;  // goes out last
+  bool single_copy_, detects_failures_;
+  bool lacks_shared_memory_ = false, lost_a_packet_ = false;
+  Beacon beacon_;  // goes out last
   Worker worker_;
   std::unique_ptr<LoadedTransport> transport_;
   std::optional<Arena> arena_;
-  std::optional<Staging> staging_;
+  Staging staging_;
+  CreditPool credit_pool_;
+  EarlyMemory early_memory_;
+  std::deque<Control> controls_;
+  std::unordered_map<ProcessId, Inbox> inboxes_;
   std::vector<Channel*> channels_;
   std::uint64_t activity_ = 0;
   std::uint64_t stamp_ = 0;

@@ -9,18 +9,18 @@ namespace ucg {
 namespace {
 
 // Streaming makes the reader go to memory, so it has to win clearly.
-constexpr double streaming_margin = 1.25;
+constexpr int streaming_margin_percent = 125;
 constexpr unsigned writes_between_trials = 128;
 
-// In nanoseconds a byte, until other cores can see them.
+// In nanoseconds a MiB, until other cores can see them. Never 0.
 template <typename Copy>
-double pace_of(std::size_t bytes, Copy copy) {
+std::int64_t pace_of(std::size_t bytes, Copy copy) {
   const auto began = std::chrono::steady_clock::now();
   copy();
   static std::atomic<unsigned> barrier;
   barrier.fetch_add(1);
-  const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - began;
-  return took.count() / static_cast<double>(bytes);
+  const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - began;
+  return 1 + (took.count() * (1 << 20) / static_cast<std::int64_t>(bytes));
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ void SlotWriter::write(std::byte* slot, std::span<const std::byte> data) {
     cached_pace_ = pace_of(data.size(), cached);
   } else {
     const bool wins =
-        streaming_margin * pace_of(data.size(), streaming) < std::exchange(cached_pace_, 0);
+        streaming_margin_percent * pace_of(data.size(), streaming) < 100 * std::exchange(cached_pace_, 0);
     leaning_ = std::clamp(leaning_ + (wins ? 1 : -1), -firm, firm);
     writes_until_trial_ = std::abs(leaning_) == firm ? writes_between_trials : 1;
   }

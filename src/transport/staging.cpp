@@ -9,44 +9,45 @@ namespace ucg {
 template <typename Step>
 void Staging::attempt(Stage& stage, Step step) {
   try {
-    step();
+    if (!stage.failed) step();
   } catch (const Error& error) {
     if (!is_loss_of_peer(error.status())) throw;
     stage.failed = stage.endpoint->broken = true;
   }
 }
 
-Transfer Staging::send(Endpoint& endpoint, TagPair tags, std::span<const std::byte> data,
-                       bool confirmed) {
+Transfer Staging::send(Endpoint& endpoint, const PacketHeader& header,
+                       std::span<const std::byte> data, bool offers) {
   Stage& stage = take(endpoint, data.size());
   Transfer staged(*this, &stage);
   std::ranges::copy(data, stage.copy.begin());
-  stage.failed = endpoint.broken;
-  if (!stage.failed)
-    attempt(stage, [&] {
-      stage.transfer = endpoint.send(tags, std::span(stage.copy).first(data.size()), confirmed);
-    });
-  return staged;
-}
-
-Transfer Staging::receive(Endpoint& endpoint, TagPair tags, std::span<std::byte> into) {
-  Stage& stage = take(endpoint, into.size());
-  Transfer staged(*this, &stage);
-  stage.target = into;
   attempt(stage, [&] {
-    stage.transfer = endpoint.receive(tags, std::span(stage.copy).first(into.size()));
+    stage.transfer = endpoint.send(header, std::span(stage.copy).first(data.size()), offers);
   });
   return staged;
 }
 
+Transfer Staging::fetch(Endpoint& endpoint, Offer& offer, std::byte* into) {
+  Stage& stage = take(endpoint, offer.bytes());
+  Transfer staged(*this, &stage);
+  stage.target = {into, offer.bytes()};
+  attempt(stage, [&] { stage.transfer = endpoint.fetch(offer, stage.copy.data()); });
+  return staged;
+}
+
 Staging::Stage& Staging::take(Endpoint& endpoint, std::size_t bytes) {
-  given_up_.remove_if([](Stage& stage) { return stage.transfer.over(); });
+  for (auto next = given_up_.begin(); next != given_up_.end();) {
+    const auto stage = next++;
+    if (!stage->transfer.over()) continue;
+    stage->transfer = {};
+    spare_.splice(spare_.begin(), given_up_, stage);
+  }
   if (spare_.empty()) spare_.emplace_front();
   Stage& stage = spare_.front();
   if (stage.copy.size() < bytes) stage.copy = std::vector<std::byte>(bytes + bytes / 4);
   stage.endpoint = &endpoint;
   stage.target = {};
-  stage.failed = false;
+  stage.failed = endpoint.broken;
   stage.position = spare_.begin();
   in_use_.splice(in_use_.begin(), spare_, stage.position);
   return stage;
@@ -55,12 +56,10 @@ Staging::Stage& Staging::take(Endpoint& endpoint, std::size_t bytes) {
 bool Staging::test(void* request) {
   Stage& stage = *static_cast<Stage*>(request);
   bool ended = false;
-  if (!stage.failed) attempt(stage, [&] { ended = stage.transfer.finished(); });
+  attempt(stage, [&] { ended = stage.transfer.finished(); });
   if (ended) std::copy_n(stage.copy.begin(), stage.target.size(), stage.target.begin());
   return ended;
 }
-
-void Staging::cancel(void* request) noexcept { static_cast<Stage*>(request)->transfer.cancel(); }
 
 void Staging::release(void* request) noexcept {
   Stage& stage = *static_cast<Stage*>(request);

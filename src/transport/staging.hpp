@@ -1,4 +1,5 @@
-// Transfers that can be given up at any moment, for a context that must outlive failures.
+// Transfers that can be given up at any moment: for control packets, and for all data in a context
+// that must outlive failures.
 //
 // Neither UCP nor libfabric can stop a transfer that has begun: a late peer could still read a
 // buffer that its owner has reused, or write to one that is freed. These go through a copy instead,
@@ -17,15 +18,16 @@ namespace ucg {
 // A transfer that finds its connection failed marks the endpoint as broken, and never finishes.
 class Staging final : private Tracker {
  public:
-  Transfer send(Endpoint& endpoint, TagPair tags, std::span<const std::byte> data, bool confirmed);
-  Transfer receive(Endpoint& endpoint, TagPair tags, std::span<std::byte> into);
+  Transfer send(Endpoint& endpoint, const PacketHeader& header, std::span<const std::byte> data,
+                bool offers);
+  Transfer fetch(Endpoint& endpoint, Offer& offer, std::byte* into);
 
  private:
   struct Stage {
     std::vector<std::byte> copy;
     Transfer transfer;
     Endpoint* endpoint = nullptr;
-    std::span<std::byte> target;  // of a receive
+    std::span<std::byte> target;  // of a fetch
     bool failed = false;
     std::list<Stage>::iterator position;
   };
@@ -35,7 +37,6 @@ class Staging final : private Tracker {
   static void attempt(Stage& stage, Step step);
 
   bool test(void* request) override;
-  void cancel(void* request) noexcept override;
   void release(void* request) noexcept override;
 
   std::list<Stage> spare_, in_use_, given_up_;

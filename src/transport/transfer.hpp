@@ -1,33 +1,56 @@
-// Tagged messages that do not go through UCG's shared memory, whichever library carries them.
+// Packets that do not go through UCG's shared memory, whichever library carries them.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <utility>
 
-#include "transport/tag.hpp"
+#include "transport/header.hpp"
 
 namespace ucg {
 
-// Follows the sends and receives that it has started, each by a handle of its own kind.
+// Random, so that jobs that meet later cannot clash.
+using ProcessId = std::uint64_t;
+
+struct PacketHeader {
+  enum class Kind : std::uint32_t {
+    data,
+    data_without_credit,  // a rendezvous that would have been eager
+    credit,
+    greeting,
+    notice,
+    goodbye,
+    ping,  // only tries the connection, and has no number
+  };
+
+  Header header;  // of data
+  ProcessId sender = 0;
+  std::uint64_t credit = 0;    // all that the sender has ever granted
+  std::uint32_t number = 0;    // of all packets on the link, which may arrive in any order
+  std::uint32_t received = 0;  // how many packets the sender has had
+  Kind kind = Kind::data;
+  std::uint32_t unused = 0;
+};
+
+// Follows the transfers that it has started and the offers that it has received, each by a handle
+// of its own kind.
 class Tracker {
  public:
   // Returns true at the end. Throws Error if that is a bad end.
   virtual bool test(void* request) = 0;
-  // Ends a receive that has no message yet. No library can stop anything else.
-  virtual void cancel(void* request) noexcept = 0;
-  // The request need not have ended.
+  // The request need not have ended. No library can stop it.
   virtual void release(void* request) noexcept = 0;
+  virtual void decline(void* /*offer*/) noexcept {}
 
  protected:
   ~Tracker() = default;
 };
 
-// A send or receive under way. Dropping it cancels it, which may leave its buffer in use.
+// A send or fetch under way. Dropping it may leave its buffer in use.
 class Transfer {
  public:
   Transfer() = default;
-  // A null request has ended already.
   Transfer(Tracker& tracker, void* request) : tracker_(&tracker), request_(request) {}
   Transfer(Transfer&& other) noexcept
       : tracker_(other.tracker_), request_(std::exchange(other.request_, nullptr)) {}
@@ -37,9 +60,7 @@ class Transfer {
     return *this;
   }
   ~Transfer() {
-    if (request_ == nullptr) return;
-    tracker_->cancel(request_);
-    tracker_->release(request_);
+    if (request_ != nullptr) tracker_->release(request_);
   }
 
   // Throws if the transfer failed.
@@ -49,8 +70,6 @@ class Transfer {
     tracker_->release(std::exchange(request_, nullptr));
     return true;
   }
-  // Looks without taking the result.
-  bool is_under_way() const { return request_ != nullptr && !tracker_->test(request_); }
   // Whether it has ended, well or badly.
   bool over() noexcept {
     try {
@@ -59,16 +78,54 @@ class Transfer {
       return true;
     }
   }
-  void cancel() {
-    if (request_ != nullptr) tracker_->cancel(request_);
-  }
 
  private:
   Tracker* tracker_ = nullptr;
   void* request_ = nullptr;
 };
 
-// One peer. Messages with the same tag match in order.
+// Data that stays with its sender until it is fetched. Dropping the offer declines it.
+class Offer {
+ public:
+  Offer() = default;
+  Offer(Tracker& tracker, void* handle, std::size_t bytes)
+      : tracker_(&tracker), handle_(handle), bytes_(bytes) {}
+  Offer(Offer&& other) noexcept
+      : tracker_(other.tracker_), handle_(other.take_handle()), bytes_(other.bytes_) {}
+  Offer& operator=(Offer&&) = delete;
+  ~Offer() {
+    if (handle_ != nullptr) tracker_->decline(handle_);
+  }
+
+  // 0 if there is no offer.
+  std::size_t bytes() const { return bytes_; }
+  void* take_handle() { return std::exchange(handle_, nullptr); }
+
+ private:
+  Tracker* tracker_ = nullptr;
+  void* handle_ = nullptr;
+  std::size_t bytes_ = 0;
+};
+
+// Gets every packet, from inside the transport's progress. The data lasts only for the call.
+class PacketHandler {
+ public:
+  virtual void receive(const PacketHeader& header, std::span<const std::byte> data,
+                       Offer offer) noexcept = 0;
+
+ protected:
+  ~PacketHandler() = default;
+};
+
+// In bytes. Only the sender applies them, so processes may differ.
+struct TransportLimits {
+  std::size_t packet;
+  std::size_t eager;  // a longer message waits for its receiver
+  // Cutting a very long message costs nothing, and lets both ends see that it moves.
+  std::size_t offer = 16 << 20U;
+};
+
+// One peer.
 class Endpoint {
  public:
   Endpoint() = default;
@@ -76,9 +133,11 @@ class Endpoint {
   Endpoint& operator=(const Endpoint&) = delete;
   virtual ~Endpoint() = default;
 
-  // A confirmed send ends only when the peer has asked for the message.
-  virtual Transfer send(TagPair tags, std::span<const std::byte> data, bool confirmed) = 0;
-  virtual Transfer receive(TagPair tags, std::span<std::byte> into) = 0;
+  // With `offers`, the data must not be empty, and is read only if the peer fetches it.
+  virtual Transfer send(const PacketHeader& header, std::span<const std::byte> data,
+                        bool offers) = 0;
+  // Leaves the offer alone if it throws std::bad_alloc.
+  virtual Transfer fetch(Offer& offer, std::byte* into) = 0;
 
   bool broken = false;  // the connection has failed, for good
 };

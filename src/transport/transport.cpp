@@ -10,7 +10,7 @@
 
 namespace ucg {
 
-std::unique_ptr<LoadedTransport> open_libfabric() {
+std::unique_ptr<LoadedTransport> open_libfabric(PacketHandler& handler) {
   static constexpr char name[] = "libucg_ofi.so.0";  // NOLINT(modernize-avoid-c-arrays)
   Dl_info library{};
   dladdr(name, &library);
@@ -25,7 +25,7 @@ std::unique_ptr<LoadedTransport> open_libfabric() {
   const auto* module = static_cast<const TransportModule*>(dlsym(handle, "ucg_transport_module"));
   if (module == nullptr || std::string_view(module->version) != UCG_VERSION)
     throw Error(UCS_ERR_NO_ELEM, std::string(name) + " is of another version than libucg");
-  return module->open();
+  return module->open(handler);
 }
 
 }  // namespace ucg

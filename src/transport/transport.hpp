@@ -20,6 +20,7 @@ class LoadedTransport {
   virtual std::string provider() const = 0;
   virtual bool reaches_other_hosts() const = 0;
   virtual std::vector<std::byte> address() const = 0;
+  virtual const TransportLimits& limits() const = 0;
 
   virtual std::unique_ptr<Endpoint> connect(std::span<const std::byte> address) = 0;
   // Returns whether anything happened.
@@ -29,10 +30,10 @@ class LoadedTransport {
 // What a module exports, under the name ucg_transport_module. It is private to one build.
 struct TransportModule {
   const char* version;
-  std::unique_ptr<LoadedTransport> (*open)();
+  std::unique_ptr<LoadedTransport> (*open)(PacketHandler& handler);
 };
 
 // Throws Error if the module is missing, or libfabric has no provider that will do.
-std::unique_ptr<LoadedTransport> open_libfabric();
+std::unique_ptr<LoadedTransport> open_libfabric(PacketHandler& handler);
 
 }  // namespace ucg

@@ -88,14 +88,13 @@ void UcpConfig::tune_for_tcp(bool has_rdma_device, bool detects_failures) {
   const std::string prefix = UCP_API_MINOR >= 17 ? "TCP_" : "";
   // Or connecting over a cut link would block for minutes, whatever the time limit.
   if (detects_failures && !user_has_set("TCP_CONN_NB")) set(prefix + "CONN_NB", "y");
-  // UCX's small segments and early rendezvous each cost 2x over TCP. A segment holds a header too,
+  // UCX's small segments cost 2x over TCP. A segment holds a header too,
   // so at exactly 32K a power of two would need one more system call for its last few bytes.
   if (!user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE")) {
     set(prefix + "TX_SEG_SIZE", "33K");
     set(prefix + "RX_SEG_SIZE", "33K");
   }
   if (has_rdma_device && allows({"ib", "rc", "dc", "ud"})) return;
-  if (!user_has_set("RNDV_THRESH")) set("RNDV_THRESH", "256K");
   // A copied send can end with its tail still in UCX's buffer, and a rank that leaves a collective
   // need not come back to push it on. A zero-copy send ends only when the kernel has it all.
   if (!user_has_set("ZCOPY_THRESH")) set("ZCOPY_THRESH", "1");

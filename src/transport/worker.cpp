@@ -3,18 +3,26 @@
 #include <ucp/api/ucp.h>
 #include <ucs/memory/memtype_cache.h>
 
+#include <cstring>
+
 #include "transport/error.hpp"
 #include "transport/ucp_config.hpp"
+#include "util/floating_point_guard.hpp"
 
 namespace ucg {
 namespace {
 
-constexpr ucp_request_param_t plain_request{};
+constexpr unsigned packet_id = 0;  // of UCP's active messages
+
+// A packet fills one of the transport's segments. Over TCP, a rendezvous below 256 KiB would halve
+// the speed.
+constexpr TransportLimits tcp_limits{.packet = 32 << 10U, .eager = 256 << 10U};
+constexpr TransportLimits rdma_limits{.packet = 8 << 10U, .eager = 16 << 10U};
 
 ucp_context_h make_context(const UcpConfig& config) {
   // RMA is only for ucp_rkey_ptr.
   const ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES,
-                            .features = UCP_FEATURE_TAG | UCP_FEATURE_RMA};
+                            .features = UCP_FEATURE_AM | UCP_FEATURE_RMA};
   ucp_context_h context = nullptr;
   check(ucp_init(&params, config.handle(), &context), "start UCP");
   return context;
@@ -54,6 +62,7 @@ Worker::Worker(bool has_rdma_device, bool detects_failures)
       if (list + 1 == lists.end()) throw;
     }
   }
+  limits_ = has_rdma_device ? rdma_limits : tcp_limits;
   wants_shared_memory_ = config.allows_shared_memory();
   knows_device_memory_ = has_device_memory_types(context());
 }
@@ -68,28 +77,96 @@ std::vector<std::byte> Worker::address() const {
   return {bytes, bytes + length};
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the worker
-bool Worker::progress() { return ucp_worker_progress(handle()) != 0; }
-
-Transfer Worker::receive(Tag tag, std::span<std::byte> into) {
-  return track(ucp_tag_recv_nbx(handle(), into.data(), into.size(), tag, ~Tag{0}, &plain_request));
+void Worker::deliver_to(PacketHandler& handler) {
+  handler_ = &handler;
+  const ucp_am_handler_param_t params{
+      .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                    UCP_AM_HANDLER_PARAM_FIELD_ARG,
+      .id = packet_id,
+      .cb = on_packet,
+      .arg = this};
+  check(ucp_worker_set_am_recv_handler(handle(), &params), "listen for UCP's messages");
 }
 
-Transfer Worker::track(void* result) {
-  if (UCS_PTR_IS_ERR(result)) check_transfer(UCS_PTR_RAW_STATUS(result), "start a UCP transfer");
-  return {*this, result};
+ucs_status_t Worker::on_packet(void* self, const void* header, std::size_t header_bytes, void* data,
+                               std::size_t bytes, const ucp_am_recv_param_t* how) {
+  Worker& worker = *static_cast<Worker*>(self);
+  PacketHeader aligned;
+  if (header_bytes != sizeof aligned) return UCS_OK;
+  std::memcpy(&aligned, header, sizeof aligned);
+  if ((how->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV) == 0) {
+    worker.handler_->receive(aligned, {static_cast<const std::byte*>(data), bytes}, {});
+    return UCS_OK;
+  }
+  worker.handler_->receive(aligned, {}, {worker, data, bytes});
+  return UCS_INPROGRESS;
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the worker
+bool Worker::progress() {
+  const FloatingPointGuard guard;
+  return ucp_worker_progress(handle()) != 0;
+}
+
+Transfer Worker::send(ucp_ep_h endpoint, const PacketHeader& header,
+                      std::span<const std::byte> data, bool offers) {
+  const FloatingPointGuard guard;
+  Operation& operation = operations_.take();
+  operation = {this, header};
+  const ucp_request_param_t params{
+      .op_attr_mask =
+          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+      .flags = offers ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+      .cb = {.send = on_completion},
+      .user_data = &operation};
+  return track(operation, ucp_am_send_nbx(endpoint, packet_id, &operation.header, sizeof header,
+                                          data.data(), data.size(), &params));
+}
+
+Transfer Worker::fetch(Offer& offer, std::byte* into) {
+  const FloatingPointGuard guard;
+  Operation& operation = operations_.take();
+  operation = {this};
+  const auto on_fetched = [](void* request, ucs_status_t status, std::size_t /*bytes*/, void* it) {
+    on_completion(request, status, it);
+  };
+  const ucp_request_param_t params{
+      .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+      .cb = {.recv_am = on_fetched},
+      .user_data = &operation};
+  return track(operation,
+               ucp_am_recv_data_nbx(handle(), offer.take_handle(), into, offer.bytes(), &params));
+}
+
+Transfer Worker::track(Operation& operation, void* result) {
+  operation.status = UCS_PTR_STATUS(result);
+  return {*this, &operation};
+}
+
+void Worker::on_completion(void* request, ucs_status_t status, void* operation) {
+  Operation& it = *static_cast<Operation*>(operation);
+  ucp_request_free(request);
+  it.status = status;
+  if (it.released) it.worker->operations_.give_back(it);
 }
 
 bool Worker::test(void* request) {
-  const ucs_status_t status = ucp_request_check_status(request);
+  const ucs_status_t status = static_cast<Operation*>(request)->status;
   if (status == UCS_INPROGRESS) return false;
   check_transfer(status, "finish a UCP transfer");
   return true;
 }
 
-void Worker::cancel(void* request) noexcept { ucp_request_cancel(handle(), request); }
+void Worker::release(void* request) noexcept {
+  Operation& operation = *static_cast<Operation*>(request);
+  operation.released = true;
+  if (operation.status != UCS_INPROGRESS) operations_.give_back(operation);
+}
 
-void Worker::release(void* request) noexcept { ucp_request_free(request); }
+void Worker::decline(void* offer) noexcept {
+  const FloatingPointGuard guard;
+  ucp_am_data_release(handle(), offer);
+}
 
 bool Worker::is_device_memory(const void* address, std::size_t bytes) const {
   if (!knows_device_memory_) return false;
@@ -115,6 +192,7 @@ bool Worker::is_device_memory(const void* address, std::size_t bytes) const {
 
 UcpEndpoint::UcpEndpoint(Worker& worker, std::span<const std::byte> address, bool guarded)
     : worker_(worker), guarded_(guarded) {
+  const FloatingPointGuard guard;
   const auto mark_broken = [](void* self, ucp_ep_h /*endpoint*/, ucs_status_t /*status*/) {
     static_cast<UcpEndpoint*>(self)->broken = true;
   };
@@ -127,19 +205,15 @@ UcpEndpoint::UcpEndpoint(Worker& worker, std::span<const std::byte> address, boo
   check(ucp_ep_create(worker.handle(), &params, &endpoint_), "connect to a peer");
 }
 
+// UCP allows only a guarded endpoint to be closed by force. Another is flushed in the background.
 void UcpEndpoint::close() {
-  if (!guarded_) return;
-  const ucp_request_param_t at_once{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
-                                    .flags = UCP_EP_CLOSE_FLAG_FORCE};
-  void* closing = ucp_ep_close_nbx(endpoint_, &at_once);
+  const FloatingPointGuard guard;
+  const ucp_request_param_t how{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                .flags = guarded_ ? unsigned{UCP_EP_CLOSE_FLAG_FORCE} : 0U};
+  void* closing = ucp_ep_close_nbx(endpoint_, &how);
   if (!UCS_PTR_IS_PTR(closing)) return;
-  while (ucp_request_check_status(closing) == UCS_INPROGRESS) worker_.progress();
+  while (guarded_ && ucp_request_check_status(closing) == UCS_INPROGRESS) worker_.progress();
   ucp_request_free(closing);
-}
-
-Transfer UcpEndpoint::send(TagPair tags, std::span<const std::byte> data, bool confirmed) {
-  const auto start = confirmed ? ucp_tag_send_sync_nbx : ucp_tag_send_nbx;
-  return worker_.track(start(endpoint_, data.data(), data.size(), tags.out, &plain_request));
 }
 
 }  // namespace ucg

@@ -1,6 +1,7 @@
 // The C API: handles to objects, the lock, and exceptions to statuses.
 #include <ucg/ucg.h>
 
+#include <cerrno>
 #include <memory>
 #include <mutex>
 
@@ -18,9 +19,22 @@ Context& object(ucg_context_h handle) { return *reinterpret_cast<Context*>(handl
 Group& object(ucg_group_h handle) { return *reinterpret_cast<Group*>(handle); }
 Request& object(ucg_request_h handle) { return *reinterpret_cast<Request*>(handle); }
 
+// The program's errno is its own.
+class ErrnoGuard {
+ public:
+  ErrnoGuard() = default;
+  ErrnoGuard(const ErrnoGuard&) = delete;
+  ErrnoGuard& operator=(const ErrnoGuard&) = delete;
+  ~ErrnoGuard() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
 // Runs `body`, which returns a status or nothing.
 template <typename Body>
 ucs_status_t guarded(Body body) noexcept {
+  const ErrnoGuard errno_guard;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();
@@ -181,6 +195,15 @@ ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_
     if (made == nullptr) return UCG_ERR_HOST;
     *request = reinterpret_cast<ucg_request_h>(made);
     return UCS_OK;
+  });
+}
+
+ucs_status_t ucg_collective_skip(ucg_group_h group, ucg_form_t form, ucs_status_t reason) {
+  Context& context = object(group).context();
+  return locked(context, [&] {
+    if (static_cast<unsigned>(form) > UCG_FORM_PERSISTENT || reason > UCS_OK)
+      throw ucg::Error(UCS_ERR_INVALID_PARAM, "a call is skipped with a form, and UCS_OK or an error");
+    return context.skip(object(group), form, reason);
   });
 }
 

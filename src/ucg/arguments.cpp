@@ -1,9 +1,9 @@
 #include "ucg/arguments.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "transport/error.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 
@@ -11,21 +11,31 @@ static_assert(collective_count == UCG_COLLECTIVE_LAST &&
               index_of(Collective::exscan) == UCG_EXSCAN);
 
 void Arguments::refuse(const char* why) {
-  throw Error(UCS_ERR_INVALID_PARAM, std::string("invalid collective: ") + why);
+  throw CallError(UCS_ERR_INVALID_PARAM, std::string("invalid collective: ") + why);
 }
 
 std::size_t Arguments::check_blocks(const ucg_blocks_t& blocks, const void* buffer, Rank size,
-                                    bool packed) {
+                                    bool packed) const {
   require(blocks.counts != nullptr && (packed || blocks.displacements != nullptr),
           "the counts or displacements of its blocks are missing");
-  const std::size_t total = std::reduce(blocks.counts, blocks.counts + size);
+  std::size_t total = 0;
+  for (Rank rank = 0; rank < size; ++rank) {
+    total += check_count(blocks.counts[rank]);
+    require(total < message_bytes_limit, "the count is too large");
+  }
   require(total == 0 || buffer != nullptr, "a buffer is null");
   return total;
 }
 
 void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Rank size) {
   const CollectiveTraits& traits = traits_of(call.collective);
-  if (traits.rooted && rank != operands.root) return;
+  if (traits.geometry == Geometry::private_counts && has(params, UCG_COLLECTIVE_PARAM_FIELD_RECEIVED))
+    operands.received = params.received;
+  if (traits.rooted && rank != operands.root) {
+    require(check_count(operands.count) == 0 || operands.input != nullptr || operands.output != nullptr,
+            "a buffer is null");
+    return;
+  }
   const auto given = [&params](ucg_collective_params_field field, const ucg_blocks_t& blocks) {
     return has(params, field) ? blocks : ucg_blocks_t{};
   };
@@ -43,12 +53,32 @@ void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Ra
     total = check_blocks(receive, operands.output, size, false);
     operands.count = receive.counts[rank];
   }
-  if (traits.geometry == Geometry::shared_counts) {
-    call.total = total * operands.element_size;
-    call.bytes = (call.total + size - 1) / size;
-    call.equal_blocks = std::equal(receive.counts + 1, receive.counts + size, receive.counts);
-    empty = call.bytes == 0;
-  }
+  require(operands.in_place || check_count(operands.count) == 0 ||
+              (operands.input != nullptr && operands.output != nullptr) ||
+              (traits.input_per_rank && traits.output_per_rank),
+          "a buffer is null");
+  if (traits.geometry != Geometry::shared_counts) return;
+  bytes = call.total = total;
+  call.bytes = (call.total + size - 1) / size;
+  call.equal_blocks = std::equal(receive.counts + 1, receive.counts + size, receive.counts);
+  empty = call.bytes == 0;
+  if (call.equal_blocks) return;
+  for (Rank block = 0; block < size; ++block)
+    signature += hash_combine(block, receive.counts[block] * operands.element_size);
+}
+
+std::size_t Arguments::bytes_to(Rank peer) const {
+  const CollectiveTraits& traits = traits_of(call.collective);
+  const std::size_t* counts = (call.in_place ? operands.output_blocks : operands.input_blocks).counts;
+  if (counts != nullptr) return counts[peer] * operands.element_size;
+  return !traits.input_per_rank && peer == operands.root ? operands.count * operands.element_size : 0;
+}
+
+std::size_t Arguments::bytes_from(Rank peer) const {
+  const CollectiveTraits& traits = traits_of(call.collective);
+  const std::size_t* counts = operands.output_blocks.counts;
+  if (counts != nullptr) return counts[peer] * operands.element_size;
+  return !traits.output_per_rank && peer == operands.root ? operands.count * operands.element_size : 0;
 }
 
 }  // namespace ucg

@@ -11,14 +11,20 @@
 namespace ucg {
 
 struct Arguments {
-  // Throws Error if there is none.
+  // Throws CallError if there is none.
   static Collective collective_of(const ucg_collective_params_t& params);
 
   Arguments() = default;
-  // Throws Error, naming the parameter that is wrong.
+  // Throws CallError, naming the parameter that is wrong.
   Arguments(Collective collective, const ucg_collective_params_t& params, Rank rank, Rank size);
 
+  // Only where counts are private.
+  std::size_t bytes_to(Rank peer) const;
+  std::size_t bytes_from(Rank peer) const;
+
   Operands operands;
+  std::uint64_t bytes = 0;      // for the Header: of the vector, of a block, or of all shared counts
+  std::uint32_t signature = 0;  // of the root and the shared counts
   Call call{Collective::barrier};   // the facts that all ranks share
   bool empty = false;               // all ranks know that there is nothing to do
   ucg_type_t type = UCG_TYPE_LAST;  // these two only in a reduction
@@ -48,9 +54,17 @@ struct Arguments {
     return params.type_size;
   }
 
-  // Returns the blocks' total count.
-  static std::size_t check_blocks(const ucg_blocks_t& blocks, const void* buffer, Rank size,
-                                  bool packed);
+  // Returns the bytes of so many elements.
+  std::size_t check_count(std::size_t count) const {
+    std::size_t product = 0;
+    require(!__builtin_mul_overflow(count, operands.element_size, &product) &&
+                product < message_bytes_limit,
+            "the count is too large");
+    return product;
+  }
+  // Returns the bytes of them all.
+  std::size_t check_blocks(const ucg_blocks_t& blocks, const void* buffer, Rank size,
+                           bool packed) const;
 
   void read_reduction(const ucg_collective_params_t& params);
   void read_buffers(Collective collective, const ucg_collective_params_t& params, Rank rank);
@@ -76,12 +90,12 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
   operands.count = params.count;
   if (traits.rooted && has(params, UCG_COLLECTIVE_PARAM_FIELD_ROOT)) operands.root = params.root;
   require(operands.root < size, "the root is not a member");
+  signature = operands.root;
   if (traits.reduces) read_reduction(params);
   read_buffers(collective, params, rank);
 
   if (traits.geometry == Geometry::split || traits.geometry == Geometry::equal) {
-    require(!__builtin_mul_overflow(operands.count, operands.element_size, &call.bytes),
-            "the count is too large");
+    bytes = call.bytes = check_count(operands.count);
     empty = call.bytes == 0;
   } else {
     read_blocks(params, rank, size);

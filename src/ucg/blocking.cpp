@@ -1,7 +1,8 @@
-// The ways of a blocking call through the context: the short one, a request, or a delegate.
+// The ways of a blocking call through the context: the fast path, a request, or a delegate.
 #include <algorithm>
 
 #include "ucg/context.hpp"
+#include "ucg/log.hpp"
 #include "ucg/waiter.hpp"
 
 namespace ucg {
@@ -11,61 +12,81 @@ ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
   static constexpr auto copies = []<std::size_t... index>(std::index_sequence<index...>) {
     return std::array{&Context::run_as<all_collectives[index]>...};
   }(std::make_index_sequence<collective_count>());
-  return copies[index_of(Arguments::collective_of(params))](group, params);
+  try {
+    return copies[index_of(Arguments::collective_of(params))](group, params);
+  } catch (const CallError&) {
+    return group.context().skip(group, UCG_FORM_BLOCKING, explain_current_exception());
+  }
 }
 
 template <Collective collective>
 ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params) {
   Context& context = group.context();
   const Arguments arguments(collective, params, group.rank(), group.size());
-  try {
-    if (context.run_short(group, arguments)) return UCS_OK;
-  } catch (...) {
-    group.break_off(collective);
-    return group.status();
-  }
-  return context.run_request(group, arguments);
+  Head head;
+  if (context.run_fast_path(group, arguments, head)) return UCS_OK;
+  return context.run_request(group, arguments, head);
 }
 
-// Returns false, having done nothing, unless the call is small and needs none of a Request's
-// phases.
-bool Context::run_short(Group& group, const Arguments& arguments) {
+// Returns false unless the call is small, needs none of a Request's phases, and has ended.
+bool Context::run_fast_path(Group& group, const Arguments& arguments, Head& head) {
   const Call& call = arguments.call;
   if (call.bytes > Channel::most_at_once || arguments.empty || arguments.op == UCG_OP_USER ||
-      watches_calls_ || !group.is_clear_for(call.collective))
+      settings_.check || !group.is_clear_for(call.collective))
     return false;
-  Lane& lane = group.blocking_lane();
-  const std::uint64_t lead = lane.lead_after(call);
-  const Decision& decision = group.decisions().decide(call, group.hints().code(call.collective));
-  const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
-  if (lead > Lane::most_lead || decision.routine == nullptr || is_cut) return false;
+  bool has_begun = false;
+  try {
+    const Decision& decision = group.decisions().decide(call, group.hints().code(call.collective));
+    has_begun = true;
+    const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
+    if (decision.routine == nullptr || is_cut) return false;
 
-  // Other calls go on while this one waits, and may replace the decision.
-  const auto run = [&](Routine& routine, const char* algorithm) __attribute__((always_inline)) {
-    PoliteWaiter waiter(*this, &group);
-    if (!routine.run_short(arguments.operands, group.tags_of(lane), waiter)) return false;
-    lane.lead = lead;
-    group.last_algorithm = algorithm;
+    Lane& lane = group.blocking_lane();
+    const Header header{.tag = group.tag_of(lane),
+                        .bytes = arguments.bytes,
+                        .call = Lane::call_number(lane.posted, Phase::running),
+                        .signature = decision.signature + arguments.signature};
+    // Other calls go on while this one waits, and may replace the decision.
+    const auto run = [&](Routine& routine, const char* algorithm) __attribute__((always_inline)) {
+      PoliteWaiter waiter(*this);
+      if (!routine.run_fast_path(arguments.operands, header, waiter, head.checkpoint)) return false;
+      lane.ended = ++lane.posted;
+      group.last_algorithm = algorithm;
+      return true;
+    };
+    if (decision.tally == nullptr) [[likely]]
+      return run(*decision.routine, decision.algorithm);
+
+    const Decision kept = decision;
+    head.began = std::chrono::steady_clock::now();
+    if (!run(*kept.routine, kept.algorithm)) return false;
+    const Seconds took = std::chrono::steady_clock::now() - *head.began;
+    group.record(call, kept, took, took);
     return true;
-  };
-  if (decision.tally == nullptr) [[likely]]
-    return run(*decision.routine, decision.algorithm);
+  } catch (...) {
+    if (has_begun) group.fail(group.explain(call.collective));
+    return false;
+  }
+}
 
-  const Decision kept = decision;
-  const auto began = std::chrono::steady_clock::now();
-  if (!run(*kept.routine, kept.algorithm)) return false;
-  const Seconds took = std::chrono::steady_clock::now() - began;
-  group.record(call, kept, took, took);
-  return true;
+ucs_status_t Context::run_to_end(Request& request) {
+  ucs_status_t status = UCS_OK;
+  wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
+  return status;
 }
 
 ucs_status_t Context::run_to_end(Request& request, Group& group, const Arguments& arguments,
                                  Request::Purpose purpose) {
   request.prepare(group, arguments, purpose);
   request.post(group.blocking_lane());
-  ucs_status_t status = UCS_OK;
-  wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
-  return status;
+  return run_to_end(request);
+}
+
+ucs_status_t Context::skip_blocking(Group& group, ucs_status_t reason) {
+  Request request;
+  request.prepare_to_skip(group, reason);
+  request.post(group.blocking_lane());
+  return run_to_end(request);
 }
 
 ucs_status_t Context::run_internal(Group& group, const Arguments& arguments) {
@@ -82,14 +103,18 @@ bool Context::run_delegated(Group& group, const Arguments& arguments, const Deci
     if (decision.tally != nullptr)
       group.record(arguments.call, decision, std::chrono::steady_clock::now() - began, {});
   } catch (...) {
-    if (group.status() == UCS_OK) group.break_off(arguments.call.collective);
+    if (group.status() == UCS_OK) group.fail(group.explain(arguments.call.collective));
   }
   return true;
 }
 
-[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments) {
+[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments,
+                                                    const Head& head) {
   Request request;
-  ucs_status_t status = run_to_end(request, group, arguments, Request::Purpose::blocking);
+  request.prepare(group, arguments, Request::Purpose::blocking);
+  request.post(group.blocking_lane());
+  request.resume(head.checkpoint, head.began);
+  ucs_status_t status = run_to_end(request);
   if (status == UCS_OK && request.decision().delegate != Delegate::none) [[unlikely]]
     status = run_delegated(group, arguments, request.decision())
                  ? group.status()

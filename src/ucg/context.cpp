@@ -5,6 +5,7 @@
 #include "ucg/components.hpp"
 #include "ucg/log.hpp"
 #include "ucg/waiter.hpp"
+#include "util/coarse_clock.hpp"
 
 namespace ucg {
 namespace {
@@ -15,10 +16,6 @@ bool has(const ucg_context_params_t& params, ucg_context_params_field field) {
 
 bool has(const ucg_context_params_t& params, ucg_context_flags flag) {
   return has(params, UCG_CONTEXT_PARAM_FIELD_FLAGS) && (params.flags & flag) != 0;
-}
-
-bool detects_failures(const ucg_context_params_t& params, const Settings& settings) {
-  return has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) || settings.timeout.count() != 0;
 }
 
 // So that adding to the list cannot fail once there is no way back.
@@ -40,7 +37,9 @@ void advance_each(std::vector<Item*>& items, Advance advance) {
 Context::Context(const ucg_context_params_t& params)
     : threads_(has(params, UCG_CONTEXT_FLAG_THREADS)),
       settings_(read_settings()),
-      directory_(settings_, detects_failures(params, settings_)) {
+      detects_failures_(has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) ||
+                        settings_.timeout.count() != 0),
+      directory_(settings_, detects_failures_) {
   if (has(params, UCG_CONTEXT_PARAM_FIELD_LAUNCHER))
     directory_.place_in_job(params.launcher_rank, params.launcher_size);
   if (has(params, UCG_CONTEXT_PARAM_FIELD_IDLE)) {
@@ -48,17 +47,30 @@ Context::Context(const ucg_context_params_t& params)
     idle_arg_ = params.idle_arg;
   }
   if (!settings_.report.empty()) report_.emplace();
-  if (detects_failures(params, settings_)) sentry_.emplace(directory_);
-  watches_calls_ = settings_.check || sentry_;
-  keeps_time_ = report_ || sentry_;
 }
 
 void Context::close() {
   const auto is_hopeful = [](const Group* group) { return group->status() == UCS_INPROGRESS; };
   wait_until([&] { return running_.empty() && std::ranges::none_of(setting_up_, is_hopeful); });
-  if (sentry_) wait_until([this] { return !sentry_->is_announcing(); });
+  say_goodbye();
   directory_.close();
   if (report_) report_->write(settings_.report, directory_.launcher_rank());
+}
+
+// Closing a connection may drop what the peer has not read yet, so this waits for its answer.
+void Context::say_goodbye() {
+  using namespace std::chrono_literals;
+  directory_.say_goodbye();
+  const auto began = coarse_now();
+  const std::chrono::nanoseconds timeout = settings_.timeout != 0s ? settings_.timeout : 10s;
+  wait_until([&] {
+    const auto now = coarse_now();
+    if (Network* network = directory_.network()) network->poll_all();
+    failure_detector_.listen(now);
+    const Link::Parting parting = directory_.parting();
+    return parting == Link::Parting::done || now - began >= timeout ||
+           (parting == Link::Parting::unanswered && now - began >= 200ms);
+  });
 }
 
 Group& Context::create_group(const ucg_group_params_t& params) {
@@ -76,10 +88,27 @@ Group& Context::create_group(const ucg_group_params_t& params) {
 void Context::release(Group& group) {
   if (--group.users > 0) return;
   std::erase(delegating_, &group);
+  failure_detector_.retire(group);
+  if (Network* network = directory_.network(); network != nullptr && network->has_early_data())
+    for (Rank rank = 0; rank < group.size(); ++rank)
+      if (Link* link = group.link_to(rank)) link->discard_group(group.id());
+  const bool may_leave_unused_peers = group.may_leave_unused_peers();
   groups_.erase(group.position);
+  if (may_leave_unused_peers) release_unused_peers();
 }
 
-Request& Context::make_request(Group& group, const ucg_collective_params_t& params) {
+void Context::release_unused_peers() {
+  std::unordered_set<const Roster*> rosters;
+  std::unordered_set<ProcessId> needed;
+  for (const Group& group : groups_)
+    if (const Roster* roster = group.roster(); roster != nullptr && rosters.insert(roster).second)
+      needed.insert(roster->processes.begin(), roster->processes.end());
+  rosters_.drop_unused();
+  failure_detector_.forget_links();
+  directory_.release_all_but(needed);
+}
+
+Request& Context::take_request(Group& group) {
   if (spare_requests_.empty()) {
     make_room(spare_requests_, requests_.size() + 1);
     // One that restarts from its callback is there twice for a moment.
@@ -87,41 +116,105 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
     spare_requests_.push_back(&requests_.emplace_back());
   }
   Request& request = *spare_requests_.back();
-  request.prepare(group,
-                  Arguments(Arguments::collective_of(params), params, group.rank(), group.size()),
-                  Request::Purpose::in_background);
   spare_requests_.pop_back();
   ++group.users;
   request.status = UCS_OK;
   request.freed = false;
+  request.done = nullptr;
+  return request;
+}
+
+Request& Context::make_request(Group& group, const ucg_collective_params_t& params,
+                               ucg_form_t form) {
+  const auto prepare = [&]() -> Request& {
+    const Arguments arguments(Arguments::collective_of(params), params, group.rank(), group.size());
+    Request& request = take_request(group);
+    request.prepare(group, arguments, Request::Purpose::in_background);
+    return request;
+  };
+  Request* prepared = nullptr;
+  try {
+    prepared = &prepare();
+  } catch (const CallError& error) {
+    skip(group, form, error.status());
+    throw;
+  } catch (const std::bad_alloc&) {
+    skip(group, form, UCS_ERR_NO_MEMORY);
+    throw;
+  }
+  Request& request = *prepared;
   const bool calls_back = (params.field_mask & UCG_COLLECTIVE_PARAM_FIELD_DONE) != 0;
   request.done = calls_back && !request.for_host() ? params.done : nullptr;
   request.done_arg = calls_back ? params.done_arg : nullptr;
-  if (request.for_host()) group.record_host_call(request.call(), request.host_rule());
   return request;
 }
 
 Request* Context::make_non_blocking(Group& group, const ucg_collective_params_t& params) {
-  Request& request = make_request(group, params);
-  const bool for_host = request.for_host();
-  if (!for_host || request.compares()) request.post(group.next_non_blocking_lane());
-  if (!for_host) return &request;
+  Request& request = make_request(group, params, UCG_FORM_NON_BLOCKING);
+  request.post(group.next_non_blocking_lane());
+  if (!request.for_host()) return &request;
 
-  // Members whose hints differ from ours are waiting to compare them.
-  if (request.compares()) start(request);
-  free(request);
+  // It takes its turn, and compares hints with members whose hints may differ.
+  start(request);
+  leave_to_host(request);
   return nullptr;
 }
 
 Request* Context::make_persistent(Group& group, const ucg_collective_params_t& params) {
-  Request& request = make_request(group, params);
+  Request& request = make_request(group, params, UCG_FORM_PERSISTENT);
   const std::optional<Lane> lane = group.new_persistent_lane();
   if (request.for_host() || !lane) {
-    free(request);
+    leave_to_host(request);
     return nullptr;
   }
   request.make_persistent(*lane);
   return &request;
+}
+
+void Context::leave_to_host(Request& request) {
+  Group& group = request.group();
+  const Call call = request.call();
+  const Rule* rule = request.host_rule();
+  const bool is_chosen = request.for_host();
+  free(request);
+  if (is_chosen) group.record_host_call(call, rule);
+}
+
+ucs_status_t Context::skip(Group& group, ucg_form_t form, ucs_status_t reason) noexcept {
+  try {
+    if (form == UCG_FORM_BLOCKING) return skip_blocking(group, reason);
+    std::optional<Lane> own_lane;
+    if (form == UCG_FORM_PERSISTENT) {
+      own_lane = group.new_persistent_lane();
+      if (!own_lane) return reason;
+    }
+    Request& request = take_request(group);
+    request.prepare_to_skip(group, reason);
+    if (own_lane) request.make_persistent(*own_lane);
+    own_lane ? request.post() : request.post(group.next_non_blocking_lane());
+    start(request);
+    free(request);
+  } catch (...) {
+    group.fail(explain_current_exception());
+  }
+  return reason;
+}
+
+std::optional<ucs_status_t> Context::answer(const Notice& query) {
+  const CallId& call = query.call;
+  const auto group = std::ranges::find(groups_, call.group, &Group::id);
+  if (group == groups_.end() || !group->has_given_out_lane(call.lane)) return std::nullopt;
+  const Lane* lane = group->shared_lane(call.lane);
+  if (lane == nullptr) {
+    const auto owner = std::ranges::find_if(requests_, [&](const Request& request) {
+      return request.own_lane().number == call.lane && &request.group() == &*group;
+    });
+    if (owner == requests_.end()) return UCS_OK;
+    lane = &owner->own_lane();
+  }
+  if (call.turn < lane->ended) return call.turn == lane->failed_turn ? lane->failure : UCS_OK;
+  if (call.turn == lane->ended && lane->current != nullptr) return lane->current->answer(query);
+  return std::nullopt;
 }
 
 void Context::start(Request& request) {
@@ -156,8 +249,9 @@ void Context::free(Request& request) {
 }
 
 void Context::recycle(Request& request) {
-  release(request.group());
+  request.make_persistent({});
   spare_requests_.push_back(&request);
+  release(request.group());
 }
 
 void Context::progress() {
@@ -179,9 +273,11 @@ void Context::progress() {
 
 void Context::tend_peers() noexcept {
   try {
-    if (Network* network = directory_.network(); unfinished() == 0 && network != nullptr)
-      network->tend_transport();
-    if (sentry_) sentry_->listen();
+    // A request that uses the transport polls it. Without one, UCP may still owe a peer something.
+    Network* network = directory_.network();
+    if (unfinished() == 0 && network != nullptr && network->transport_carries_data)
+      network->poll_transport();
+    failure_detector_.listen(coarse_now());
     for (Group* group : delegating_) group->tend_delegations();
   } catch (...) {
     explain_current_exception();
@@ -200,8 +296,7 @@ void Context::say_once(std::string_view message, bool speaker) {
 // Only failure detection keeps the transport out of an execution's memory. Without it, that memory
 // has to last, and so has the group with its plans.
 void Context::discard(std::unique_ptr<Execution> execution, Group& group) noexcept {
-  if (!execution || sentry_) return;
-  execution->cancel();
+  if (!execution || detects_failures_) return;
   broken_executions_.push_back(std::move(execution));
   ++group.users;
 }

@@ -16,10 +16,10 @@
 
 #include "builtin/component.hpp"
 #include "ucg/directory.hpp"
+#include "ucg/failure_detector.hpp"
 #include "ucg/group.hpp"
 #include "ucg/report.hpp"
 #include "ucg/request.hpp"
-#include "ucg/sentry.hpp"
 #include "ucg/settings.hpp"
 
 namespace ucg {
@@ -53,12 +53,18 @@ class Context {
 
   Group& create_group(const ucg_group_params_t& params);
   void release(Group& group);
+  // Of the processes that no group has, frees those that have left.
+  void release_unused_peers();
 
   static ucs_status_t run(Group& group, const ucg_collective_params_t& params);
   ucs_status_t run_internal(Group& group, const Arguments& arguments);
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);
+  // As ucg_collective_skip.
+  ucs_status_t skip(Group& group, ucg_form_t form, ucs_status_t reason) noexcept;
+  // The result of the call that a member asks about, once this one takes no further part in it.
+  std::optional<ucs_status_t> answer(const Notice& query);
   // For a request that has been posted.
   void start(Request& request);
   ucs_status_t wait(const Request& request);
@@ -80,9 +86,9 @@ class Context {
   Directory& directory() { return directory_; }
   Rosters& rosters() { return rosters_; }
   Report* report() { return report_ ? &*report_ : nullptr; }
-  // Null unless failures are detected.
-  Sentry* sentry() { return sentry_ ? &*sentry_ : nullptr; }
-  bool keeps_time() const { return keeps_time_; }
+  FailureDetector& failure_detector() { return failure_detector_; }
+  // Whether it must outlive its peers.
+  bool detects_failures() const { return detects_failures_; }
   // Needs no lock.
   void let_caller_work() const {
     if (idle_ != nullptr) idle_(idle_arg_);
@@ -113,15 +119,26 @@ class Context {
   // A rare large call must not keep its memory for good.
   static constexpr unsigned returns_between_trims = 1024;
 
+  // What the fast path has done of a call.
+  struct Head {
+    std::optional<std::chrono::steady_clock::time_point> began;  // only for the report
+    Checkpoint checkpoint;
+  };
+
   std::unique_ptr<Execution> new_execution();
   template <Collective collective>
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
-  [[gnu::always_inline]] inline bool run_short(Group& group, const Arguments& arguments);
-  ucs_status_t run_request(Group& group, const Arguments& arguments);
+  [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments, Head& head);
+  ucs_status_t run_request(Group& group, const Arguments& arguments, const Head& head);
+  ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
+  ucs_status_t run_to_end(Request& request);
   ucs_status_t run_to_end(Request& request, Group& group, const Arguments& arguments,
                           Request::Purpose purpose);
   bool run_delegated(Group& group, const Arguments& arguments, const Decision& decision);
-  Request& make_request(Group& group, const ucg_collective_params_t& params);
+  Request& take_request(Group& group);
+  Request& make_request(Group& group, const ucg_collective_params_t& params, ucg_form_t form);
+  void leave_to_host(Request& request);
+  void say_goodbye();
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
   void tend_peers() noexcept;
@@ -130,8 +147,6 @@ class Context {
   void wait_until(Done done);
 
   bool threads_ = false;
-  bool keeps_time_ = false;
-  bool watches_calls_ = false;  // for CHECK or failure detection
   bool progressing_ = false;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::mutex mutex_;
@@ -139,11 +154,12 @@ class Context {
   void* idle_arg_ = nullptr;
 
   const Settings settings_;
+  const bool detects_failures_;
   std::optional<Report> report_;
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
   Directory directory_;
-  std::optional<Sentry> sentry_;
+  FailureDetector failure_detector_{*this};
   Rosters rosters_;
   std::list<Group> groups_;
   std::vector<std::unique_ptr<Execution>> idle_executions_, broken_executions_;

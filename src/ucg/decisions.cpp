@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "select/rules/rules.hpp"
 #include "ucg/components.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 namespace {
@@ -69,10 +72,15 @@ Decision Decisions::make(const Call& call, const Key& key) {
     if (members_.rank == 0) explain_fallbacks(choice);
     if (settings.fallback == FallbackMode::error) return {};
   }
+  const auto facts = std::to_array<std::uint64_t>(
+      {index_of(key.collective), key.element_size, key.flags, key.hint, choice.segment,
+       static_cast<std::uint64_t>(choice.algorithm - algorithms_of(key.collective).data())});
   return {.routine = &routine_for(choice),
           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the registry's end in a NUL
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
+          .signature = static_cast<std::uint32_t>(
+              std::accumulate(facts.begin(), facts.end(), std::uint64_t{0}, hash_combine)),
           .tally = tally_of(report_key(choice, members_.layout.size())),
           .forecast = Seconds(static_cast<Seconds::rep>(choice.nanoseconds))};
 }

@@ -39,7 +39,7 @@ Delegation::Delegation(Group& group, Delegate delegate)
 
 void Delegation::create_team(Delegate delegate) {
   Context& context = group_.context();
-  if (context.sentry() != nullptr)
+  if (context.detects_failures())
     throw Error(UCS_ERR_UNSUPPORTED,
                 "its calls could not be watched for failures, as is asked for");
   const ucg_component_t& component = load_component(delegate, context.settings().plugin);

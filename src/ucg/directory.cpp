@@ -17,7 +17,7 @@ static_assert(std::has_unique_object_representations_v<Badge>, "padding would be
 
 ProcessId random_id() {
   std::random_device entropy;
-  return std::uniform_int_distribution<ProcessId>(1, greeting_bit - 1)(entropy);
+  return std::uniform_int_distribution<ProcessId>(1)(entropy);
 }
 
 std::string describe_shortage() {
@@ -82,11 +82,9 @@ void Directory::check_pretend_layout() const {
                           setting->value, places, launcher_->size));
 }
 
-Badge Directory::new_badge(Rank group_size, const Hints& hints) {
-  if (group_size > sender_id_limit - next_sender_id_)
-    throw Error(UCS_ERR_EXCEEDS_LIMIT, "this process has made too many groups");
+Badge Directory::new_badge(const Hints& hints) {
   return {.process = id_,
-          .first_sender_id = std::exchange(next_sender_id_, next_sender_id_ + group_size),
+          .serial = badges_made_++,
           .meetings = {largest_meeting_, latest_meeting_},
           .card_bytes = static_cast<std::uint32_t>(own_card().size()),
           .hints = hints};
@@ -108,7 +106,7 @@ void Directory::meet(std::span<const Badge> badges, std::span<const Card> cards)
   const Place own_place = place_of(Card::unpack(own_card_).facts);
   for (std::size_t rank = 0; rank < cards.size(); ++rank)
     add(badges[rank].process, cards[rank], own_place);
-  latest_meeting_ = {badges.front().process, badges.front().first_sender_id};
+  latest_meeting_ = {badges.front().process, badges.front().serial};
   if (badges.size() >= largest_meeting_size_) {
     largest_meeting_ = latest_meeting_;
     largest_meeting_size_ = badges.size();
@@ -158,9 +156,35 @@ Link* Directory::link_to(ProcessId id) {
   return link ? &*link : nullptr;
 }
 
+void Directory::release_all_but(const std::unordered_set<ProcessId>& needed) {
+  for (auto next = processes_.begin(); next != processes_.end();) {
+    const auto process = next++;
+    std::optional<Link>& link = process->second.link;
+    if (!link || needed.contains(process->first)) continue;
+    if (link->peer_has_left()) {
+      link->release();
+      processes_.erase(process);
+    } else if (Channel* channel = link->channel()) {
+      channel->unmap_slots();
+    }
+  }
+}
+
+void Directory::say_goodbye() {
+  for (auto& [id, process] : processes_)
+    if (process.link && process.link->is_in_use()) process.link->say_goodbye();
+}
+
+Link::Parting Directory::parting() {
+  Link::Parting worst = Link::Parting::done;
+  for (auto& [id, process] : processes_)
+    if (process.link) worst = std::max(worst, process.link->parting());
+  return worst;
+}
+
 void Directory::close() {
   for (auto& [id, process] : processes_)
-    if (process.link) process.link->close();
+    if (process.link) process.link->close_guarded_endpoint();
   // UCX aborts if its worker goes while it is copying for an abandoned transfer.
   while (network_ && network_->worker().progress()) {
   }

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "builtin/component.hpp"
@@ -23,7 +24,7 @@ namespace ucg {
 // Names an exchange of cards that succeeded. All who name the same one know each other.
 struct Meeting {
   ProcessId first_member = 0;
-  std::uint64_t its_sender_id = 0;
+  std::uint64_t its_serial = 0;
 
   bool operator==(const Meeting&) const = default;
 };
@@ -31,7 +32,7 @@ struct Meeting {
 // What a member tells the others in every group.
 struct Badge {
   ProcessId process;
-  std::uint64_t first_sender_id;
+  std::uint64_t serial;  // of the badge, among those of its process
   std::array<Meeting, 2> meetings;  // its largest and its latest
   std::uint32_t card_bytes;
   Hints hints;
@@ -50,7 +51,7 @@ class Directory {
   Network& start_network();
   // If UCP cannot start, the card says so.
   const std::vector<std::byte>& own_card();
-  Badge new_badge(Rank group_size, const Hints& hints);
+  Badge new_badge(const Hints& hints);
   static bool have_met(std::span<const Badge> badges);
 
   // Throws Error, with the same message on every member.
@@ -59,7 +60,15 @@ class Directory {
   // Null for a stranger.
   Link* link_to(ProcessId id);
 
-  // Gives up what is under way. Nothing may be sent afterwards.
+  // Frees all that is held for processes that have left, and what it can for the others. Those
+  // that are `needed` are left alone.
+  void release_all_but(const std::unordered_set<ProcessId>& needed);
+
+  // Nothing may be sent afterwards.
+  void say_goodbye();
+  // The worst of all links'.
+  Link::Parting parting();
+  // Gives up what is under way.
   void close();
 
   Network* network() const { return network_.get(); }
@@ -89,7 +98,7 @@ class Directory {
   std::vector<std::byte> own_card_;
   std::unique_ptr<Network> network_;  // outlives the links
   std::unordered_map<ProcessId, Process> processes_;
-  std::uint64_t next_sender_id_ = 0;
+  std::uint64_t badges_made_ = 0;
   Meeting largest_meeting_, latest_meeting_;
   std::size_t largest_meeting_size_ = 0;
   bool crowded_ = false;

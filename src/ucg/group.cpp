@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "select/rules/rules.hpp"
 #include "transport/error.hpp"
 #include "ucg/context.hpp"
@@ -40,8 +42,8 @@ Group::Group(Context& context, const ucg_group_params_t& params)
   if (has(UCG_GROUP_PARAM_FIELD_PARENT)) {
     derive(params);
   } else {
-    id_ = setup_.emplace(context, params, hints_).id();
-    hints_changed_ = false;  // set-up compares these
+    setup_.emplace(context, params, hints_);
+    assume_hints_agree();  // set-up compares these
   }
 }
 
@@ -52,7 +54,6 @@ void Group::derive(const ucg_group_params_t& params) {
   const auto* parent = reinterpret_cast<const Group*>(params.parent);
   require(parent != nullptr && parent->roster_ && parent->size_ >= size_,
           "its parent must be set up, and hold all of its members");
-  id_ = hash_combine(parent->agreed_id_, params.key);
   if (params.parent_ranks == nullptr) {
     require(size_ == parent->size_ && rank_ == parent->rank_, "its parent has other members");
     roster_ = parent->roster_;
@@ -65,16 +66,17 @@ void Group::derive(const ucg_group_params_t& params) {
       processes[rank] = parent->roster_->processes[ranks[rank]];
     roster_ = context_.rosters().find(context_, std::move(processes), rank_);
   }
-  agreed_id_ = hash_combine(id_, roster_->hash);
-  id_ = (sender_id_limit / 2) + (agreed_id_ % (sender_id_limit / 4));
-  first_sender_ids_.assign(size_, id_);
+  id_ = hash_combine(hash_combine(parent->id_, params.key), roster_->hash);
 }
 
 // Returns true once the links are open.
 bool Group::connect() {
+  // In a larger group, most pairs of members never talk.
+  constexpr Rank most_connected = 64;
   bool open = true;
   for (Link* link : roster_->members.links)
-    if (link != nullptr && link->distance() == Distance::same_node) open &= link->open();
+    if (link != nullptr && (size_ <= most_connected || link->distance() == Distance::same_node))
+      open &= link->connect();
   return open;
 }
 
@@ -88,10 +90,8 @@ bool Group::advance_setup() {
   }
   if (status == UCS_INPROGRESS) return false;
   setup_.reset();
-  if (status_ == UCS_INPROGRESS) {  // or else a call has timed out meanwhile
-    status_ = status;
-    if (status != UCS_OK) fail(status);
-  }
+  if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
+  if (status_ != UCS_OK) fail(status_);
   if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
   return true;
 }
@@ -99,12 +99,12 @@ bool Group::advance_setup() {
 ucs_status_t Group::set_up_with_others(Setup& setup) {
   const ucs_status_t status = setup.advance();
   if (status != UCS_OK) return status;
-  first_sender_ids_.resize(size_);
-  std::ranges::transform(setup.badges(), first_sender_ids_.begin(), &Badge::first_sender_id);
-  agreed_id_ = hash_combine(setup.badges().front().process, first_sender_ids_.front());
+  id_ = hash_combine(setup.badges().front().process, setup.badges().front().serial);
+  has_met_strangers_ = setup.has_met_strangers();
   std::vector<ProcessId> processes(size_);
   std::ranges::transform(setup.badges(), processes.begin(), &Badge::process);
   roster_ = context_.rosters().find(context_, std::move(processes), rank_);
+  if (has_met_strangers_) context_.release_unused_peers();
   return UCS_OK;
 }
 
@@ -119,18 +119,28 @@ ucs_status_t Group::set_up_alone() {
   return UCS_OK;
 }
 
-void Group::break_off(Collective collective) noexcept {
+ucs_status_t Group::explain(Collective collective) const noexcept {
   std::string subject;
   try {
     subject = describe(collective);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the cause alone must do
   }
-  fail(explain_current_exception(subject));
+  return explain_current_exception(subject);
 }
 
 void Group::fail(ucs_status_t status) noexcept {
   status_ = status;
-  if (Sentry* sentry = context_.sentry(); sentry != nullptr && size_ > 1) sentry->announce(*this);
+  if (id_ != 0) context_.failure_detector().announce_failure(*this, status);
+}
+
+void Group::assume_hints_agree() {
+  formerly_agreed_hints_ = std::exchange(agreed_hints_, hints_);
+  hints_changed_ = false;
+}
+
+void Group::doubt_hints() {
+  agreed_hints_ = formerly_agreed_hints_;
+  hints_changed_ = size_ > 1 && hints_ != agreed_hints_;
 }
 
 bool Group::set_hint(Collective collective, const char* text) {
@@ -194,6 +204,11 @@ void Group::record_host_call(const Call& call, const Rule* rule) {
 
 Lane& Group::next_non_blocking_lane() {
   return non_blocking_lanes_[non_blocking_calls_++ % non_blocking_lanes_.size()];
+}
+
+const Lane* Group::shared_lane(std::uint32_t number) const {
+  if (number == 0) return &blocking_lane_;
+  return number <= non_blocking_lanes_.size() ? &non_blocking_lanes_[number - 1] : nullptr;
 }
 
 std::optional<Lane> Group::new_persistent_lane() {

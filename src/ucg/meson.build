@@ -10,8 +10,9 @@ files_dep = declare_dependency(
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'blocking.cpp', 'card.cpp', 'components.cpp', 'context.cpp',
-  'decisions.cpp', 'delegation.cpp', 'directory.cpp', 'fingerprint.cpp', 'group.cpp', 'hints.cpp', 'log.cpp',
-  'report.cpp', 'request.cpp', 'roster.cpp', 'sentry.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
+  'decisions.cpp', 'delegation.cpp', 'directory.cpp', 'failure_detector.cpp', 'fingerprint.cpp',
+  'group.cpp', 'hints.cpp', 'log.cpp', 'mismatch.cpp', 'report.cpp', 'request.cpp',
+  'request_failure.cpp', 'roster.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
   dependencies: [settings_dep, files_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: whole_program,
   # The module stays loaded, and points into this library.

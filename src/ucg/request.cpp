@@ -1,11 +1,5 @@
 #include "ucg/request.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <algorithm>
-
-#include "transport/error.hpp"
 #include "ucg/context.hpp"
 #include "ucg/log.hpp"
 
@@ -24,24 +18,38 @@ void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose)
   const bool is_new = purpose == Purpose::in_background || purpose == Purpose::blocking;
   host_rule_ = purpose == Purpose::in_background ? group.host_rule(call()) : nullptr;
   for_host_ = is_new && (group.goes_to_host(call().collective) || host_rule_ != nullptr);
-  compares_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
-  own_lane_.number = 0;
+  must_compare_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
+  skip_reason_.reset();
 
   ucg_user_op_t& op = arguments_.operands.user_op;
   if (op.combine != nullptr) user_op_ = std::exchange(op, {combine_unlocked, this, op.commutative});
 }
 
+void Request::prepare_to_skip(Group& group, ucs_status_t reason) {
+  prepare(group, {}, Purpose::internal);
+  skip_reason_ = reason;
+}
+
 void Request::post(Lane& lane) {
   lane_ = &lane;
   turn_ = lane.posted++;
-  phase_ = Phase::queued;
+  state_ = State::queued;
   result_ = UCS_OK;
   decision_ = {};
-  suspect_ = Failure::nobody;
-  if (!persistent()) group_->hints_compared();
-  if (!group_->context().keeps_time()) return;
-  patrolled_ = posted_ = std::chrono::steady_clock::now();
+  checkpoint_ = nullptr;
+  watch_ = {};
+  ended_.clear();
+  objection_.reset();
+  compares_ = must_compare_;
+  if (compares_ && !persistent()) group_->assume_hints_agree();
+  if (group_->context().report() == nullptr) return;
+  posted_ = std::chrono::steady_clock::now();
   stall_ = {};
+}
+
+void Request::resume(const Checkpoint& checkpoint, std::optional<std::chrono::steady_clock::time_point> began) {
+  checkpoint_ = &checkpoint;
+  posted_ = began.value_or(posted_);
 }
 
 ucs_status_t Request::advance() {
@@ -52,20 +60,28 @@ ucs_status_t Request::advance() {
     } else if (group_status != UCS_INPROGRESS) {
       return abandon();
     }
-    return group_->context().keeps_time() && watch() ? finish() : UCS_INPROGRESS;
+    return watch() ? finish() : UCS_INPROGRESS;
   } catch (...) {
-    group_->break_off(call().collective);
-    return abandon();
+    return break_off();
   }
 }
 
-// This and each begin_ function return true if the request has ended.
+// This and each begin function return true if the request has ended.
 bool Request::step() {
-  if (phase_ == Phase::queued)
-    return lane_->ended == turn_ && (compares_ ? begin_comparing() : begin_pacing());
-  if (!execution_->advance()) return false;
-  if (phase_ == Phase::comparing) return end_comparing();
-  return phase_ != Phase::pacing || begin_running();
+  if (state_ == State::queued) return lane_->ended == turn_ && begin();
+  if (state_ != State::active) [[unlikely]]
+    return leave();
+  return execution_->advance() && (phase_ != Phase::comparing || end_comparing());
+}
+
+bool Request::begin() {
+  state_ = State::active;
+  lane_->current = this;
+  if (!skip_reason_) [[likely]]
+    return compares_ ? begin_comparing() : begin_running();
+  if (*skip_reason_ == UCS_OK) return true;
+  stop(*skip_reason_);
+  return leave();
 }
 
 bool Request::begin_comparing() {
@@ -86,12 +102,11 @@ bool Request::begin_comparing() {
 bool Request::end_comparing() {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): begin_comparing has set it
   const std::string difference = comparison_->fingerprint.describe_difference();
-  lane_->lead = 0;
   if (difference.empty()) {
-    compares_ = group_->context().settings().check;
-    return begin_pacing();
+    must_compare_ = group_->context().settings().check;
+    return begin_running();
   }
-  if (group_->rank() == 0) say(subject() + ": " + difference);
+  if (group_->rank() == 0) say(group_->describe(call().collective) + ": " + difference);
   return begin_refusing(UCS_ERR_INVALID_PARAM);
 }
 
@@ -100,6 +115,7 @@ bool Request::decide() {
   Decisions& decisions = group_->decisions();
   if (purpose_ == Purpose::internal) [[unlikely]] {
     decision_.routine = &decisions.internal(call());
+    decision_.signature = index_of(call().collective);
     return true;
   }
   const bool is_blocking = purpose_ == Purpose::blocking;
@@ -119,105 +135,43 @@ bool Request::decide() {
   return true;
 }
 
-bool Request::begin_pacing() {
+bool Request::begin_running() {
   if (for_host_ || !decide()) return true;
   if (decision_.routine == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
-  if (arguments_.empty) return true;
-
-  lane_->lead = lane_->lead_after(call());
-  if (lane_->lead > Lane::most_lead) [[unlikely]] {
-    lane_->lead = 0;
-    if (!start_barrier(Phase::pacing)) return false;
-  }
-  return begin_running();
-}
-
-bool Request::begin_running() {
-  return start(Phase::running, *decision_.routine, arguments_.operands, decision_.segment);
+  return arguments_.empty ||
+         start(Phase::running, *decision_.routine, arguments_.operands, decision_.segment);
 }
 
 bool Request::begin_refusing(ucs_status_t reason) {
   result_ = reason;
-  return start_barrier(Phase::refusing);
+  return start(Phase::refusing, group_->decisions().barrier(), barrier_operands);
 }
 
 bool Request::start(Phase phase, Routine& routine, const Operands& operands,
                     std::uint64_t segment) {
   phase_ = phase;
   if (!execution_) execution_ = group_->context().borrow_execution();
-  return execution_->start(routine, operands, segment, group_->tags_of(*lane_));
-}
-
-bool Request::start_barrier(Phase phase) {
-  return start(phase, group_->decisions().barrier(), barrier_operands);
+  Header header{.tag = group_->tag_of(*lane_), .call = Lane::call_number(turn_, phase)};
+  if (phase == Phase::running) {
+    header.bytes = arguments_.bytes;
+    header.signature = decision_.signature + arguments_.signature;
+  }
+  return execution_->start(routine, operands, segment, header, checkpoint_);
 }
 
 ucs_status_t Request::finish() {
   ++lane_->ended;
+  lane_->current = nullptr;
   if (execution_) group_->context().give_back(std::move(execution_));
-  if (decision_.tally != nullptr && decision_.delegate == Delegate::none)
+  if (result_ != UCS_OK) [[unlikely]] {
+    lane_->failed_turn = turn_;
+    lane_->failure = result_;
+    if (compares_ && phase_ != Phase::running && !persistent()) group_->doubt_hints();
+  } else if (decision_.tally != nullptr && decision_.delegate == Delegate::none) {
     group_->record(call(), decision_, std::chrono::steady_clock::now() - posted_, stall_.longest());
+  }
   return result_;
-}
-
-// Messages of a failed call may be left over, so its group cannot be trusted again.
-ucs_status_t Request::abandon() noexcept {
-  Context& context = group_->context();
-  context.discard(std::move(execution_), *group_);
-  Sentry* sentry = context.sentry();
-  return sentry != nullptr && sentry->is_announcing() ? UCS_INPROGRESS : group_->status();
-}
-
-// Throws if there is no use in waiting on. Returns true if the request has ended meanwhile.
-bool Request::watch() {
-  Context& context = group_->context();
-  if (const Network* network = context.directory().network();
-      network != nullptr && purpose_ != Purpose::in_background)
-    stall_.observe(network->activity());
-  Sentry* sentry = context.sentry();
-  if (sentry == nullptr || group_->size() == 1) return false;
-  const auto now = std::chrono::steady_clock::now();
-  const std::chrono::duration<double> limit = context.settings().timeout;
-  if (limit.count() != 0 && now - posted_ >= limit)
-    throw Error(UCS_ERR_TIMED_OUT,
-                fmt::format("after UCX_BUILTIN_TIMEOUT={}s, {}", limit.count(), describe_wait()));
-
-  sentry->listen();
-  if (phase_ != Phase::queued && now - patrolled_ >= Sentry::time_between_patrols) {
-    patrolled_ = now;
-    if (patrol(*sentry)) return true;
-  }
-  if (const Failure* failure = sentry->failure_of(*group_))
-    throw Error(failure->status, fmt::format("{}, but {}", describe_wait(), failure->describe()));
-  return false;
-}
-
-// A peer may go as soon as it has done its part, so what it has sent gets every chance to arrive.
-bool Request::patrol(Sentry& sentry) {
-  constexpr int last_chances = 1024;
-  const Rank lost = sentry.patrol(*group_, execution_->awaited()).value_or(Failure::nobody);
-  if (std::exchange(suspect_, lost) != lost || lost == Failure::nobody) return false;
-  for (int chance = 0; chance < last_chances; ++chance)
-    if (step()) return true;
-  if (std::ranges::count(execution_->awaited(), lost) > 0)
-    sentry.record(*group_, {UCS_ERR_CONNECTION_RESET, group_->rank(), lost});
-  return false;
-}
-
-std::string Request::describe_wait() const {
-  constexpr std::size_t most_named = 16;
-  std::string awaited = "an earlier collective";
-  if (group_->status() == UCS_INPROGRESS) {
-    awaited = "all ranks to make their first call";
-  } else if (phase_ != Phase::queued) {
-    const std::vector<Rank> ranks = execution_->awaited();
-    const auto named = std::span(ranks).first(std::min(ranks.size(), most_named));
-    awaited = fmt::format("rank {}", fmt::join(named, ", rank "));
-    if (ranks.size() > most_named)
-      awaited += fmt::format(" and {} more", ranks.size() - most_named);
-  }
-  return fmt::format("rank {} still waits for {}", group_->rank(), awaited);
 }
 
 void Request::combine_unlocked(const void* left, void* right, std::size_t count, void* request) {

@@ -8,15 +8,19 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "builtin/component.hpp"
+#include "transport/error.hpp"
 #include "ucg/arguments.hpp"
 #include "ucg/decisions.hpp"
 #include "ucg/fingerprint.hpp"
 #include "ucg/group.hpp"
-#include "ucg/sentry.hpp"
+#include "ucg/notice.hpp"
 
 namespace ucg {
+
+struct Mismatch;
 
 class Request {
  public:
@@ -32,21 +36,27 @@ class Request {
   };
 
   void prepare(Group& group, const Arguments& arguments, Purpose purpose);
+  // The request only takes a turn. With a reason other than UCS_OK, the other members are told.
+  void prepare_to_skip(Group& group, ucs_status_t reason);
   // Queues the request on a lane, or on the one that make_persistent gave it.
   void post(Lane& lane);
   void post() { post(own_lane_); }
   void make_persistent(const Lane& lane) { own_lane_ = lane; }
+  // After `post`, for a call that may have begun on the fast path. The checkpoint must last.
+  void resume(const Checkpoint& checkpoint, std::optional<std::chrono::steady_clock::time_point> began);
 
   // Never waits, and reports its own failures. Returns UCS_INPROGRESS or the result.
   ucs_status_t advance();
+  // For a query about this call. Returns its result if the member will take no further part.
+  std::optional<ucs_status_t> answer(const Notice& query);
 
   Group& group() const { return *group_; }
   const Call& call() const { return arguments_.call; }
   bool persistent() const { return own_lane_.number != 0; }
+  const Lane& own_lane() const { return own_lane_; }
   // A request for the host only waits for set-up, and compares hints if they have changed.
   bool for_host() const { return for_host_; }
   const Rule* host_rule() const { return host_rule_; }
-  bool compares() const { return compares_; }
   // A blocking request leaves the call to its caller if this names a delegate.
   const Decision& decision() const { return decision_; }
 
@@ -57,31 +67,51 @@ class Request {
   void* done_arg = nullptr;
 
  private:
-  // In order. A request skips those that it does not need.
-  enum class Phase : std::uint8_t {
-    queued,     // for set-up, and for its turn on the lane
-    comparing,  // fingerprints
-    pacing,     // a barrier, so that early messages cannot pile up without bound
-    running,
-    refusing,  // a barrier, so that rank 0 has said why before another can end the job
+  using Time = std::chrono::nanoseconds;  // from coarse_now
+
+  enum class State : std::uint8_t {
+    queued,    // for set-up, and for its turn on the lane
+    active,    // in a phase
+    stopping,  // it has failed, and waits for what the transport is writing to its buffers
+    leaving,   // it has told the others, and waits for what they are reading
   };
 
+  // How long the request has waited in vain.
+  struct Watch {
+    Time tick{0}, waited{0}, next_query{0};
+    std::uint64_t progress = 0;
+    Rank suspect = Notice::nobody;  // lost at the latest query
+  };
+
+  // In request.cpp: the way of a call that goes well.
   bool step();
+  bool begin();
   bool begin_comparing();
   bool end_comparing();
   bool decide();
-  bool begin_pacing();
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
   bool start(Phase phase, Routine& routine, const Operands& operands, std::uint64_t segment = 0);
-  bool start_barrier(Phase phase);
   ucs_status_t finish();
-  ucs_status_t abandon() noexcept;
-  bool watch();
-  bool patrol(Sentry& sentry);
-  std::string describe_wait() const;
-  std::string subject() const { return group_->describe(call().collective); }
   static void combine_unlocked(const void* left, void* right, std::size_t count, void* request);
+
+  // In request_failure.cpp: long waits, and failures.
+  bool watch();
+  void go_on_without_ended();
+  bool query();
+  bool give_last_chance(Rank lost);
+  CallSummary summary_for(Rank peer) const;
+  CallError explain(const Mismatch& mismatch) const;
+  void stop(ucs_status_t reason);
+  bool leave();
+  ucs_status_t break_off() noexcept;
+  ucs_status_t abandon() noexcept;
+  std::string describe_wait();
+
+  CallId id() const { return {group_->id(), turn_, lane_->number}; }
+  bool has_private_counts() const {
+    return traits_of(call().collective).geometry == Geometry::private_counts;
+  }
 
   Group* group_ = nullptr;
   Arguments arguments_;
@@ -90,18 +120,25 @@ class Request {
   const Rule* host_rule_ = nullptr;
   Purpose purpose_ = Purpose::blocking;
   bool for_host_ = false;
-  bool compares_ = false;
+  bool must_compare_ = false;  // at its next run
+  std::optional<ucs_status_t> skip_reason_;
 
   Lane own_lane_;
   Lane* lane_ = nullptr;
   std::uint64_t turn_ = 0;
-  Phase phase_ = Phase::queued;
+  State state_ = State::queued;
+  Phase phase_ = Phase::running;
+  bool compares_ = false;  // in this run
   ucs_status_t result_ = UCS_OK;
   Decision decision_;
+  const Checkpoint* checkpoint_ = nullptr;
   std::unique_ptr<Execution> execution_;  // borrowed from the context
-  std::chrono::steady_clock::time_point posted_, patrolled_;
+  std::chrono::steady_clock::time_point posted_;
   Stall stall_;
-  Rank suspect_ = Failure::nobody;  // lost at the latest patrol
+
+  Watch watch_;
+  std::vector<Notice> ended_;           // by other members
+  std::optional<CallError> objection_;  // to another member's call, from its query
 
   struct Comparison {
     Fingerprint fingerprint;

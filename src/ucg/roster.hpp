@@ -31,6 +31,10 @@ class Rosters {
  public:
   // The processes must have met.
   std::shared_ptr<Roster> find(Context& context, std::vector<ProcessId> processes, Rank rank);
+  // Keeps only those that a group has.
+  void drop_unused() {
+    std::erase_if(latest_, [](const std::shared_ptr<Roster>& it) { return it.use_count() == 1; });
+  }
 
  private:
   std::deque<std::shared_ptr<Roster>> latest_;

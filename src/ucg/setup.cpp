@@ -36,8 +36,7 @@ Setup::Setup(Context& context, const ucg_group_params_t& params, const Hints& hi
       all_(mine_.size() * size_) {
   Directory& directory = context.directory();
   directory.place_in_job(rank_, size_);
-  const Opening opening{.badge = directory.new_badge(size_, hints)};
-  id_ = opening.badge.first_sender_id;
+  const Opening opening{.badge = directory.new_badge(hints)};
   std::memcpy(mine_.data(), &opening, sizeof opening);
   if (opening.badge.card_bytes <= mine_.size() - sizeof opening)
     std::ranges::copy(directory.own_card(), mine_.begin() + sizeof opening);
@@ -115,7 +114,7 @@ bool Setup::introduce(std::size_t card_offset) {
       context_.say_once(complaint, rank_ == 0);
   }
   if (usable) context_.directory().meet(badges_, cards);
-  return usable;
+  return has_met_strangers_ = usable;
 }
 
 void Setup::compare_hints() const {

@@ -25,8 +25,7 @@ class Setup {
 
   // Never waits. After UCS_OK all members have met; an error has been explained to the user.
   ucs_status_t advance();
-  // This process's id for the group.
-  std::uint64_t id() const { return id_; }
+  bool has_met_strangers() const { return has_met_strangers_; }
   std::span<const Badge> badges() const { return badges_; }
 
  private:
@@ -40,11 +39,10 @@ class Setup {
 
   Context& context_;
   Rank rank_, size_;
-  std::uint64_t id_ = 0;
   ucg_allgather_t allgather_;
   bool single_allgather_;
   Phase phase_ = Phase::badges;
-  bool gathering_ = false;
+  bool gathering_ = false, has_met_strangers_ = false;
   std::vector<std::byte> mine_, all_;
   std::vector<Badge> badges_;
   ucs_status_t failure_ = UCS_OK;

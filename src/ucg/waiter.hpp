@@ -10,9 +10,7 @@ namespace ucg {
 
 class PoliteWaiter final : public Waiter {
  public:
-  // A pause throws Error if `group` fails meanwhile.
-  explicit PoliteWaiter(Context& context, const Group* group = nullptr)
-      : context_(context), group_(group) {
+  explicit PoliteWaiter(Context& context) : context_(context) {
     ++context_.waiters;
     polls_between_pauses = context_.directory().crowded() ? 1 : 32;
   }
@@ -20,11 +18,10 @@ class PoliteWaiter final : public Waiter {
   PoliteWaiter& operator=(const PoliteWaiter&) = delete;
   ~PoliteWaiter() { --context_.waiters; }
 
-  void pause() override;
+  bool pause() override;
 
  private:
   Context& context_;
-  const Group* group_;
   unsigned idle_pauses_ = 0;
   std::uint64_t activity_ = 0;
 };

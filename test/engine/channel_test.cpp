@@ -27,15 +27,15 @@ void send(Channel& channel, Arena& arena, Tag tag, std::uint32_t number) {
   const std::vector<std::byte> data = content(number);
   while (!channel.has_room()) std::this_thread::yield();
   if (data.size() <= Cell::capacity)
-    channel.push(tag, data, Carrier::cell, false);
+    channel.push({tag}, data, Protocol::cell);
   else
-    channel.push_slot(tag, arena.fill_slot(data, 0, channel.slot_writer()), data.size(), false);
+    channel.push_slot({tag}, arena.fill_slot(data, 0, channel.slot_writer()), data.size());
 }
 
 bool receives(Channel& channel, Tag tag, std::uint32_t number) {
   while (true) {
-    if (const std::optional<Piece> piece = channel.peek(tag)) {
-      const bool right = std::ranges::equal(piece->data, content(number));
+    if (const std::optional<Fragment> fragment = channel.peek(tag)) {
+      const bool right = std::ranges::equal(fragment->data, content(number));
       channel.pop(tag);
       return right;
     }
@@ -67,7 +67,7 @@ TEST_F(Channels, IgnoreTheOldAcknowledgementInACellThatHasWaited) {
   EXPECT_EQ(ours.slots_held(), Ring::depth);
 }
 
-TEST_F(Channels, MakeRoomEvenBehindAWantedPiece) {
+TEST_F(Channels, MakeRoomEvenBehindAWantedFragment) {
   for (std::uint32_t number = 0; number < Ring::depth; ++number)
     send(ours, our_arena, number % 2, number);
   EXPECT_TRUE(theirs.peek(0));

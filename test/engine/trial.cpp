@@ -40,7 +40,6 @@ Trial::Trial(const Shape& shape, std::uint32_t rank) : shape_(shape), rank_(rank
     lay_out_result();
   }
   expected_.push_back(untouched);
-  checked_ = expected_.size();
   output_.assign(expected_.size(), untouched);
   if (shape.collective == UCG_BCAST && rank == shape.root) output_ = expected_;
   if (shape.in_place && (!traits(shape).rooted || rank == shape.root)) move_input_in_place();
@@ -125,7 +124,9 @@ void Trial::move_input_in_place() {
   } else if (kind.reduces) {
     output_ = input_;
     output_.push_back(untouched);
-    if (kind.input_per_rank) --checked_;
+    // Reduce_scatter leaves all behind its result as it was.
+    expected_.pop_back();
+    expected_.insert(expected_.end(), output_.begin() + std::ssize(expected_), output_.end());
   } else {
     expected_ = output_;  // a scatter's root receives nothing
     return;
@@ -134,8 +135,7 @@ void Trial::move_input_in_place() {
 }
 
 bool Trial::right() const {
-  return std::equal(expected_.data(), expected_.data() + checked_, output_.data()) &&
-         output_.back() == untouched && input_ == original_input_;
+  return output_ == expected_ && input_ == original_input_;
 }
 
 }  // namespace ucg::test

@@ -41,7 +41,6 @@ class Trial {
   Shape shape_;
   std::uint32_t rank_;
   std::vector<Value> input_, original_input_, output_, expected_;
-  std::size_t checked_ = 0;  // the rest of the output is left undefined
   std::vector<std::size_t> send_counts_, receive_counts_;
   std::vector<std::ptrdiff_t> send_at_, receive_at_;
   ucg_collective_params_t params_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
 #include "mpi/core/runtime.hpp"
 
@@ -19,55 +20,70 @@ MPI_Count sum_of(const Integers& counts, int ranks) {
   return sum;
 }
 
+// The last element may be incomplete.
+void unpack_part(const Buffer::Piece& piece, const std::byte* packed, size_t bytes) {
+  const Datatype& type = *piece.type;
+  const MPI_Count whole = static_cast<MPI_Count>(bytes) / type.size;
+  host::unpack(packed, piece.address, whole, type);
+  const size_t rest = bytes % type.size;
+  if (rest == 0) return;
+  std::vector<std::byte> element(type.size);
+  void* last = displaced(piece.address, whole * type.extent);
+  host::pack(last, 1, type, element.data());
+  std::copy_n(packed + (bytes - rest), rest, element.begin());
+  host::unpack(element.data(), last, 1, type);
+}
+
 }  // namespace
 
-bool Buffer::describe(const Side& side, Holds holds, const Communicator& comm) {
+void Buffer::describe(const Side& side, Holds holds, const Communicator& comm) {
   pieces_.clear();
   sizes_.clear();
   bytes_ = block_bytes_ = 0;
-  if (holds == Holds::nothing) return true;
-  if (side.buffer == MPI_IN_PLACE) return false;
-  if (holds > Holds::per_rank && !side.counts) return false;
-  if (holds == Holds::displaced) return describe_displaced(side, comm);
+  if (holds == Holds::nothing) return;
+  require(side.buffer != MPI_IN_PLACE, host::misplaced_buffer);
+  require(holds <= Holds::per_rank || side.counts, MPI_ERR_ARG);
+  if (holds == Holds::displaced) {
+    describe_displaced(side, comm);
+    return;
+  }
 
   const MPI_Count block = side.counts ? side.counts[comm.rank()] : side.count;
   MPI_Count count = block;
   if (holds == Holds::per_rank) count *= comm.size();
   if (holds == Holds::all_shares) count = sum_of(side.counts, comm.size());
   const Datatype* type = find_datatype(side.type);
-  if (!add(side.buffer, count, type)) return false;
+  add(side.buffer, count, type);
   block_bytes_ = block * type->size;
-  return true;
 }
 
-bool Buffer::describe_displaced(const Side& side, const Communicator& comm) {
-  if (!side.displacements) return false;
+void Buffer::describe_displaced(const Side& side, const Communicator& comm) {
+  require(static_cast<bool>(side.displacements), MPI_ERR_ARG);
   const Datatype* type = find_datatype(side.type);
   for (int rank = 0; rank < comm.size(); ++rank) {
-    // MPICH never looks at the type of an empty block, and this rank must not leave the others.
+    // MPICH never looks at the type of an empty block.
     if (side.types != nullptr && side.counts[rank] == 0) {
       sizes_.push_back(0);
       continue;
     }
     if (side.types != nullptr && (type == nullptr || type->handle != side.types[rank]))
       type = find_datatype(side.types[rank]);
-    if (type == nullptr) return false;
+    require(type != nullptr, MPI_ERR_TYPE);
     const int64_t unit = side.types != nullptr ? 1 : type->extent;
     const MPI_Count count = side.counts[rank];
-    if (!add(displaced(side.buffer, side.displacements[rank] * unit), count, type)) return false;
+    add(displaced(side.buffer, side.displacements[rank] * unit), count, type);
     sizes_.push_back(count * type->size);
   }
   block_bytes_ = sizes_[comm.rank()];
-  return true;
 }
 
-bool Buffer::add(const void* address, MPI_Count count, const Datatype* type) {
-  if (type == nullptr || count < 0) return false;
-  if (count == 0) return true;
-  if (type->size == 0) return type->handle != MPI_DATATYPE_NULL;
+void Buffer::add(const void* address, MPI_Count count, const Datatype* type) {
+  require(count >= 0, MPI_ERR_COUNT);
+  require(type != nullptr && (count == 0 || type->handle != MPI_DATATYPE_NULL), MPI_ERR_TYPE);
+  if (count == 0 || type->size == 0) return;
   pieces_.push_back({const_cast<void*>(address), count, type});
   bytes_ += pieces_.back().bytes();
-  return pieces_.back().first_byte() != nullptr;
+  require(pieces_.back().first_byte() != nullptr, MPI_ERR_BUFFER);
 }
 
 bool Buffer::needs_staging(const Communicator& comm) const {
@@ -113,16 +129,34 @@ void Buffer::unpack(size_t bytes) const {
   const auto* next = static_cast<const std::byte*>(data_);
   for (auto piece = pieces_.begin(); bytes > 0; ++piece) {
     const size_t part = std::min(bytes, piece->bytes());
-    host::unpack(next, piece->address, static_cast<MPI_Count>(part) / piece->type->size,
-                 *piece->type);
+    unpack_part(*piece, next, part);
     next += part;
     bytes -= part;
   }
 }
 
+size_t* Buffer::expect_received() {
+  if (sizes_.empty())
+    received_.assign(1, bytes_);
+  else
+    received_ = sizes_;
+  return received_.data();
+}
+
+void Buffer::unpack_received() const {
+  if (!staged_) return;
+  const auto* next = static_cast<const std::byte*>(data_);
+  size_t block = 0;
+  for (const Piece& piece : pieces_) {
+    while (!sizes_.empty() && sizes_[block] == 0) ++block;
+    unpack_part(piece, next, received_[block++]);
+    next += piece.bytes();
+  }
+}
+
 size_t Buffer::memory() const {
   return staging_.capacity() + pieces_.capacity() * sizeof(Piece) +
-         sizes_.capacity() * (sizeof(size_t) + sizeof(ptrdiff_t));
+         sizes_.capacity() * (2 * sizeof(size_t) + sizeof(ptrdiff_t));
 }
 
 }  // namespace ucg::mpi

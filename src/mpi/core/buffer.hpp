@@ -14,8 +14,8 @@ namespace ucg::mpi {
 
 class Buffer {
  public:
-  // Reads the arguments, and returns false if the host would refuse them.
-  bool describe(const Side& side, Holds holds, const Communicator& comm);
+  // Reads the arguments, and throws Error if the host would refuse them.
+  void describe(const Side& side, Holds holds, const Communicator& comm);
 
   // Decides where the engine finds the data.
   void place(const Communicator& comm, bool is_overwritten = false);
@@ -23,12 +23,18 @@ class Buffer {
   void pack() const;
   // Copies out at most the first `bytes`.
   void unpack(size_t bytes) const;
+  // For blocks that may come shorter: where their sizes go, and what then copies them out.
+  size_t* expect_received();
+  void unpack_received() const;
 
   bool is_staged() const { return staged_; }
   void* data() const { return data_; }
   size_t bytes() const { return bytes_; }
   // This rank's own block, or with equal blocks any one.
   size_t block_bytes() const { return block_bytes_; }
+  std::byte* block_of(int rank) const {
+    return static_cast<std::byte*>(displaced(data_, offsets_.empty() ? 0 : offsets_[rank]));
+  }
   // In bytes, for a side that holds displaced blocks.
   ucg_blocks_t blocks() const { return {sizes_.data(), offsets_.data()}; }
   size_t memory() const;
@@ -45,12 +51,12 @@ class Buffer {
   const std::vector<Piece>& pieces() const { return pieces_; }
 
  private:
-  bool add(const void* address, MPI_Count count, const Datatype* type);
-  bool describe_displaced(const Side& side, const Communicator& comm);
+  void add(const void* address, MPI_Count count, const Datatype* type);
+  void describe_displaced(const Side& side, const Communicator& comm);
   bool needs_staging(const Communicator& comm) const;
 
   std::vector<Piece> pieces_;
-  std::vector<size_t> sizes_;
+  std::vector<size_t> sizes_, received_;
   std::vector<ptrdiff_t> offsets_;
   Scratch staging_;
   void* data_ = nullptr;

@@ -20,6 +20,10 @@ inline void check(int code) {
   if (code != MPI_SUCCESS) throw Error(code);
 }
 
+inline void require(bool condition, int error_code) {
+  if (!condition) throw Error(error_code);
+}
+
 inline int to_mpi(ucs_status_t status) {
   if (status == UCS_OK) [[likely]]
     return MPI_SUCCESS;

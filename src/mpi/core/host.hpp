@@ -49,6 +49,13 @@ void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type)
 
 int reduce_local(const void* left, void* right, int count, MPI_Datatype type, MPI_Op op);
 
+// The class of error for MPI_IN_PLACE where it may not stand, and for such an alias.
+#ifdef OPEN_MPI
+constexpr int misplaced_buffer = MPI_ERR_ARG;
+#else
+constexpr int misplaced_buffer = MPI_ERR_BUFFER;
+#endif
+
 // Whether it is an error to give a reduction one buffer for both sides, without MPI_IN_PLACE.
 bool refuses_alias(ucg_collective_t collective, MPI_Count count);
 

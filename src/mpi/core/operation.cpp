@@ -26,6 +26,22 @@ int hand_over_inter(const Communicator& comm, const Call& call) {
                             "intercommunicator");
 }
 
+static_assert(static_cast<int>(Form::nonblocking) == UCG_FORM_NON_BLOCKING &&
+              static_cast<int>(Form::persistent) == UCG_FORM_PERSISTENT);
+
+// For a call that this rank does not give to the engine, so that it keeps in step with the others.
+// `code` is an error of its own, or to_host on all ranks. Returns it.
+int skip(Communicator& comm, Form form, int code) noexcept {
+  ucs_status_t reason = UCS_ERR_INVALID_PARAM;
+  for (const ucs_status_t status : {UCS_ERR_NO_MEMORY, UCS_ERR_MESSAGE_TRUNCATED})
+    if (code == to_mpi(status)) reason = status;
+  if (guarded([&] { comm.join(form); }) != MPI_SUCCESS) runtime::abort_job();
+  ucg_collective_skip(comm.group(), static_cast<ucg_form_t>(form),
+                      code == to_host ? UCS_OK : reason);
+  if (form != Form::blocking) host::drive_engine();
+  return code;
+}
+
 }  // namespace
 
 Operation::Ptr Operation::make() {
@@ -51,6 +67,7 @@ void Operation::Recycle::operator()(Operation* operation) const noexcept {
 }
 
 void Operation::clear() noexcept {
+  if (std::exchange(owes_post_, false)) skip(*comm_, form_, MPI_ERR_NO_MEM);
   if (engine_request_ != nullptr && generation_ == runtime::generation()) {
     // MPI forbids freeing a running collective, but the engine must not outlive our buffers.
     for (unsigned round = 0; is_running(); ++round) runtime::wait_a_little(round);
@@ -74,7 +91,7 @@ int Operation::hand_over(Communicator& comm, const Call& call, const char* why) 
   if (comm.is_inter()) return hand_over_inter(comm, call);
   guarded([&] {
     const Ptr operation = make();
-    if (!operation->translation_.read(call, comm)) return;
+    if (operation->translation_.read(call, comm) == Translation::Verdict::hosts) return;
     runtime::hand_over(ucg_collective_name(call.collective), comm.size(),
                        operation->translation_.bytes(), why);
   });
@@ -83,28 +100,48 @@ int Operation::hand_over(Communicator& comm, const Call& call, const char* why) 
 
 int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept {
   if (comm.is_inter()) return hand_over_inter(comm, call);
-  bool ours = false;
+  using enum Translation::Verdict;
+  auto verdict = ours;
   const int code = guarded([&] {
     operation = make();
-    ours = operation->translation_.read(call, comm);
-    if (ours) operation->set_up(comm, call, form);
+    verdict = operation->translation_.read(call, comm);
+    operation->skipped_ =
+        operation->translation_.is_empty_everywhere() && runtime::route().skips_empty_calls();
+    if (verdict == ours) operation->set_up(comm, call, form);
   });
-  return code != MPI_SUCCESS || ours ? code : to_host;
+  if (code != MPI_SUCCESS) return skip(comm, form, code);
+  if (verdict == hosts_if_all) return operation->leave_to_host_if_all_do(comm, form);
+  if (verdict == hosts) return operation->skipped_ ? to_host : skip(comm, form, to_host);
+  return MPI_SUCCESS;
+}
+
+// A barrier succeeds only if all ranks make it. A call that must not wait cannot find that out.
+int Operation::leave_to_host_if_all_do(Communicator& comm, Form form) const {
+  if (form != Form::blocking || guarded([&] { comm.join(form); }) != MPI_SUCCESS) {
+    translation_.complain_of_own_block();
+    return skip(comm, form, MPI_ERR_TRUNCATE);
+  }
+  const ucg_collective_params_t barrier{.collective = UCG_BARRIER};
+  const int code = to_mpi(ucg_collective_run(comm.group(), &barrier));
+  if (code == MPI_SUCCESS || code == to_host) return to_host;
+  translation_.complain_of_own_block();
+  return MPI_ERR_TRUNCATE;
 }
 
 void Operation::set_up(Communicator& comm, const Call& call, Form form) {
   form_ = form;
   result_ = MPI_SUCCESS;
   if (form != Form::blocking) comm_ = comm.shared_from_this();
-  skipped_ = translation_.is_empty_everywhere() && runtime::route().skips_empty_calls();
   if (skipped_) return;
   comm.join(form);
   params_ = translation_.bind(call, comm);
   if (form != Form::blocking) translation_.hold();
   if (form != Form::persistent) translation_.before();
+  owes_post_ = form != Form::blocking;
 }
 
 int Operation::post(MPI_Request request, Done done) noexcept {
+  owes_post_ = false;
   request_ = request;
   done_ = done;
   generation_ = runtime::generation();

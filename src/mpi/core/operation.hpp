@@ -44,6 +44,7 @@ class Operation {
 
  private:
   static Ptr make();
+  int leave_to_host_if_all_do(Communicator& comm, Form form) const;
   void set_up(Communicator& comm, const Call& call, Form form);
   void finish(ucs_status_t status) noexcept;
   void clear() noexcept;
@@ -52,6 +53,7 @@ class Operation {
   ucg_collective_params_t params_ = {};
   Form form_ = Form::blocking;
   bool skipped_ = false;
+  bool owes_post_ = false;  // the other ranks count on it
   std::atomic<bool> running_ = false;
   int result_ = MPI_SUCCESS;
   unsigned generation_ = 0;

@@ -14,30 +14,34 @@ bool is_reduction_op(MPI_Op op) {
   return op != MPI_Op{} && op != MPI_OP_NULL && op != MPI_REPLACE && op != MPI_NO_OP;
 }
 
+// Whether only the two ends of a message know its size, so that the receiver's is an upper bound.
+bool has_private_counts(ucg_collective_t collective) {
+  const Shape shape = shape_of(collective);
+  return collective != UCG_ALLGATHERV &&
+         (shape.send == Holds::displaced || shape.recv == Holds::displaced);
+}
+
 }  // namespace
 
-bool Translation::read(const Call& call, const Communicator& comm) {
-  if (!has_valid_root(call, comm.size())) return false;
+Translation::Verdict Translation::read(const Call& call, const Communicator& comm) {
+  require(has_valid_root(call, comm.size()), MPI_ERR_ROOT);
   const Shape shape = shape_of(call.collective);
   Role role = role_in(call, comm.rank());
   Side send = call.send;
+  rank_ = comm.rank();
   outline(call, role, params_);
+  bool has_kernel = true;
   if (shape.reduces) {
-    if (!read_reduction(call, comm, role)) return false;
+    has_kernel = read_reduction(call, role);
     send = call.recv;
     send.buffer = call.send.buffer;
   }
-  if (!send_.describe(send, role.send, comm) || !recv_.describe(call.recv, role.recv, comm))
-    return false;
-
-  const bool has_both = role.send != Holds::nothing && role.recv != Holds::nothing;
-  if (has_both && send_.block_bytes() != recv_.block_bytes()) {
-    // In these two every rank sees the mistake, and hosts forgive some forms of it.
-    if (call.collective == UCG_ALLGATHER || call.collective == UCG_ALLTOALL) return false;
-    std::fprintf(stderr, "UCG: %s: rank %d sends itself %zu bytes, but expects %zu\n",
-                 ucg_collective_name(call.collective), comm.rank(), send_.block_bytes(),
-                 recv_.block_bytes());
-    throw Error(MPI_ERR_TRUNCATE);
+  send_.describe(send, role.send, comm);
+  recv_.describe(call.recv, role.recv, comm);
+  if (!has_kernel) {
+    runtime::hand_over(ucg_collective_name(call.collective), comm.size(), bytes(),
+                       "no kernel for this op and type");
+    return Verdict::hosts;
   }
 
   const bool is_source = shape.flow == Shape::broadcasts && call.root == comm.rank();
@@ -46,36 +50,53 @@ bool Translation::read(const Call& call, const Communicator& comm) {
   if (is_source || (call.collective == UCG_EXSCAN && comm.rank() == 0)) output_bytes_ = 0;
   if (role.send == Holds::displaced) params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS;
   if (role.recv >= Holds::displaced) params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS;
-  return true;
+  return read_own_block(call, role);
 }
 
-bool Translation::read_reduction(const Call& call, const Communicator& comm, Role& role) {
+Translation::Verdict Translation::read_own_block(const Call& call, const Role& role) {
+  copies_own_block_ = false;
+  if (role.send == Holds::nothing || role.recv == Holds::nothing ||
+      send_.block_bytes() == recv_.block_bytes())
+    return Verdict::ours;
+  if (call.collective == UCG_ALLGATHERV) {
+    complain_of_own_block();
+    throw Error(MPI_ERR_TRUNCATE);
+  }
+  if (shape_of(call.collective).flow == Shape::unrooted)
+    return has_private_counts(call.collective) ? Verdict::ours : Verdict::hosts_if_all;
+  // The other ranks' blocks go their way, whatever becomes of the root's.
+  copies_own_block_ = true;
+  params_.flags |= UCG_COLLECTIVE_FLAG_IN_PLACE;
+  return Verdict::ours;
+}
+
+void Translation::complain_of_own_block() const {
+  std::fprintf(stderr, "UCG: %s: rank %d sends itself %zu bytes, but expects %zu\n",
+               ucg_collective_name(params_.collective), rank_, send_.block_bytes(),
+               recv_.block_bytes());
+}
+
+// Returns false if the engine has no kernel. With a predefined op, all ranks have this type.
+bool Translation::read_reduction(const Call& call, Role& role) {
   reduced_type_ = find_datatype(call.recv.type);
-  if (reduced_type_ == nullptr || call.recv.type == MPI_DATATYPE_NULL || !is_reduction_op(call.op))
-    return false;
+  require(is_reduction_op(call.op), MPI_ERR_OP);
+  require(reduced_type_ != nullptr && call.recv.type != MPI_DATATYPE_NULL, MPI_ERR_TYPE);
   if (role.send == Holds::one_block && role.recv == Holds::one_block && call.recv.count > 0 &&
       call.send.buffer == call.recv.buffer) {
-    if (host::refuses_alias(call.collective, call.recv.count)) return false;
+    require(!host::refuses_alias(call.collective, call.recv.count),
+            call.collective == UCG_REDUCE ? host::misplaced_buffer : MPI_ERR_BUFFER);
     role = {Holds::nothing, Holds::one_block, true};
     outline(call, role, params_);
   }
   op_ = call.op;
   params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_OP;
   params_.op = predefined_op(call.op);
-  if (params_.op == UCG_OP_USER || engine_reduces(*reduced_type_, params_.op)) return true;
-  // With a predefined op, all ranks have this type.
-  runtime::hand_over(ucg_collective_name(call.collective), comm.size(),
-                     std::max<MPI_Count>(call.recv.count, 0) * reduced_type_->size,
-                     "no kernel for this op and type");
-  return false;
+  return params_.op == UCG_OP_USER || engine_reduces(*reduced_type_, params_.op);
 }
 
 bool Translation::is_empty_everywhere() const {
-  const Shape shape = shape_of(params_.collective);
-  const bool sizes_are_shared = params_.collective == UCG_ALLGATHERV ||
-                                (shape.send != Holds::displaced && shape.recv != Holds::displaced);
-  return params_.collective != UCG_BARRIER && sizes_are_shared && send_.bytes() == 0 &&
-         recv_.bytes() == 0;
+  return params_.collective != UCG_BARRIER && !has_private_counts(params_.collective) &&
+         send_.bytes() == 0 && recv_.bytes() == 0;
 }
 
 const ucg_collective_params_t& Translation::bind(const Call& call, const Communicator& comm) {
@@ -88,6 +109,13 @@ const ucg_collective_params_t& Translation::bind(const Call& call, const Communi
   params_.send_blocks = send_.blocks();
   params_.recv_blocks = recv_.blocks();
   params_.count = bytes();
+  if (copies_own_block_)
+    params_.count = (shape_of(call.collective).flow == Shape::to_root ? recv_ : send_).block_bytes();
+  params_.received = nullptr;
+  if (recv_.is_staged() && has_private_counts(call.collective)) {
+    params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_RECEIVED;
+    params_.received = recv_.expect_received();
+  }
   if (shape_of(call.collective).reduces) bind_reduction(call, comm);
   return params_;
 }
@@ -142,7 +170,24 @@ void Translation::before() const {
 
 void Translation::after() {
   check(user_op_.take_error());
-  recv_.unpack(output_bytes_);
+  if (copies_own_block_ && !copy_own_block()) {
+    complain_of_own_block();
+    throw Error(MPI_ERR_TRUNCATE);
+  }
+  if (params_.received != nullptr)
+    recv_.unpack_received();
+  else
+    recv_.unpack(output_bytes_);
+}
+
+// Returns false unless the block may be shorter than expected, and is.
+bool Translation::copy_own_block() {
+  const size_t bytes = send_.block_bytes();
+  if (!has_private_counts(params_.collective) || bytes > recv_.block_bytes()) return false;
+  std::copy_n(send_.block_of(rank_), bytes, recv_.block_of(rank_));
+  if (params_.received != nullptr)
+    params_.received[params_.collective == UCG_GATHERV ? rank_ : 0] = bytes;
+  return true;
 }
 
 size_t Translation::memory() const {

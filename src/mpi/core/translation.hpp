@@ -13,9 +13,14 @@ namespace ucg::mpi {
 
 class Translation {
  public:
-  // Checks the arguments without touching data or peers. Returns false if the call is the host's,
-  // which is then either invalid or the host's on every rank.
-  bool read(const Call& call, const Communicator& comm);
+  enum class Verdict {
+    ours,
+    hosts,         // on every rank
+    hosts_if_all,  // the two sides differ in size, which hosts forgive if they do on every rank
+  };
+
+  // Checks the arguments without touching data or peers. Throws Error if they are invalid.
+  Verdict read(const Call& call, const Communicator& comm);
 
   // What the report counts as the call's size.
   size_t bytes() const { return std::max(send_.block_bytes(), recv_.block_bytes()); }
@@ -34,16 +39,23 @@ class Translation {
   void before() const;
   void after();
 
+  // Explains that the rank's own block differs in size between the two sides.
+  void complain_of_own_block() const;
+
   size_t memory() const;
 
  private:
-  bool read_reduction(const Call& call, const Communicator& comm, Role& role);
+  Verdict read_own_block(const Call& call, const Role& role);
+  bool copy_own_block();
+  bool read_reduction(const Call& call, Role& role);
   void bind_reduction(const Call& call, const Communicator& comm);
 
   ucg_collective_params_t params_ = {};
   Buffer send_;
   Buffer recv_;
+  int rank_ = 0;
   bool recv_is_input_ = false;
+  bool copies_own_block_ = false;  // at a root, instead of the engine
   size_t output_bytes_ = 0;
 
   const Datatype* reduced_type_ = nullptr;

@@ -7,6 +7,7 @@
 #include <new>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "transport/error.hpp"
 
@@ -43,19 +44,17 @@ Handle<Object> opened(const char* doing, Open open) {
 }
 
 // The providers that will do, best first; null if there is none.
-Info offers(std::uint64_t abilities) {
+Info offers(std::uint64_t abilities, int registration = FI_MR_LOCAL) {
   const Info wanted(fi_allocinfo(), fi_freeinfo);
   if (!wanted) throw std::bad_alloc();
   wanted->caps = FI_TAGGED | abilities;
   wanted->ep_attr->type = FI_EP_RDM;
-  wanted->tx_attr->msg_order = wanted->rx_attr->msg_order = FI_ORDER_SAS;
   wanted->domain_attr->threading = FI_THREAD_DOMAIN;
   wanted->domain_attr->resource_mgmt = FI_RM_ENABLED;
-  wanted->domain_attr->cq_data_size = 1;
   // What a provider may demand of us.
   wanted->mode = FI_CONTEXT | FI_CONTEXT2;
   wanted->domain_attr->mr_mode =
-      FI_MR_LOCAL | FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR;
+      FI_MR_ENDPOINT | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_VIRT_ADDR | registration;
   fi_info* found = nullptr;
   const int result = fi_getinfo(FI_VERSION(1, 15), nullptr, nullptr, 0, wanted.get(), &found);
   if (result != -FI_ENODATA) require(result, "list its providers");
@@ -72,8 +71,15 @@ bool is_offered_for_other_hosts(const fi_info& chosen) {
   return false;
 }
 
+// Some providers, efa among them, turn their cache of registrations off if the caller is willing to
+// register memory. So the best one is asked again, without that.
 Info best_offer() {
-  if (Info found = offers(0)) return found;
+  if (Info found = offers(0)) {
+    Info cached = offers(0, 0);
+    const bool is_same = cached && std::string_view(cached->fabric_attr->prov_name) ==
+                                       found->fabric_attr->prov_name;
+    return std::move(is_same ? cached : found);
+  }
   const char* chosen = std::getenv("FI_PROVIDER");
   throw Error(UCS_ERR_NO_DEVICE,
               "libfabric has no provider of reliable tagged messages" +
@@ -132,18 +138,21 @@ fi_addr_t Port::add_peer(std::span<const std::byte> address) {
   return peer;
 }
 
-int Port::register_memory(std::span<const std::byte> buffer, std::uint64_t access,
-                          Handle<fid_mr>& region) {
-  const int demands = info_->domain_attr->mr_mode;
-  if ((demands & FI_MR_LOCAL) == 0 || buffer.empty()) return 0;
-  fid_mr* made = nullptr;
-  int result = fi_mr_reg(domain_.get(), buffer.data(), buffer.size(), access, 0, ++next_key_, 0,
-                         &made, nullptr);
-  if (result != 0) return result;
-  region.reset(made);
-  if ((demands & FI_MR_ENDPOINT) == 0) return 0;
-  result = fi_mr_bind(made, &endpoint_->fid, 0);
-  return result != 0 ? result : fi_mr_enable(made);
+bool Port::binds_regions() const {
+  constexpr int both = FI_MR_LOCAL | FI_MR_ENDPOINT;
+  return (info_->domain_attr->mr_mode & both) == both;
+}
+
+Handle<fid_mr> Port::register_memory(std::span<const std::byte> buffer, std::uint64_t access) {
+  if ((info_->domain_attr->mr_mode & FI_MR_LOCAL) == 0) return nullptr;
+  Handle<fid_mr> region = opened<fid_mr>("register memory", [&](fid_mr** it) {
+    return fi_mr_reg(domain_.get(), buffer.data(), buffer.size(), access, 0, ++next_key_, 0, it,
+                     nullptr);
+  });
+  if (!binds_regions()) return region;
+  require(fi_mr_bind(region.get(), &endpoint_->fid, 0), "bind memory to an endpoint");
+  require(fi_mr_enable(region.get()), "enable memory");
+  return region;
 }
 
 }  // namespace ucg::ofi

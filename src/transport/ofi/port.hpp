@@ -38,9 +38,10 @@ class Port {
 
   std::vector<std::byte> address() const;
   fi_addr_t add_peer(std::span<const std::byte> address);
-  // Returns 0 or an error number. Leaves `region` empty if the provider needs none.
-  int register_memory(std::span<const std::byte> buffer, std::uint64_t access,
-                      Handle<fid_mr>& region);
+  // Empty if the provider needs no region.
+  Handle<fid_mr> register_memory(std::span<const std::byte> buffer, std::uint64_t access);
+  // If so, a region cannot be closed before the endpoint is.
+  bool binds_regions() const;
   // Drops all that is under way. Regions can still be closed afterwards.
   void close_endpoint() { endpoint_.reset(); }
 

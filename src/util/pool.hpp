@@ -4,7 +4,7 @@
 #include <deque>
 #include <vector>
 
-namespace ucg::ofi {
+namespace ucg {
 
 template <typename Item>
 class Pool {
@@ -32,4 +32,4 @@ class Pool {
   std::vector<Item*> spare_;
 };
 
-}  // namespace ucg::ofi
+}  // namespace ucg

@@ -1,0 +1,19 @@
+// The Executor's special case for a small blocking call inside a node: each message is one fragment
+// and just as expected, and no peer is late. At anything else it stops, and the Executor goes on.
+#pragma once
+
+#include <cstddef>
+
+#include "builtin/component.hpp"
+#include "builtin/plan.hpp"
+
+namespace ucg {
+
+// The bytes of the shortest block that is too long. The plan's links must be open.
+std::size_t fast_path_limit_of(const Plan& plan);
+
+// A reduction must have a kernel. Returns true if it has run every step.
+bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
+                   Checkpoint& checkpoint);
+
+}  // namespace ucg

@@ -1,0 +1,46 @@
+// What every fragment of every message says about itself, in shared memory and on a transport.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+
+namespace ucg {
+
+// A group's id plus the number of one of its lanes. Ids are random, and so lie far apart.
+using Tag = std::uint64_t;
+
+inline constexpr std::uint32_t lane_limit = 1U << 24U;
+inline constexpr std::uint64_t message_bytes_limit = std::uint64_t{1} << 56U;
+
+struct Header {
+  Tag tag = 0;
+  // The size of the sender's whole call, or of the message where only its two ends know that.
+  std::uint64_t bytes : 56 = 0;
+  std::uint64_t segment : 8 = 0;  // wraps around
+  std::uint32_t call = 0;         // on the lane; wraps around
+  std::uint32_t signature = 0;    // a hash of all else that shapes the schedule
+
+  bool operator==(const Header& other) const {
+    using Words = std::array<std::uint64_t, 3>;
+    const auto ours = std::bit_cast<Words>(*this);
+    const auto theirs = std::bit_cast<Words>(other);
+    return ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]) | (ours[2] ^ theirs[2])) == 0;
+  }
+};
+
+constexpr bool is_before(std::uint32_t call, std::uint32_t other) {
+  return static_cast<std::int32_t>(call - other) < 0;
+}
+
+// How a fragment travels. The first three bring their data along.
+enum class Protocol : std::uint8_t {
+  cell,             // in shared memory, beside its flag
+  slot,             // in a slot of the sender's arena
+  packet,           // on the transport
+  single_copy,      // the data is a ProcessBuffer, which the receiver copies and answers
+  rendezvous,       // the receiver fetches it through the transport
+  request_to_send,  // no data: the sender goes on once the receiver has answered
+};
+
+}  // namespace ucg

@@ -1,0 +1,39 @@
+#include "transport/inbox.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ucg {
+
+void Inbox::add(const PacketHeader& header, std::span<const std::byte> data, Offer offer) {
+  const Protocol protocol = offer.bytes() > 0 ? Protocol::rendezvous : Protocol::packet;
+  Packet packet{header, {{&header.header, data, protocol}, std::move(offer), memory_}};
+  if (header.number != received) {
+    ahead_.emplace(header.number, std::move(packet));
+    return;
+  }
+  accept(packet);
+  while (auto next = ahead_.extract(received)) accept(next.mapped());
+}
+
+void Inbox::accept(Packet& packet) {
+  using Kind = PacketHeader::Kind;
+  const PacketHeader& header = packet.header;
+  if (header.kind == Kind::data || header.kind == Kind::data_without_credit) {
+    wants_credit |= header.kind == Kind::data_without_credit;
+    fragments.push(std::move(packet.content));
+  } else {
+    Control control{header.sender, header.kind};
+    const std::span<const std::byte> payload = packet.content.view().data;
+    std::copy_n(payload.begin(), std::min(payload.size(), control.payload.size()),
+                control.payload.begin());
+    if (header.kind == Kind::greeting) greeting = control.payload;
+    if (header.kind == Kind::notice || header.kind == Kind::goodbye) controls_.push_back(control);
+    said_goodbye |= header.kind == Kind::goodbye;
+  }
+  credit = header.credit;
+  acknowledged = header.received;
+  ++received;
+}
+
+}  // namespace ucg
