@@ -40,7 +40,8 @@ void ucg_claim_settings(void);
 enum ucg_context_params_field {
   UCG_CONTEXT_PARAM_FIELD_FLAGS = 1 << 0,
   UCG_CONTEXT_PARAM_FIELD_LAUNCHER = 1 << 1, /* launcher_rank, launcher_size */
-  UCG_CONTEXT_PARAM_FIELD_IDLE = 1 << 2      /* idle, idle_arg */
+  UCG_CONTEXT_PARAM_FIELD_IDLE = 1 << 2,     /* idle, idle_arg */
+  UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE = 1 << 3
 };
 
 enum ucg_context_flags {
@@ -65,6 +66,9 @@ typedef struct {
   /* Called now and then while UCG waits, so that the caller's own traffic keeps moving. */
   void (*idle)(void* arg);
   void* idle_arg;
+  /* About how many of the job's processes run on this node. UCX chooses its transports by this and
+   * by launcher_size. */
+  uint32_t ranks_on_node;
 } ucg_context_params_t;
 
 /* Reads the settings. It is cheap: UCP starts with the first group of several members.
@@ -217,9 +221,10 @@ enum ucg_collective_flags {
  *   Scatterv                         send_blocks at the root, count elsewhere
  *   Alltoallv, Alltoallw             send_blocks, recv_blocks
  *
- * Members must agree on the number of bytes; in a reduction also on the type and the op. In Gatherv,
- * Scatterv, Alltoallv and Alltoallw, a message that is not empty may be shorter than its receiver's
- * count. The struct is copied, but buffers and arrays must last as long as the request is used. */
+ * Members must agree on the number of bytes; in a reduction also on the type and the op. In
+ * Gatherv, Scatterv, Alltoallv and Alltoallw, a message that is not empty may be shorter than its
+ * receiver's count. The struct is copied, but buffers and arrays must last as long as the request
+ * is used. */
 typedef struct {
   uint64_t field_mask;
   ucg_collective_t collective; /* required */

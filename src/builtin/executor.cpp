@@ -64,7 +64,8 @@ void Executor::redirect_result(const Operands& operands) {
 
 void Executor::resume(const Checkpoint& checkpoint) {
   if (plan_->scratch_blocks > 0) {
-    const std::span<std::byte> scratch = blocks_.locate({Buffer::scratch, 0, plan_->scratch_blocks});
+    const std::span<std::byte> scratch =
+        blocks_.locate({Buffer::scratch, 0, plan_->scratch_blocks});
     std::copy_n(checkpoint.scratch.begin(), scratch.size(), scratch.begin());
   }
   while (plan_->rounds[round_].end <= checkpoint.steps_done) ++round_;
@@ -345,7 +346,8 @@ std::vector<Rank> Executor::awaited() {
 
 bool Executor::go_on_without(Rank peer) {
   if (!begun_) return !plan_ || plan_->members.links[peer]->will_open();
-  if (const auto at = std::ranges::lower_bound(departed_, peer); at == departed_.end() || *at != peer)
+  if (const auto at = std::ranges::lower_bound(departed_, peer);
+      at == departed_.end() || *at != peer)
     departed_.insert(at, peer);
   for (Send& send : sends())
     if (send.peer == peer && !send.ended) send.message.abandon();

@@ -70,7 +70,9 @@ class Executor final : public Execution {
   Header header_for(std::size_t length) const;
 
   std::span<Send> sends() { return std::span(sends_).first(send_count_); }
-  std::span<Effect> unaccepted() { return std::span(effects_).first(effect_count_).subspan(accepted_); }
+  std::span<Effect> unaccepted() {
+    return std::span(effects_).first(effect_count_).subspan(accepted_);
+  }
 
   std::unique_ptr<Plan> uncached_plan_;
   PlanUse plan_;

@@ -39,8 +39,8 @@ struct Plan {
 
   std::vector<Rank> unopened;
   std::size_t fast_path_limit = 0;  // it takes blocks below this length
-  bool uses_worker = false;           // some link has no channel
-  unsigned users = 0;                 // executions under way
+  bool uses_worker = false;         // some link has no channel
+  unsigned users = 0;               // executions under way
   const Members& members;
 };
 

@@ -13,4 +13,12 @@ inline std::string_view launching_mpi() {
   return {};
 }
 
+// 0 if the launcher does not tell. Slurm's is a list, whose first number will do.
+inline unsigned ranks_on_node() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "PALS_LOCAL_SIZE",
+                           "SLURM_STEP_TASKS_PER_NODE"})
+    if (const char* value = std::getenv(name)) return std::strtoul(value, nullptr, 10);
+  return 0;
+}
+
 }  // namespace ucg::mpi

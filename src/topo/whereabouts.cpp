@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <map>
 #include <memory>
@@ -118,16 +117,13 @@ Whereabouts detect_whereabouts() {
   here.numa = name_if_holding(nearest(HWLOC_OBJ_NUMANODE), binding.get());
   here.cache = name_if_holding(cache, binding.get());
   here.cache_bytes = cache != nullptr ? cache->attr->cache.size : 0;
-  std::error_code absent;
-  here.rdma_devices =
-      std::ranges::distance(std::filesystem::directory_iterator("/sys/class/infiniband", absent));
   here.first_cpu = hwloc_bitmap_first(binding.get());
   here.bound_cpus = hwloc_bitmap_weight(binding.get());
   return here;
 }
 
 Fabric fabric_of(std::span<const Whereabouts> processes) {
-  return std::ranges::all_of(processes, &Whereabouts::rdma_devices) ? Fabric::rdma : Fabric::tcp;
+  return std::ranges::all_of(processes, &Whereabouts::has_rdma) ? Fabric::rdma : Fabric::tcp;
 }
 
 std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one) {

@@ -20,7 +20,7 @@ struct Whereabouts {
   std::uint32_t first_cpu = 0;           // of the binding
   std::uint32_t bound_cpus = 1;
   std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
-  std::uint64_t rdma_devices = 0;
+  std::uint64_t has_rdma = 0;      // for the transport to fill in
 
   Place place() const { return {host, socket, numa, cache}; }
 };

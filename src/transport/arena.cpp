@@ -6,11 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <fstream>
-#include <limits>
-#include <string>
 
 #include "transport/error.hpp"
+#include "transport/mappings.hpp"
 
 namespace ucg {
 
@@ -36,17 +34,7 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
   std::construct_at(&memory_->congested, false);
 }
 
-bool Arena::is_private() const {
-  std::ifstream mappings("/proc/self/maps");
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-  char dash = 0;
-  for (std::string permissions; mappings >> std::hex >> begin >> dash >> end >> permissions;) {
-    if (reinterpret_cast<std::uintptr_t>(memory_) < end) return permissions.ends_with('p');
-    mappings.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-  }
-  return false;
-}
+bool Arena::is_private() const { return is_mapped_privately(memory_); }
 
 std::vector<std::byte> Arena::key() const {
   void* key = nullptr;

@@ -11,10 +11,12 @@
 
 namespace ucg {
 
-Beacon::Beacon(std::uint64_t id) : socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-  sockaddr_un name{.sun_family = AF_UNIX};
-  std::snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "ucg-%" PRIx64, id);
-  lit_ = socket_ >= 0 && bind(socket_, reinterpret_cast<const sockaddr*>(&name), sizeof name) == 0;
+Beacon::Beacon(std::uint64_t name)
+    : name_(name), socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "ucg-%" PRIx64, name);
+  lit_ = socket_ >= 0 &&
+         bind(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
 }
 
 Beacon::~Beacon() {

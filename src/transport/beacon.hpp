@@ -6,21 +6,26 @@
 
 #include <cstdint>
 
+#include "util/random_id.hpp"
+
 namespace ucg {
 
 class Beacon {
  public:
-  explicit Beacon(std::uint64_t id);
+  // Any user can see the name, so it has nothing to do with the process's id.
+  explicit Beacon(std::uint64_t name = random_id());
   Beacon(const Beacon&) = delete;
   Beacon& operator=(const Beacon&) = delete;
   ~Beacon();
 
+  std::uint64_t name() const { return name_; }
   // Equal for the beacons of a machine that can see each other; 0 if this one could not be lit.
   std::uint64_t scope() const;
   // False also if there is no telling.
-  static bool is_out(std::uint64_t id) { return Beacon(id).lit_; }
+  static bool is_out(std::uint64_t name) { return Beacon(name).lit_; }
 
  private:
+  std::uint64_t name_;
   int socket_;
   bool lit_ = false;
 };

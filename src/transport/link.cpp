@@ -117,7 +117,9 @@ bool Link::open() {
   return open_ = true;
 }
 
-bool Link::connect() { return open() && (distance_ == Distance::same_node || exchange_greetings()); }
+bool Link::connect() {
+  return open() && (distance_ == Distance::same_node || exchange_greetings());
+}
 
 bool Link::will_open() const {
   return distance_ != Distance::same_node || (connection_ && connection_->inbox.greeting);
@@ -172,10 +174,12 @@ void Link::agree() {
 }
 
 // A packet that has its number must go, or all later ones would wait for it.
-Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool offers, bool staged) {
+Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool offers,
+                    bool staged) {
   Connection& it = connection();
   Endpoint& to = endpoint();
   header.sender = network_.id();
+  header.receiver = it.contact.header.id;
   header.credit = it.credits.grant();
   header.number = it.sent;
   header.received = it.inbox.received;
@@ -189,7 +193,8 @@ Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool o
 
 void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   Connection& it = connection();
-  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye) || peer_has_left()) return;
+  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye) || peer_has_left())
+    return;
   try {
     it.control = send({.kind = kind}, payload, false, true);
     // Only UCP tells of a peer's death on another machine.
@@ -210,7 +215,7 @@ bool Link::is_flushed() {
 
 bool Link::peer_has_left() {
   const Contact::Header peer = Contact::unpack(packed_contact_).header;
-  if (lost_ || (sees_beacon_of(peer) && Beacon::is_out(peer.id))) return true;
+  if (lost_ || (sees_beacon_of(peer) && Beacon::is_out(peer.beacon))) return true;
   const Connection* it = connection_.get();
   return it != nullptr && ((it->ucp && it->ucp->broken) || (it->other && it->other->broken) ||
                            (it->inbox.said_goodbye && it->said_goodbye && is_flushed()));
@@ -232,8 +237,9 @@ void Link::say_goodbye() {
 Link::Parting Link::parting() {
   const Connection* it = connection_.get();
   // Another context of this process cannot answer while its thread waits here.
-  if (it == nullptr || (distance_ != Distance::other_machine && it->contact.header.pid == getpid() &&
-                        it->contact.header.pid_namespace == namespace_id("pid")))
+  if (it == nullptr ||
+      (distance_ != Distance::other_machine && it->contact.header.pid == getpid() &&
+       it->contact.header.pid_namespace == namespace_id("pid")))
     return Parting::done;
   if ((!it->said_goodbye && is_flushed()) || peer_has_left()) return Parting::done;
   const bool acknowledged = !it->latest_data || it->inbox.said_goodbye ||
@@ -255,7 +261,8 @@ void Link::release() {
       it.channel.reset();
       network_.arena()->note_congestion();
     }
-    if (it.ours.ring >= 0) network_.arena()->give_back(network_.arena()->memory().rings.at(it.ours.ring));
+    if (it.ours.ring >= 0)
+      network_.arena()->give_back(network_.arena()->memory().rings.at(it.ours.ring));
     it.attachment.reset();
     if (it.ucp) it.ucp->close();
     connection_.reset();

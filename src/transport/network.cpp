@@ -23,9 +23,8 @@ Contact Contact::unpack(std::span<const std::byte> packed) {
 Network::Network(ProcessId id, const Options& options)
     : id_(id),
       single_copy_(options.single_copy),
-      detects_failures_(options.detects_failures),
-      beacon_(id),
-      worker_(options.has_rdma_device, options.detects_failures),
+      detects_failures_(options.ucp.detects_failures),
+      worker_(options.ucp),
       transport_(options.libfabric ? open_libfabric(*this) : nullptr) {
   worker_.deliver_to(*this);
   if (!options.shared_memory) return;
@@ -45,6 +44,7 @@ std::vector<std::byte> Network::packed_contact() const {
       .id = id_,
       .id_address = reinterpret_cast<std::uintptr_t>(&id_),
       .arena_address = arena_ ? reinterpret_cast<std::uintptr_t>(&arena_->memory()) : 0,
+      .beacon = beacon_.name(),
       .beacon_scope = beacon_scope(),
       .pid_namespace = namespace_id("pid"),
       .pid = getpid(),
@@ -64,7 +64,7 @@ Inbox& Network::inbox_of(ProcessId peer) {
 
 void Network::receive(const PacketHeader& header, std::span<const std::byte> data,
                       Offer offer) noexcept {
-  if (header.kind == PacketHeader::Kind::ping) return;
+  if (header.kind == PacketHeader::Kind::ping || header.receiver != id_) return;
   try {
     inbox_of(header.sender).add(header, data, std::move(offer));
   } catch (const std::bad_alloc&) {
@@ -82,6 +82,15 @@ std::optional<Control> Network::take_control() {
 void Network::collect_slots() {
   for (Channel* channel : channels_)
     if (channel->slots_held() > 0) channel->collect();
+}
+
+bool detect_rdma(bool libfabric) {
+  struct : PacketHandler {
+    void receive(const PacketHeader& /*header*/, std::span<const std::byte> /*data*/,
+                 Offer /*offer*/) noexcept override {}
+  } nobody;
+  return libfabric ? open_libfabric(nobody)->has_rdma()
+                   : UcpContext(TransportList().values_to_try().front(), {}).has_rdma();
 }
 
 }  // namespace ucg

@@ -26,7 +26,7 @@ struct Contact {
     ProcessId id;
     std::uint64_t id_address;  // where the process keeps `id`: a safe thing to try a single copy on
     std::uint64_t arena_address;
-    std::uint64_t beacon_scope, pid_namespace;
+    std::uint64_t beacon, beacon_scope, pid_namespace;
     std::int32_t pid;
     std::uint32_t detects_failures;
     std::uint32_t worker_address_bytes, transport_address_bytes;
@@ -46,7 +46,8 @@ class Channel;
 class Network final : private PacketHandler {
  public:
   struct Options {
-    bool shared_memory, single_copy, has_rdma_device, detects_failures, libfabric;
+    bool shared_memory, single_copy, libfabric;
+    UcpContext::Options ucp;
   };
 
   // If no shared memory can be had, all traffic goes through the transport.
@@ -56,6 +57,7 @@ class Network final : private PacketHandler {
 
   ProcessId id() const { return id_; }
   std::vector<std::byte> packed_contact() const;
+  bool has_rdma() const { return transport_ ? transport_->has_rdma() : worker_.has_rdma(); }
   bool single_copy() const { return single_copy_; }
   // The settings ask for it, but the host had none left.
   bool lacks_shared_memory() const { return lacks_shared_memory_; }
@@ -125,5 +127,8 @@ class Network final : private PacketHandler {
   std::uint64_t activity_ = 0;
   std::uint64_t stamp_ = 0;
 };
+
+// What Network::has_rdma would say, for a tool that makes no call.
+bool detect_rdma(bool libfabric);
 
 }  // namespace ucg

@@ -36,8 +36,8 @@ void SlotWriter::write(std::byte* slot, std::span<const std::byte> data) {
   } else if (cached_pace_ == 0) {
     cached_pace_ = pace_of(data.size(), cached);
   } else {
-    const bool wins =
-        streaming_margin_percent * pace_of(data.size(), streaming) < 100 * std::exchange(cached_pace_, 0);
+    const bool wins = streaming_margin_percent * pace_of(data.size(), streaming) <
+                      100 * std::exchange(cached_pace_, 0);
     leaning_ = std::clamp(leaning_ + (wins ? 1 : -1), -firm, firm);
     writes_until_trial_ = std::abs(leaning_) == firm ? writes_between_trials : 1;
   }

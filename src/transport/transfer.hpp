@@ -10,7 +10,7 @@
 
 namespace ucg {
 
-// Random, so that jobs that meet later cannot clash.
+// Random, so that jobs that meet later cannot clash, and a stranger cannot guess it.
 using ProcessId = std::uint64_t;
 
 struct PacketHeader {
@@ -25,7 +25,7 @@ struct PacketHeader {
   };
 
   Header header;  // of data
-  ProcessId sender = 0;
+  ProcessId sender = 0, receiver = 0;
   std::uint64_t credit = 0;    // all that the sender has ever granted
   std::uint32_t number = 0;    // of all packets on the link, which may arrive in any order
   std::uint32_t received = 0;  // how many packets the sender has had

@@ -18,6 +18,7 @@ class LoadedTransport {
 
   // Two processes can talk only if this is the same on both.
   virtual std::string provider() const = 0;
+  virtual bool has_rdma() const = 0;
   virtual bool reaches_other_hosts() const = 0;
   virtual std::vector<std::byte> address() const = 0;
   virtual const TransportLimits& limits() const = 0;

@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "transport/error.hpp"
-#include "transport/ucp_config.hpp"
 #include "util/floating_point_guard.hpp"
 
 namespace ucg {
@@ -18,15 +17,6 @@ constexpr unsigned packet_id = 0;  // of UCP's active messages
 // the speed.
 constexpr TransportLimits tcp_limits{.packet = 32 << 10U, .eager = 256 << 10U};
 constexpr TransportLimits rdma_limits{.packet = 8 << 10U, .eager = 16 << 10U};
-
-ucp_context_h make_context(const UcpConfig& config) {
-  // RMA is only for ucp_rkey_ptr.
-  const ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES,
-                            .features = UCP_FEATURE_AM | UCP_FEATURE_RMA};
-  ucp_context_h context = nullptr;
-  check(ucp_init(&params, config.handle(), &context), "start UCP");
-  return context;
-}
 
 ucp_worker_h make_worker(ucp_context_h context) {
   const ucp_worker_params_t params{.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
@@ -49,23 +39,22 @@ void check_transfer(ucs_status_t status, const char* action) {
 
 }  // namespace
 
-Worker::Worker(bool has_rdma_device, bool detects_failures)
-    : context_(nullptr, ucp_cleanup), worker_(nullptr, ucp_worker_destroy) {
-  UcpConfig config(has_rdma_device, detects_failures);
-  const std::vector<std::string> lists = config.transports_to_try();
-  for (auto list = lists.begin(); !worker_; ++list) {
-    config.set("TLS", *list);
-    context_.reset(make_context(config));
+Worker::Worker(const UcpContext::Options& options) : worker_(nullptr, ucp_worker_destroy) {
+  const TransportList transports;
+  const std::vector<std::string> values = transports.values_to_try();
+  for (auto value = values.begin(); !worker_; ++value) {
+    context_ = std::make_unique<UcpContext>(*value, options);
     try {
       worker_.reset(make_worker(context()));
     } catch (const Error&) {
-      if (list + 1 == lists.end()) throw;
+      if (value + 1 == values.end()) throw;
     }
   }
-  limits_ = has_rdma_device ? rdma_limits : tcp_limits;
-  wants_shared_memory_ = config.allows_shared_memory();
+  wants_shared_memory_ = transports.allows_shared_memory();
   knows_device_memory_ = has_device_memory_types(context());
 }
+
+const TransportLimits& Worker::limits() const { return has_rdma() ? rdma_limits : tcp_limits; }
 
 std::vector<std::byte> Worker::address() const {
   ucp_address_t* address = nullptr;
@@ -79,12 +68,12 @@ std::vector<std::byte> Worker::address() const {
 
 void Worker::deliver_to(PacketHandler& handler) {
   handler_ = &handler;
-  const ucp_am_handler_param_t params{
-      .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
-                    UCP_AM_HANDLER_PARAM_FIELD_ARG,
-      .id = packet_id,
-      .cb = on_packet,
-      .arg = this};
+  const ucp_am_handler_param_t params{.field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID |
+                                                    UCP_AM_HANDLER_PARAM_FIELD_CB |
+                                                    UCP_AM_HANDLER_PARAM_FIELD_ARG,
+                                      .id = packet_id,
+                                      .cb = on_packet,
+                                      .arg = this};
   check(ucp_worker_set_am_recv_handler(handle(), &params), "listen for UCP's messages");
 }
 
@@ -113,12 +102,12 @@ Transfer Worker::send(ucp_ep_h endpoint, const PacketHeader& header,
   const FloatingPointGuard guard;
   Operation& operation = operations_.take();
   operation = {this, header};
-  const ucp_request_param_t params{
-      .op_attr_mask =
-          UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-      .flags = offers ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
-      .cb = {.send = on_completion},
-      .user_data = &operation};
+  const ucp_request_param_t params{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS |
+                                                   UCP_OP_ATTR_FIELD_CALLBACK |
+                                                   UCP_OP_ATTR_FIELD_USER_DATA,
+                                   .flags = offers ? UCP_AM_SEND_FLAG_RNDV : UCP_AM_SEND_FLAG_EAGER,
+                                   .cb = {.send = on_completion},
+                                   .user_data = &operation};
   return track(operation, ucp_am_send_nbx(endpoint, packet_id, &operation.header, sizeof header,
                                           data.data(), data.size(), &params));
 }

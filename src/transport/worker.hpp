@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "transport/transfer.hpp"
+#include "transport/ucp_context.hpp"
 #include "util/pool.hpp"
 
 namespace ucg {
@@ -17,9 +18,10 @@ namespace ucg {
 // UCG's own UCP context and worker, apart from any that the host MPI has.
 class Worker final : private Tracker {
  public:
-  explicit Worker(bool has_rdma_device = false, bool detects_failures = false);
+  explicit Worker(const UcpContext::Options& options = {});
 
-  ucp_context_h context() const { return context_.get(); }
+  ucp_context_h context() const { return context_->handle(); }
+  bool has_rdma() const { return context_->has_rdma(); }
   ucp_worker_h handle() const { return worker_.get(); }
   std::vector<std::byte> address() const;
 
@@ -30,7 +32,7 @@ class Worker final : private Tracker {
   Transfer send(ucp_ep_h endpoint, const PacketHeader& header, std::span<const std::byte> data,
                 bool offers);
   Transfer fetch(Offer& offer, std::byte* into);
-  const TransportLimits& limits() const { return limits_; }
+  const TransportLimits& limits() const;
 
   // By UCX's settings, whether or not it got any.
   bool wants_shared_memory() const { return wants_shared_memory_; }
@@ -46,8 +48,8 @@ class Worker final : private Tracker {
     bool released = false;
   };
 
-  static ucs_status_t on_packet(void* self, const void* header, std::size_t header_bytes, void* data,
-                                std::size_t bytes, const ucp_am_recv_param_t* how);
+  static ucs_status_t on_packet(void* self, const void* header, std::size_t header_bytes,
+                                void* data, std::size_t bytes, const ucp_am_recv_param_t* how);
   static void on_completion(void* request, ucs_status_t status, void* operation);
   Transfer track(Operation& operation, void* result);
   bool test(void* request) override;
@@ -56,8 +58,7 @@ class Worker final : private Tracker {
 
   PacketHandler* handler_ = nullptr;
   Pool<Operation> operations_;
-  TransportLimits limits_{};
-  std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
+  std::unique_ptr<UcpContext> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_;
   bool wants_shared_memory_ = false;
   bool knows_device_memory_ = false;

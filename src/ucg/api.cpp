@@ -202,7 +202,8 @@ ucs_status_t ucg_collective_skip(ucg_group_h group, ucg_form_t form, ucs_status_
   Context& context = object(group).context();
   return locked(context, [&] {
     if (static_cast<unsigned>(form) > UCG_FORM_PERSISTENT || reason > UCS_OK)
-      throw ucg::Error(UCS_ERR_INVALID_PARAM, "a call is skipped with a form, and UCS_OK or an error");
+      throw ucg::Error(UCS_ERR_INVALID_PARAM,
+                       "a call is skipped with a form, and UCS_OK or an error");
     return context.skip(object(group), form, reason);
   });
 }

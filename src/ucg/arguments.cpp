@@ -29,11 +29,13 @@ std::size_t Arguments::check_blocks(const ucg_blocks_t& blocks, const void* buff
 
 void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Rank size) {
   const CollectiveTraits& traits = traits_of(call.collective);
-  if (traits.geometry == Geometry::private_counts && has(params, UCG_COLLECTIVE_PARAM_FIELD_RECEIVED))
+  if (traits.geometry == Geometry::private_counts &&
+      has(params, UCG_COLLECTIVE_PARAM_FIELD_RECEIVED))
     operands.received = params.received;
   if (traits.rooted && rank != operands.root) {
-    require(check_count(operands.count) == 0 || operands.input != nullptr || operands.output != nullptr,
-            "a buffer is null");
+    require(
+        check_count(operands.count) == 0 || operands.input != nullptr || operands.output != nullptr,
+        "a buffer is null");
     return;
   }
   const auto given = [&params](ucg_collective_params_field field, const ucg_blocks_t& blocks) {
@@ -69,16 +71,19 @@ void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Ra
 
 std::size_t Arguments::bytes_to(Rank peer) const {
   const CollectiveTraits& traits = traits_of(call.collective);
-  const std::size_t* counts = (call.in_place ? operands.output_blocks : operands.input_blocks).counts;
+  const std::size_t* counts =
+      (call.in_place ? operands.output_blocks : operands.input_blocks).counts;
   if (counts != nullptr) return counts[peer] * operands.element_size;
-  return !traits.input_per_rank && peer == operands.root ? operands.count * operands.element_size : 0;
+  return !traits.input_per_rank && peer == operands.root ? operands.count * operands.element_size
+                                                         : 0;
 }
 
 std::size_t Arguments::bytes_from(Rank peer) const {
   const CollectiveTraits& traits = traits_of(call.collective);
   const std::size_t* counts = operands.output_blocks.counts;
   if (counts != nullptr) return counts[peer] * operands.element_size;
-  return !traits.output_per_rank && peer == operands.root ? operands.count * operands.element_size : 0;
+  return !traits.output_per_rank && peer == operands.root ? operands.count * operands.element_size
+                                                          : 0;
 }
 
 }  // namespace ucg

@@ -23,8 +23,8 @@ struct Arguments {
   std::size_t bytes_from(Rank peer) const;
 
   Operands operands;
-  std::uint64_t bytes = 0;      // for the Header: of the vector, of a block, or of all shared counts
-  std::uint32_t signature = 0;  // of the root and the shared counts
+  std::uint64_t bytes = 0;  // for the Header: of the vector, of a block, or of all shared counts
+  std::uint32_t signature = 0;      // of the root and the shared counts
   Call call{Collective::barrier};   // the facts that all ranks share
   bool empty = false;               // all ranks know that there is nothing to do
   ucg_type_t type = UCG_TYPE_LAST;  // these two only in a reduction

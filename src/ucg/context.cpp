@@ -42,6 +42,8 @@ Context::Context(const ucg_context_params_t& params)
       directory_(settings_, detects_failures_) {
   if (has(params, UCG_CONTEXT_PARAM_FIELD_LAUNCHER))
     directory_.place_in_job(params.launcher_rank, params.launcher_size);
+  if (has(params, UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE))
+    directory_.ranks_on_node = params.ranks_on_node;
   if (has(params, UCG_CONTEXT_PARAM_FIELD_IDLE)) {
     idle_ = params.idle;
     idle_arg_ = params.idle_arg;

@@ -128,7 +128,8 @@ class Context {
   std::unique_ptr<Execution> new_execution();
   template <Collective collective>
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
-  [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments, Head& head);
+  [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
+                                                   Head& head);
   ucs_status_t run_request(Group& group, const Arguments& arguments, const Head& head);
   ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
   ucs_status_t run_to_end(Request& request);

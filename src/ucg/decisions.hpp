@@ -26,7 +26,7 @@ struct Decision {
   const char* algorithm = nullptr;
   std::uint64_t segment = 0;
   std::uint32_t signature = 0;  // of all but the size on which the schedule depends
-  Tally* tally = nullptr;  // null without a report
+  Tally* tally = nullptr;       // null without a report
   Seconds forecast{0};
 };
 

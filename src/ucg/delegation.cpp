@@ -116,9 +116,12 @@ std::vector<Delegation::Stance> Delegation::vote(Stance mine) {
 // Throws Error if the group fails meanwhile.
 ucs_status_t Delegation::wait(ucs_status_t status) {
   busy_ = true;
-  for (PoliteWaiter waiter(group_.context(), &group_); status == UCS_INPROGRESS;
-       status = component_->test(team_.get()))
+  for (PoliteWaiter waiter(group_.context()); status == UCS_INPROGRESS;
+       status = component_->test(team_.get())) {
     waiter.pause();
+    if (group_.status() != UCS_OK)
+      throw Error(group_.status(), "another collective of the group has failed");
+  }
   busy_ = false;
   return status;
 }

@@ -4,21 +4,17 @@
 #include <sys/utsname.h>
 
 #include <algorithm>
-#include <random>
 #include <type_traits>
 
 #include "transport/error.hpp"
+#include "transport/mappings.hpp"
 #include "ucg/components.hpp"
+#include "util/random_id.hpp"
 
 namespace ucg {
 namespace {
 
 static_assert(std::has_unique_object_representations_v<Badge>, "padding would be sent");
-
-ProcessId random_id() {
-  std::random_device entropy;
-  return std::uniform_int_distribution<ProcessId>(1)(entropy);
-}
 
 std::string describe_shortage() {
   utsname system{};
@@ -41,13 +37,20 @@ void Directory::place_in_job(Rank launcher_rank, Rank launcher_size) {
 Network& Directory::start_network() {
   if (network_) return *network_;
   whereabouts_ = detect_whereabouts();
-  const Network::Options options{.shared_memory = settings_.policy.shared_memory,
-                                 .single_copy = settings_.single_copy,
-                                 .has_rdma_device = whereabouts_.rdma_devices > 0,
-                                 .detects_failures = detects_failures_,
-                                 .libfabric = settings_.transport == Transport::ofi};
-  network_ = std::make_unique<Network>(id_, options);
-  return *network_;
+  const Network::Options options{
+      .shared_memory = settings_.policy.shared_memory,
+      .single_copy = settings_.single_copy,
+      .libfabric = settings_.transport == Transport::ofi,
+      .ucp = {detects_failures_, launcher_ ? launcher_->size : 0, ranks_on_node}};
+  // A child that the program forks meanwhile looks like an intruder too, so this tries again.
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const SegmentGuard guard;
+    auto network = std::make_unique<Network>(id_, options);
+    if (!guard.restrict_to_owner()) continue;
+    whereabouts_.has_rdma = network->has_rdma();
+    return *(network_ = std::move(network));
+  }
+  throw Error(UCS_ERR_SHMEM_SEGMENT, "another process keeps attaching UCG's shared memory");
 }
 
 const std::vector<std::byte>& Directory::own_card() {

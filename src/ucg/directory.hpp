@@ -32,7 +32,7 @@ struct Meeting {
 // What a member tells the others in every group.
 struct Badge {
   ProcessId process;
-  std::uint64_t serial;  // of the badge, among those of its process
+  std::uint64_t serial;             // of the badge, among those of its process
   std::array<Meeting, 2> meetings;  // its largest and its latest
   std::uint32_t card_bytes;
   Hints hints;
@@ -46,6 +46,7 @@ class Directory {
   // The first call counts.
   void place_in_job(Rank launcher_rank, Rank launcher_size);
   Rank launcher_rank() const { return launcher_ ? launcher_->rank : 0; }
+  Rank ranks_on_node = 0;  // if the caller has told
 
   // The first call starts UCP, and throws if it cannot.
   Network& start_network();

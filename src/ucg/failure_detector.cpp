@@ -18,7 +18,9 @@ constexpr std::chrono::milliseconds time_to_announce{250};
 constexpr Rank most_told_unasked = 128;
 constexpr std::size_t most_remembered = 1024;
 
-void send(Link& link, const Notice& notice) { link.send_notice(std::as_bytes(std::span(&notice, 1))); }
+void send(Link& link, const Notice& notice) {
+  link.send_notice(std::as_bytes(std::span(&notice, 1)));
+}
 
 }  // namespace
 
@@ -83,10 +85,9 @@ const Notice* FailureDetector::failure_of(const Group& group) const {
 void FailureDetector::announce_end(const Group& group, const CallId& call,
                                    ucs_status_t status) noexcept {
   try {
-    announce(group, {.call = call,
-                     .rank = group.rank(),
-                     .status = status,
-                     .kind = Notice::Kind::call_ended});
+    announce(
+        group,
+        {.call = call, .rank = group.rank(), .status = status, .kind = Notice::Kind::call_ended});
   } catch (...) {
     explain_current_exception("cannot tell all other ranks of the failure");
   }
@@ -107,7 +108,8 @@ void FailureDetector::announce_failure(const Group& group, ucs_status_t status,
 }
 
 void FailureDetector::announce(const Group& group, const Notice& notice) {
-  const bool tells_all = notice.kind == Notice::Kind::call_ended && group.size() <= most_told_unasked;
+  const bool tells_all =
+      notice.kind == Notice::Kind::call_ended && group.size() <= most_told_unasked;
   for (Rank rank = 0; rank < group.size(); ++rank) {
     Link* link = group.link_to(rank);
     if (link != nullptr && (tells_all || link->is_in_use()) && !link->peer_is_lost())

@@ -59,7 +59,7 @@ class FailureDetector {
 
   Context& context_;
   std::unordered_map<std::uint64_t, Notice> failures_;  // kept after their groups are gone
-  std::deque<Notice> ended_;                            // the latest; a query brings a lost one back
+  std::deque<Notice> ended_;                   // the latest; a query brings a lost one back
   std::array<std::uint64_t, 1024> retired_{};  // the latest, in a ring
   std::size_t retirements_ = 0;
   std::vector<Link*> announcing_;

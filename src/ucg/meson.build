@@ -1,7 +1,7 @@
 settings_dep = declare_dependency(
-  link_with: static_library('settings', 'settings.cpp', 'tuning.cpp', 'variables.cpp',
+  link_with: static_library('settings', 'settings.cpp', 'tuning.cpp',
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
-  dependencies: [select_dep, algorithms_dep, topo_dep, ucx_dep])
+  dependencies: [select_dep, algorithms_dep, topo_dep, transport_dep])
 
 files_dep = declare_dependency(
   link_with: static_library('files', 'files.cpp', 'report_name.cpp',

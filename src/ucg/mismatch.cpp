@@ -18,16 +18,17 @@ std::optional<CallError> compare_calls(const CallOfMember& own, const CallOfMemb
   const CallSummary& ours = own.summary;
   const CallSummary& theirs = other.summary;
   if (ours.compares != theirs.compares)
-    return CallError(UCS_ERR_INVALID_PARAM,
-                     fmt::format("rank {} has a new hint ucg_<collective>_algorithm, but rank {} "
-                                 "has not; give all ranks the same",
-                                 ours.compares ? own.rank : other.rank,
-                                 ours.compares ? other.rank : own.rank));
+    return CallError(
+        UCS_ERR_INVALID_PARAM,
+        fmt::format("rank {} has a new hint ucg_<collective>_algorithm, but rank {} "
+                    "has not; give all ranks the same",
+                    ours.compares ? own.rank : other.rank, ours.compares ? other.rank : own.rank));
   if (!ours.is_running || !theirs.is_running) return std::nullopt;
   if (!has_private_counts && ours.bytes != theirs.bytes)
-    return CallError(UCS_ERR_MESSAGE_TRUNCATED,
-                     fmt::format("ranks differ in the size in bytes: {} on rank {} but {} on rank {}",
-                                 ours.bytes, own.rank, theirs.bytes, other.rank));
+    return CallError(
+        UCS_ERR_MESSAGE_TRUNCATED,
+        fmt::format("ranks differ in the size in bytes: {} on rank {} but {} on rank {}",
+                    ours.bytes, own.rank, theirs.bytes, other.rank));
   if (ours.signature != theirs.signature)
     return CallError(UCS_ERR_INVALID_PARAM,
                      fmt::format("ranks {} and {} differ in the collective or its arguments; "

@@ -37,8 +37,8 @@ struct Notice {
   static constexpr Rank nobody = ~Rank{0};
 
   CallId call;
-  CallSummary summary;  // of a query
-  Rank rank = nobody;   // the sender's; of a group's failure, the member that found it
+  CallSummary summary;    // of a query
+  Rank rank = nobody;     // the sender's; of a group's failure, the member that found it
   Rank subject = nobody;  // the member that is asked, or whose loss has failed the group
   ucs_status_t status = UCS_OK;
   Kind kind = Kind::query;

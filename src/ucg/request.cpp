@@ -47,7 +47,8 @@ void Request::post(Lane& lane) {
   stall_ = {};
 }
 
-void Request::resume(const Checkpoint& checkpoint, std::optional<std::chrono::steady_clock::time_point> began) {
+void Request::resume(const Checkpoint& checkpoint,
+                     std::optional<std::chrono::steady_clock::time_point> began) {
   checkpoint_ = &checkpoint;
   posted_ = began.value_or(posted_);
 }

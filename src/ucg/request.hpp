@@ -43,7 +43,8 @@ class Request {
   void post() { post(own_lane_); }
   void make_persistent(const Lane& lane) { own_lane_ = lane; }
   // After `post`, for a call that may have begun on the fast path. The checkpoint must last.
-  void resume(const Checkpoint& checkpoint, std::optional<std::chrono::steady_clock::time_point> began);
+  void resume(const Checkpoint& checkpoint,
+              std::optional<std::chrono::steady_clock::time_point> began);
 
   // Never waits, and reports its own failures. Returns UCS_INPROGRESS or the result.
   ucs_status_t advance();

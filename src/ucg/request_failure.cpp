@@ -83,7 +83,8 @@ bool Request::query() {
     Link& link = *group_->link_to(rank);
     if (link.peer_is_lost()) return give_last_chance(rank);
     FailureDetector::ask(
-        link, {.call = id(), .summary = summary_for(rank), .rank = group_->rank(), .subject = rank});
+        link,
+        {.call = id(), .summary = summary_for(rank), .rank = group_->rank(), .subject = rank});
   }
   return false;
 }

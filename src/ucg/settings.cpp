@@ -10,8 +10,8 @@
 #include "select/text.hpp"
 #include "select/units.hpp"
 #include "topo/pretend.hpp"
+#include "transport/variables.hpp"
 #include "ucg/tuning.hpp"
-#include "ucg/variables.hpp"
 #include "util/printable.hpp"
 
 namespace ucg {
@@ -218,7 +218,7 @@ void apply(const Definition& definition, std::string_view given, Settings& setti
 std::vector<std::string> texts_of(const std::vector<Definition>& all) {
   std::vector<Variable> variables(all.size());
   std::ranges::transform(all, variables.begin(), &Definition::variable);
-  return read_variables(variables);
+  return read_variables("UCX_", "BUILTIN_", variables);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ struct Crowd {
     for (std::uint32_t rank = 0; rank < crowd.size; ++rank) {
       void* its = std::memcpy(static_cast<std::byte*>(all) + rank * bytes, mine, bytes);
       if (badges)
-        add(its, offsetof(Badge, process), rank);
+        add(its, sizeof(std::uint64_t) + offsetof(Badge, process), rank);  // after the format
       else
         for (const std::size_t at : {offsetof(Whereabouts, host), offsetof(Whereabouts, machine)})
           add(its, offsetof(Card::Facts, whereabouts) + at, rank / ranks_per_host);

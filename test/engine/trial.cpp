@@ -134,8 +134,6 @@ void Trial::move_input_in_place() {
   std::ranges::fill(input_, untouched);
 }
 
-bool Trial::right() const {
-  return output_ == expected_ && input_ == original_input_;
-}
+bool Trial::right() const { return output_ == expected_ && input_ == original_input_; }
 
 }  // namespace ucg::test

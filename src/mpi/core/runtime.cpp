@@ -11,6 +11,7 @@
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
+#include "mpi/launcher.hpp"
 #include "util/process_state.hpp"
 
 namespace ucg::mpi::runtime {
@@ -51,10 +52,12 @@ bool has_world() {
 ucg_context_h start() {
   const ProcessStateGuard guard;
   threads = route().has_threads();
-  ucg_context_params_t params = {
-      .field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS | UCG_CONTEXT_PARAM_FIELD_IDLE,
-      .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
-      .idle = poke_host};
+  ucg_context_params_t params = {.field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS |
+                                               UCG_CONTEXT_PARAM_FIELD_IDLE |
+                                               UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE,
+                                 .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
+                                 .idle = poke_host,
+                                 .ranks_on_node = ranks_on_node()};
   auto [rank, ranks] = route().seat_without_world();
   if (has_world()) {
     check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));

@@ -110,7 +110,8 @@ const ucg_collective_params_t& Translation::bind(const Call& call, const Communi
   params_.recv_blocks = recv_.blocks();
   params_.count = bytes();
   if (copies_own_block_)
-    params_.count = (shape_of(call.collective).flow == Shape::to_root ? recv_ : send_).block_bytes();
+    params_.count =
+        (shape_of(call.collective).flow == Shape::to_root ? recv_ : send_).block_bytes();
   params_.received = nullptr;
   if (recv_.is_staged() && has_private_counts(call.collective)) {
     params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_RECEIVED;

@@ -9,6 +9,7 @@
 #include "tools/info/drawing.hpp"
 #include "topo/pretend.hpp"
 #include "topo/whereabouts.hpp"
+#include "transport/network.hpp"
 
 namespace ucg::info {
 namespace {
@@ -31,8 +32,9 @@ std::vector<Place> places_for(const Question& question, const Settings& settings
 Layout layout_for(const Question& question, const Settings& settings) {
   const Whereabouts here = detect_whereabouts();
   const std::vector<Place> places = places_for(question, settings, here);
-  Fabric fabric = fabric_of({&here, 1});
-  if (!question.network.empty()) fabric = question.network == "tcp" ? Fabric::tcp : Fabric::rdma;
+  const bool has_rdma = question.network.empty() ? detect_rdma(settings.transport == Transport::ofi)
+                                                 : question.network != "tcp";
+  const Fabric fabric = has_rdma ? Fabric::rdma : Fabric::tcp;
   return Layout(places, question.crowding.value_or(crowding(std::vector(places.size(), here))),
                 fabric);
 }

@@ -1,4 +1,4 @@
 ucg_info = executable('ucg_info',
   'check_rules.cpp', 'drawing.cpp', 'explain.cpp', 'listings.cpp', 'main.cpp', 'verify.cpp',
   dependencies: [command_line_dep, settings_dep, verifier_dep, json_dep, threads_dep],
-  override_options: quick_to_compile, install: true, install_rpath: ucx_rpath)
+  override_options: quick_to_compile, install: true, install_rpath: bin_to_lib / 'ucx:' + ucx_rpath)

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "topo/whereabouts.hpp"
+#include "transport/network.hpp"
 #include "ucg/settings.hpp"
 
 namespace ucg::tune {
@@ -17,7 +18,11 @@ const Settings& settings() {
 }
 
 const Whereabouts& here() {
-  static const Whereabouts once = detect_whereabouts();
+  static const Whereabouts once = [] {
+    Whereabouts found = detect_whereabouts();
+    found.has_rdma = detect_rdma(settings().transport == Transport::ofi);
+    return found;
+  }();
   return once;
 }
 

@@ -24,7 +24,8 @@ foreach mpi : mpis
     'host_@0@.cpp'.format(mpi['name']),
     dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, mpi['core_dep'], json_dep, dl_dep],
     override_options: 'optimization=1',
-    install: true, install_dir: perf_folder, install_rpath: perf_to_lib + ':' + mpi['rpath'])
+    install: true, install_dir: perf_folder,
+    install_rpath: ':'.join(perf_to_lib, perf_to_lib / 'ucx', mpi['rpath']))
 endforeach
 
 ucg_tune = executable('ucg_tune', 'front.cpp',

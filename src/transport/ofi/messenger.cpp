@@ -37,7 +37,8 @@ Messenger::Messenger(PacketHandler& handler)
     : handler_(handler), limits_{.packet = packet_bytes, .eager = 4 * packet_bytes} {
   const fi_ep_attr& endpoint = *port_.info().ep_attr;
   limits_.packet = std::min(limits_.packet, endpoint.max_msg_size - sizeof(Envelope));
-  limits_.offer = port_.binds_regions() ? limits_.packet : std::min(limits_.offer, endpoint.max_msg_size);
+  limits_.offer =
+      port_.binds_regions() ? limits_.packet : std::min(limits_.offer, endpoint.max_msg_size);
   // The format's leading zeros are bits that the provider keeps for itself.
   const std::uint64_t format = endpoint.mem_tag_format;
   highest_tag_ = ~std::uint64_t{0} >> (format != 0 ? std::countl_zero(format) : 0);
@@ -86,7 +87,9 @@ Transfer Messenger::fetch(fi_addr_t peer, Offer& offer, std::byte* into) {
   operation.tag = 1 + (tags_used_++ % highest_tag_);
   Transfer transfer(*this, &operation);
   // The data can come no sooner than this process's next progress.
-  send_packet(peer, {.offer = std::bit_cast<std::uintptr_t>(offer.take_handle()), .tag = operation.tag}, {});
+  send_packet(peer,
+              {.offer = std::bit_cast<std::uintptr_t>(offer.take_handle()), .tag = operation.tag},
+              {});
   start(operation);
   return transfer;
 }
@@ -147,10 +150,10 @@ bool Messenger::post(Operation& operation) {
   void* descriptor = region != nullptr ? fi_mr_desc(region) : nullptr;
   const std::size_t length = operation.data.size();
   const bool sends = operation.kind == Kind::send_packet || operation.kind == Kind::send_data;
-  const ssize_t result = sends ? fi_tsend(port_.endpoint(), data, length, descriptor, operation.peer,
-                                          operation.tag, &operation)
-                               : fi_trecv(port_.endpoint(), data, length, descriptor, FI_ADDR_UNSPEC,
-                                          operation.tag, 0, &operation);
+  const ssize_t result = sends ? fi_tsend(port_.endpoint(), data, length, descriptor,
+                                          operation.peer, operation.tag, &operation)
+                               : fi_trecv(port_.endpoint(), data, length, descriptor,
+                                          FI_ADDR_UNSPEC, operation.tag, 0, &operation);
   if (result == -FI_EAGAIN) return false;
   if (result != 0 && operation.kind == Kind::receive_packet) fail(result, "post a receive");
   if (result != 0) end(operation, 0, static_cast<int>(result));

@@ -24,6 +24,7 @@ class Messenger final : public LoadedTransport, private Tracker {
   ~Messenger() override;
 
   std::string provider() const override { return port_.info().fabric_attr->prov_name; }
+  bool has_rdma() const override { return port_.has_rdma(); }
   bool reaches_other_hosts() const override { return port_.reaches_other_hosts(); }
   std::vector<std::byte> address() const override { return port_.address(); }
   const TransportLimits& limits() const override { return limits_; }

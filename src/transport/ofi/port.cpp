@@ -76,8 +76,8 @@ bool is_offered_for_other_hosts(const fi_info& chosen) {
 Info best_offer() {
   if (Info found = offers(0)) {
     Info cached = offers(0, 0);
-    const bool is_same = cached && std::string_view(cached->fabric_attr->prov_name) ==
-                                       found->fabric_attr->prov_name;
+    const bool is_same =
+        cached && std::string_view(cached->fabric_attr->prov_name) == found->fabric_attr->prov_name;
     return std::move(is_same ? cached : found);
   }
   const char* chosen = std::getenv("FI_PROVIDER");
@@ -116,6 +116,14 @@ Port::Port() : info_(best_offer()), reaches_other_hosts_(is_offered_for_other_ho
   require(fi_ep_bind(endpoint(), &peers_->fid, 0), "bind an address vector");
   require(fi_ep_bind(endpoint(), &completions_->fid, FI_TRANSMIT | FI_RECV), "bind a queue");
   require(fi_enable(endpoint()), "enable an endpoint");
+}
+
+// A layered provider's name begins with its core's, as in "tcp;ofi_rxm".
+bool Port::has_rdma() const {
+  const std::string_view name = info_->fabric_attr->prov_name;
+  for (const char* software : {"tcp", "net", "udp", "sockets", "shm", "sm2"})
+    if (name.starts_with(software)) return false;
+  return true;
 }
 
 std::vector<std::byte> Port::address() const {

@@ -32,6 +32,7 @@ class Port {
   Port();
 
   const fi_info& info() const { return *info_; }
+  bool has_rdma() const;
   bool reaches_other_hosts() const { return reaches_other_hosts_; }
   fid_ep* endpoint() const { return endpoint_.get(); }
   fid_cq* completions() const { return completions_.get(); }

@@ -1,4 +1,4 @@
-#include "ucg/variables.hpp"
+#include "transport/variables.hpp"
 
 #include <fmt/core.h>
 #include <ucp/api/ucp.h>
@@ -26,7 +26,8 @@ void require_same_ucx() {
 
 }  // namespace
 
-std::vector<std::string> read_variables(std::span<const Variable> variables) {
+std::vector<std::string> read_variables(const char* prefix, const char* table_prefix,
+                                        std::span<const Variable> variables) {
   require_same_ucx();
   // All are strings to UCX, which would otherwise complain of a bad value on every rank.
   std::vector<ucs_config_field_t> fields;
@@ -37,14 +38,14 @@ std::vector<std::string> read_variables(std::span<const Variable> variables) {
 
   std::vector<char*> values(variables.size());
 #if UCP_API_MINOR >= 15
-  ucs_config_global_list_entry_t table{"UCG", "BUILTIN_", fields.data(),
+  ucs_config_global_list_entry_t table{"UCG", table_prefix, fields.data(),
                                        values.size() * sizeof(char*)};
-  const ucs_status_t status = ucs_config_parser_fill_opts(values.data(), &table, "UCX_", 0);
+  const ucs_status_t status = ucs_config_parser_fill_opts(values.data(), &table, prefix, 0);
 #else
   const ucs_status_t status =
-      ucs_config_parser_fill_opts(values.data(), fields.data(), "UCX_", "BUILTIN_", 0);
+      ucs_config_parser_fill_opts(values.data(), fields.data(), prefix, table_prefix, 0);
 #endif
-  check(status, "read the UCX_BUILTIN_ variables");
+  check(status, "read UCX's variables");
   const auto release = [&](char** it) { ucs_config_parser_release_opts(it, fields.data()); };
   const std::unique_ptr<char*, decltype(release)> owned(values.data(), release);
   return {values.begin(), values.end()};

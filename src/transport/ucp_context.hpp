@@ -1,0 +1,52 @@
+// UCG's UCP context, with the site's and the user's settings, and UCG's where they say nothing.
+#pragma once
+
+#include <ucp/api/ucp_def.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ucg {
+
+// A value of UCX_TLS.
+class TransportList {
+ public:
+  // The one that is in force for UCG.
+  TransportList();
+
+  bool allows_shared_memory() const;
+  // Values to try in turn. UCP does not start if any kind of shared memory that it may use has run
+  // out.
+  std::vector<std::string> values_to_try() const;
+
+ private:
+  std::string without(std::initializer_list<std::string_view> names) const;
+
+  bool forbids_ = false;  // the list is of what may not be used
+  std::vector<std::string> listed_;
+};
+
+class UcpContext {
+ public:
+  struct Options {
+    bool detects_failures = false;
+    // UCX picks its transports by these. 0 if unknown.
+    std::uint32_t job_size = 0, ranks_on_node = 0;
+  };
+
+  UcpContext(const std::string& transports, const Options& options);
+
+  ucp_context_h handle() const { return context_.get(); }
+  // Whether UCX has found a working RDMA device that its settings allow.
+  bool has_rdma() const { return has_rdma_; }
+
+ private:
+  std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
+  bool has_rdma_ = false;
+};
+
+}  // namespace ucg
