@@ -20,14 +20,14 @@ class Beacon {
 
   std::uint64_t name() const { return name_; }
   // Equal for the beacons of a machine that can see each other; 0 if this one could not be lit.
-  std::uint64_t scope() const;
+  std::uint64_t scope() const { return scope_; }
   // False also if there is no telling.
-  static bool is_out(std::uint64_t name) { return Beacon(name).lit_; }
+  static bool is_out(std::uint64_t name) { return Beacon(name).scope_ != 0; }
 
  private:
   std::uint64_t name_;
   int socket_;
-  bool lit_ = false;
+  std::uint64_t scope_ = 0;
 };
 
 }  // namespace ucg

@@ -1,19 +1,47 @@
 #include "transport/early_queue.hpp"
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <utility>
 
 namespace ucg {
+namespace {
 
-void* EarlyMemory::do_allocate(std::size_t bytes, std::size_t alignment) {
-  void* memory = pool_.allocate(bytes, alignment);
-  in_use_ += bytes;
-  return memory;
+constexpr std::size_t most_spare_bytes = 8 << 20U;
+
+std::size_t block_for(std::size_t bytes) { return std::bit_ceil(std::max(bytes, sizeof(void*))); }
+
+}  // namespace
+
+EarlyMemory::~EarlyMemory() {
+  for (Spare* spare : spares_)
+    while (spare != nullptr) ::operator delete(std::exchange(spare, spare->next));
 }
 
-void EarlyMemory::do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) {
-  pool_.deallocate(memory, bytes, alignment);
-  in_use_ -= bytes;
+void* EarlyMemory::do_allocate(std::size_t bytes, std::size_t /*alignment*/) {
+  const std::size_t block = block_for(bytes);
+  Spare*& spare = spares_[std::countr_zero(block)];
+  // Several at once, since the order of arrival varies from call to call.
+  if (spare == nullptr)
+    for (std::size_t blocks = std::clamp<std::size_t>((256 << 10U) / block, 1, 16); blocks > 0;
+         --blocks)
+      keep(::operator new(block), block);
+  spare_bytes_ -= block;
+  in_use_ += block;
+  return std::exchange(spare, spare->next);
+}
+
+void EarlyMemory::do_deallocate(void* memory, std::size_t bytes, std::size_t /*alignment*/) {
+  const std::size_t block = block_for(bytes);
+  in_use_ -= block;
+  spare_bytes_ + block <= most_spare_bytes ? keep(memory, block) : ::operator delete(memory);
+}
+
+void EarlyMemory::keep(void* memory, std::size_t block) {
+  Spare*& spare = spares_[std::countr_zero(block)];
+  spare = new (memory) Spare{spare};
+  spare_bytes_ += block;
 }
 
 EarlyFragment::EarlyFragment(const Fragment& fragment, Offer its_offer, EarlyMemory& memory)

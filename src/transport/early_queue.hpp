@@ -1,6 +1,7 @@
 // Fragments that have arrived before their call wants them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <list>
 #include <memory>
@@ -23,19 +24,29 @@ struct Fragment {
   Protocol protocol;
 };
 
-// A pool, so that a warm call allocates nothing, that knows how much is in use.
+// A pool, so that a warm call allocates nothing, that knows how much is in use. libstdc++'s own
+// crashes when memory runs out.
 class EarlyMemory final : public std::pmr::memory_resource {
  public:
+  EarlyMemory() = default;
+  EarlyMemory(const EarlyMemory&) = delete;
+  EarlyMemory& operator=(const EarlyMemory&) = delete;
+  ~EarlyMemory() override;
+
   std::size_t in_use() const { return in_use_; }
 
  private:
+  struct Spare {
+    Spare* next;
+  };
+
+  void keep(void* memory, std::size_t block);
   void* do_allocate(std::size_t bytes, std::size_t alignment) override;
   void do_deallocate(void* memory, std::size_t bytes, std::size_t alignment) override;
   bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
 
-  std::pmr::unsynchronized_pool_resource pool_{
-      {.max_blocks_per_chunk = 16, .largest_required_pool_block = 64 << 10U}};
-  std::size_t in_use_ = 0;
+  std::array<Spare*, 64> spares_{};  // for each power of two
+  std::size_t in_use_ = 0, spare_bytes_ = 0;
 };
 
 // A copy of a fragment or of a packet's data.

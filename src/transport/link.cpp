@@ -193,8 +193,9 @@ Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool o
 
 void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   Connection& it = connection();
-  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye) || peer_has_left())
-    return;
+  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye)) return;
+  // Credits are frequent, and it takes system calls to see whether a peer has left.
+  if ((kind != Kind::credit || it.sent == 0) && peer_has_left()) return;
   try {
     it.control = send({.kind = kind}, payload, false, true);
     // Only UCP tells of a peer's death on another machine.

@@ -147,22 +147,24 @@ bool run_out_of_memory(const Variables& variables, std::size_t failing) {
   Board board(world.size());
   std::deque<Trial> trials;
   std::vector<ucg_request_h> requests(world.size());
+  std::vector<ucs_status_t> refusals(world.size());
   for (std::uint32_t rank = 0; rank < world.size(); ++rank) {
     const ucg_group_params_t params = board.params(rank);
     const Trial& trial = trials.emplace_back(Shape{UCG_ALLREDUCE, world.size(), 0, 50000}, rank);
     ucg_group_h group = nullptr;
     const auto create = [&] { return ucg_group_create(world.context(rank), &params, &group); };
     const auto post = [&] { return ucg_collective_start(group, &trial.params(), &requests[rank]); };
-    // A refused call has done nothing, so it can be made again.
+    // A refused group has told nobody, so it can be asked for again. A refused call takes its turn.
     EXPECT_TRUE(as_rank(rank, create) != UCS_ERR_NO_MEMORY || create() == UCS_OK);
-    EXPECT_TRUE(as_rank(rank, post) != UCS_ERR_NO_MEMORY || post() == UCS_OK);
+    refusals[rank] = as_rank(rank, post);
   }
   for (unsigned unfinished = 1; std::exchange(unfinished, 0) > 0;)
     for (std::uint32_t rank = 0; rank < world.size(); ++rank)
       unfinished += as_rank(rank, [&] { return ucg_context_progress(world.context(rank)); });
 
   for (std::uint32_t rank = 0; rank < world.size(); ++rank) {
-    const ucs_status_t status = ucg_request_test(requests[rank]);
+    const ucs_status_t status =
+        refusals[rank] != UCS_OK ? refusals[rank] : ucg_request_test(requests[rank]);
     EXPECT_TRUE(status == UCS_OK ? trials[rank].right() : status == UCS_ERR_NO_MEMORY)
         << "allocation " << failing << ", rank " << rank << ", status " << status;
   }

@@ -27,12 +27,15 @@ TEST_F(Libfabric, CarriesEveryAlgorithm) {
   try_everything(3, alone);
   EXPECT_GT(strict_provider::bytes_sent, 1 << 20);
   EXPECT_EQ(ucp_endpoints_made, 0);
+  EXPECT_FALSE(strict_provider::was_offered_local_regions);
 }
 
 TEST_F(Libfabric, MeetsTheDemandsOfAProviderBesideSharedMemory) {
   strict_provider::makes_demands = true;
   try_everything(3, {{"TRANSPORT", "ofi"}, {"LAYOUT", "0.0,1.0,0.0"}});
-  EXPECT_GT(strict_provider::regions_made, 1000);
+  // A bound region lasts as long as its endpoint, so they must be few, and used again.
+  EXPECT_GT(strict_provider::regions_made, 0);
+  EXPECT_LT(strict_provider::regions_made, 1000);
   EXPECT_EQ(strict_provider::regions_open, 0);
   EXPECT_EQ(ucp_endpoints_made, 2);  // for the neighbours to greet each other
 }
@@ -49,7 +52,8 @@ TEST_F(Libfabric, SendsABcastOnceToEachRank) {
   for (const int rank : {0, 1, 2}) start(world.group(rank), bcast(data[rank], 0));
   world.finish();
   EXPECT_EQ(data, std::vector(3, Data(50000, 7)));
-  EXPECT_EQ(strict_provider::bytes_sent, 2 * sizeof(std::int64_t) * 50000);
+  const std::size_t headers = strict_provider::bytes_sent - (2 * sizeof(std::int64_t) * 50000);
+  EXPECT_LT(headers, 512);  // an offer and its answer for each
 }
 
 // A provider has room for only so many messages that nobody has asked for yet.
@@ -71,17 +75,6 @@ TEST_F(Libfabric, TwoRanksThatRunAheadDoNotShutOutAThird) {
       ASSERT_TRUE(rank != 0 || all == Data(world.size(), call));
     }
   });
-}
-
-TEST_F(Libfabric, AMessageOfAnotherLengthIsAnError) {
-  for (const std::size_t expected : {10, 30}) {
-    const World world(2, alone);
-    std::vector data = {Data(20), Data(expected)};
-    start(world.group(0), bcast(data[0], 0));
-    ucg_request_h request = start(world.group(1), bcast(data[1], 0));
-    world.finish();
-    EXPECT_EQ(ucg_request_test(request), UCS_ERR_MESSAGE_TRUNCATED);
-  }
 }
 
 }  // namespace

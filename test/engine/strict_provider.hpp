@@ -10,6 +10,8 @@ namespace ucg::test::strict_provider {
 
 // For contexts that start from now on.
 extern bool makes_demands;
+// In the question whose answer UCG has taken. It turns efa's cache of registrations off.
+extern bool was_offered_local_regions;
 
 extern std::atomic<std::uint64_t> bytes_sent;
 extern std::atomic<std::int64_t> regions_made, regions_open;
