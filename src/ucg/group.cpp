@@ -89,6 +89,7 @@ bool Group::advance_setup() {
     status = explain_current_exception();
   }
   if (status == UCS_INPROGRESS) return false;
+  if (setup_) id_ = setup_->group_id();  // also after a failure, for the members that ask
   setup_.reset();
   if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
   if (status_ != UCS_OK) fail(status_);
@@ -99,7 +100,6 @@ bool Group::advance_setup() {
 ucs_status_t Group::set_up_with_others(Setup& setup) {
   const ucs_status_t status = setup.advance();
   if (status != UCS_OK) return status;
-  id_ = hash_combine(setup.badges().front().process, setup.badges().front().serial);
   has_met_strangers_ = setup.has_met_strangers();
   std::vector<ProcessId> processes(size_);
   std::ranges::transform(setup.badges(), processes.begin(), &Badge::process);

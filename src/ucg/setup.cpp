@@ -7,6 +7,7 @@
 
 #include "transport/error.hpp"
 #include "ucg/context.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 namespace {
@@ -33,7 +34,8 @@ Setup::Setup(Context& context, const ucg_group_params_t& params, const Hints& hi
       single_allgather_((params.field_mask & UCG_GROUP_PARAM_FIELD_FLAGS) != 0 &&
                         (params.flags & UCG_GROUP_FLAG_SINGLE_ALLGATHER) != 0),
       mine_(single_allgather_ ? single_allgather_bytes : sizeof(Opening)),
-      all_(mine_.size() * size_) {
+      all_(mine_.size() * size_),
+      badges_(size_) {
   Directory& directory = context.directory();
   directory.place_in_job(rank_, size_);
   const Opening opening{.badge = directory.new_badge(hints)};
@@ -81,7 +83,6 @@ bool Setup::gather() {
 }
 
 void Setup::take_badges() {
-  badges_.resize(size_);
   for (Rank rank = 0; rank < size_; ++rank) {
     Opening opening{};
     std::memcpy(&opening, &all_[rank * mine_.size()], sizeof opening);
@@ -92,6 +93,7 @@ void Setup::take_badges() {
                               rank_, rank));
     badges_[rank] = opening.badge;
   }
+  group_id_ = hash_combine(badges_.front().process, badges_.front().serial);
 }
 
 // Returns false if some member cannot work.

@@ -25,6 +25,8 @@ class Setup {
 
   // Never waits. After UCS_OK all members have met; an error has been explained to the user.
   ucs_status_t advance();
+  // 0 until the first allgather has ended.
+  std::uint64_t group_id() const { return group_id_; }
   bool has_met_strangers() const { return has_met_strangers_; }
   std::span<const Badge> badges() const { return badges_; }
 
@@ -45,6 +47,7 @@ class Setup {
   bool gathering_ = false, has_met_strangers_ = false;
   std::vector<std::byte> mine_, all_;
   std::vector<Badge> badges_;
+  std::uint64_t group_id_ = 0;
   ucs_status_t failure_ = UCS_OK;
   std::chrono::steady_clock::time_point fail_at_;
 };
