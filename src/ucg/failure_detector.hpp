@@ -29,6 +29,7 @@ class FailureDetector {
   void listen(Time now) {
     if (now != listened_) listen_now(now);
   }
+  void listen_now(Time now);
   // Does nothing while the latest notice to this peer has not left.
   static void ask(Link& link, const Notice& query);
 
@@ -51,7 +52,6 @@ class FailureDetector {
   void forget_links() { announcing_.clear(); }
 
  private:
-  void listen_now(Time now);
   void take(const Control& control);
   void answer(Link& asker, const Notice& query);
   void announce(const Group& group, const Notice& notice);

@@ -102,7 +102,7 @@ class Request {
   bool query();
   bool give_last_chance(Rank lost);
   CallSummary summary_for(Rank peer) const;
-  CallError explain(const Mismatch& mismatch) const;
+  CallError explain(const Mismatch& mismatch);
   void stop(ucs_status_t reason);
   bool leave();
   ucs_status_t break_off() noexcept;

@@ -124,7 +124,7 @@ std::optional<ucs_status_t> Request::answer(const Notice& query) {
   return std::nullopt;
 }
 
-CallError Request::explain(const Mismatch& mismatch) const {
+CallError Request::explain(const Mismatch& mismatch) {
   const Rank rank = group_->rank();
   Rank peer = 0;
   while (group_->link_to(peer) != mismatch.link) ++peer;
@@ -133,8 +133,14 @@ CallError Request::explain(const Mismatch& mismatch) const {
   };
   const Header& ours = mismatch.ours;
   const Header& theirs = mismatch.theirs;
-  if (theirs.call / Lane::calls_per_turn != ours.call / Lane::calls_per_turn)
-    return missing_message(rank, peer, UCS_OK);
+  if (theirs.call / Lane::calls_per_turn != ours.call / Lane::calls_per_turn) {
+    // If its call has failed, it has said so before it went on.
+    FailureDetector& detector = group_->context().failure_detector();
+    detector.listen_now(coarse_now());
+    detector.take_ended(id(), ended_);
+    const auto ended = std::ranges::find(ended_, peer, &Notice::rank);
+    return missing_message(rank, peer, ended != ended_.end() ? ended->status : UCS_OK);
+  }
   const bool peer_compares = compares_ && theirs.call == ours.call;
   return compare_calls(member(rank, ours, compares_), member(peer, theirs, peer_compares),
                        has_private_counts() && phase_ == Phase::running)

@@ -9,7 +9,8 @@ world_dep = declare_dependency(
   dependencies: [gtest_dep, trial_dep])
 
 engine_test = executable('engine_test',
-  'channel_test.cpp', 'faults_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
+  'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp', 'interleavings_test.cpp',
+  'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
 threaded = 'Channels.*:Threads.*:Results.TwoRanks:Results.WithoutSingleCopy'
@@ -23,6 +24,13 @@ test('allocation', executable('allocation_test', 'allocation_test.cpp', dependen
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 300)
+ucp_test = executable('ucp_test', 'ucp_test.cpp',
+  dependencies: [world_dep, gmock_dep, ucx_dep, dl_dep], export_dynamic: true)
+test('ucp', ucp_test, args: '--gtest_filter=WithUcp.*',
+  env: engine_env, depends: libucg_builtin, protocol: 'gtest')
+test('ucx.conf', ucp_test, args: '--gtest_filter=WithSiteFile.*',
+  env: engine_env + {'UCX_CONFIG_DIR': meson.current_source_dir() / 'site'},
+  depends: libucg_builtin, protocol: 'gtest')
 test('module', executable('module_test', 'module_test.cpp',
     dependencies: [gtest_dep, transport_dep, dl_dep]),
   env: engine_env, depends: libucg_builtin, protocol: 'gtest')

@@ -61,6 +61,29 @@ TEST(Setup, ASingleAllgatherIsEnoughForStrangers) {
   EXPECT_EQ(world.latest_board().exchanges().size(), 1);
 }
 
+TEST(Setup, AGroupWithAParentSendsNothingAndItsRootDoesNotWait) {
+  World world(3);
+  const World::Groups parents = world.new_groups([](ucg_group_params_t& params) {
+    params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS;
+    params.flags = UCG_GROUP_FLAG_CONNECT;
+  });
+  world.finish();
+  const std::array<std::uint32_t, 2> members{2, 0};
+  std::array data = {Data{7}, Data{0}};
+  for (const std::uint32_t rank : {0, 1}) {  // one after the other
+    const ucg_group_params_t params{.field_mask = UCG_GROUP_PARAM_FIELD_PARENT,
+                                    .rank = rank,
+                                    .size = 2,
+                                    .parent = parents[members[rank]],
+                                    .parent_ranks = members.data(),
+                                    .key = 1};
+    ucg_group_h group = nullptr;
+    ASSERT_EQ(ucg_group_create(world.context(members[rank]), &params, &group), UCS_OK);
+    EXPECT_EQ(ucg_request_test(start(group, bcast(data[rank], 0))), UCS_OK);
+  }
+  EXPECT_EQ(data[1], Data{7});
+}
+
 TEST(Settings, ABadAlgorithmOnAnyRankGetsOneWarningWithTheChoices) {
   const Outcome outcome = barrier_in(World(3, {}, {{2, {{"ALLREDUCE_ALGORITHM", "rign"}}}}));
   expect_one_message(outcome, UCS_OK, "UCX_BUILTIN_ALLREDUCE_ALGORITHM=rign is not valid");

@@ -50,13 +50,16 @@ ucs_status_t Board::test(void* arg) {
 }
 
 World::World(std::uint32_t size, const Variables& variables,
-             const std::map<std::uint32_t, Variables>& overrides, std::uint64_t context_flags) {
+             const std::map<std::uint32_t, Variables>& overrides, std::uint64_t context_flags,
+             void (*idle)(void*)) {
   for (std::uint32_t rank = 0; rank < size; ++rank) {
     Variables own = overrides.contains(rank) ? overrides.at(rank) : Variables{};
     own.insert(variables.begin(), variables.end());
     for (const auto& [name, value] : own) setenv(("UCX_BUILTIN_" + name).c_str(), value.c_str(), 1);
-    const ucg_context_params_t params{.field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS,
-                                      .flags = context_flags};
+    const ucg_context_params_t params{
+        .field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS | UCG_CONTEXT_PARAM_FIELD_IDLE,
+        .flags = context_flags,
+        .idle = idle};
     ucg_context_h context = nullptr;
     EXPECT_EQ(ucg_context_create(&params, &context), UCS_OK);
     contexts_.emplace_back(context, ucg_context_destroy);

@@ -54,7 +54,7 @@ class World {
   // `overrides` changes the variables of single ranks.
   explicit World(std::uint32_t size, const Variables& variables = {},
                  const std::map<std::uint32_t, Variables>& overrides = {},
-                 std::uint64_t context_flags = 0);
+                 std::uint64_t context_flags = 0, void (*idle)(void*) = nullptr);
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(contexts_.size()); }
   ucg_context_h context(std::uint32_t rank) const { return contexts_[rank].get(); }

@@ -35,7 +35,8 @@ def test_the_table_says_what_to_try_next(ucg):
 @pytest.mark.only("openmpi")
 def test_a_spawned_job_keeps_its_report_and_leaves_the_name_to_its_parent(mpi, ucg):
     name = mpi.folder / "shared.json"
-    ucg.run("spawn_and_merge", 1, None, {"REPORT": name}, env=NO_LEAK_CHECK)
+    ucg.run("spawn_and_merge", 1, None, {"REPORT": name}, given={"found_by": "command"},
+            env=NO_LEAK_CHECK)
     worlds = [{entry["ranks"] for entry in json.loads(path.read_text())["time"]
                if entry["communicator"] == "MPI_COMM_WORLD"}
               for path in sorted(mpi.folder.glob("shared.json*"))]

@@ -73,6 +73,19 @@ Values Buffer::read(int block, std::size_t count) const {
   return blocks_.at(block).type->map().read(origin_ + blocks_[block].displacement, count);
 }
 
+bool Buffer::is_untouched_from(int block, int element) const {
+  const Element& kind = *shaped_.map().element;
+  const int count = blocks_.at(block).count;
+  if (element >= count) return true;
+  const Values all = read(block, count);
+  for (; element < count; ++element)
+    for (const auto& [offset, bytes] : kind.fields)
+      if (std::ranges::count(std::span(all).subspan((element * kind.extent) + offset, bytes),
+                             guard_) != std::ptrdiff_t(bytes))
+        return false;
+  return true;
+}
+
 bool Buffer::wipe() {
   const std::size_t extent = shaped_.map().element->extent;
   for (int i = 0; i < blocks(); ++i) write(i, Values(blocks_[i].count * extent, guard_));

@@ -43,6 +43,7 @@ class Buffer {
   void write(int block, const Values& values);
   Values read(int block, std::size_t count) const;
 
+  bool is_untouched_from(int block, int element) const;
   // Turns the blocks into guard bytes too, and says whether all others still were.
   bool wipe();
 

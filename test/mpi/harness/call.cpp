@@ -128,13 +128,11 @@ std::string describe(const Call& call) {
                      describe(call.receive.shape));
 }
 
-void post(const Call& call, MPI_Comm comm, const Buffer& send, const Buffer& receive, MPI_Op op,
-          bool in_place, MPI_Request* request) {
+int post(const Call& call, MPI_Comm comm, const Buffer& send, const Buffer& receive, MPI_Op op,
+         bool in_place, MPI_Request* request) {
   using Large = std::conditional_t<MPI_VERSION >= 4, LargeArguments, PlainArguments>;
-  const int status = call.large_count
-                         ? post_as(call, comm, send.arguments<Large>(), receive.arguments<Large>(),
-                                   op, in_place, request)
-                         : post_as(call, comm, send.arguments<PlainArguments>(),
-                                   receive.arguments<PlainArguments>(), op, in_place, request);
-  EXPECT(status == MPI_SUCCESS);
+  return call.large_count ? post_as(call, comm, send.arguments<Large>(), receive.arguments<Large>(),
+                                    op, in_place, request)
+                          : post_as(call, comm, send.arguments<PlainArguments>(),
+                                    receive.arguments<PlainArguments>(), op, in_place, request);
 }

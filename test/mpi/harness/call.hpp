@@ -34,6 +34,10 @@ struct Traits {
   std::string_view name;
   Blocks send, receive;
   bool rooted, reduces, counts_vary;
+
+  bool has_private_counts() const {
+    return counts_vary && !reduces && collective != Collective::allgatherv;
+  }
 };
 
 std::span<const Traits> all_collectives();
@@ -61,10 +65,13 @@ struct Call {
   // These are each rank's own affair. A reduction, like a Bcast, uses only `receive`.
   Storage send, receive;
   bool large_count = false;  // the _c form, if the MPI has it
+  // Elements that it adds to each receive count that is an upper bound, unless that is 0.
+  int slack = 0;
+  bool may_fail = false;  // since some rank's counts are wrong
 };
 
 std::string describe(const Call& call);
 
 // Makes the MPI call. `in_place` says whether this rank passes MPI_IN_PLACE.
-void post(const Call& call, MPI_Comm comm, const Buffer& send, const Buffer& receive, MPI_Op op,
-          bool in_place, MPI_Request* request);
+int post(const Call& call, MPI_Comm comm, const Buffer& send, const Buffer& receive, MPI_Op op,
+         bool in_place, MPI_Request* request);

@@ -35,11 +35,12 @@ Trial::Trial(MPI_Comm comm, Call call, const std::function<void(const Trial&)>& 
       receive_(make_buffer(Side::receive)) {
   if (prepare) prepare(*this);
   if (call_.form == Form::persistent)
-    ::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_);
+    EXPECT(::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_) ==
+           MPI_SUCCESS);
 }
 
 Trial::~Trial() {
-  if (call_.form == Form::persistent) MPI_Request_free(&request_);
+  if (call_.form == Form::persistent && request_ != MPI_REQUEST_NULL) MPI_Request_free(&request_);
 }
 
 int Trial::count(int from, int to) const {
@@ -59,12 +60,17 @@ std::vector<int> Trial::counts(Side side) const {
   const Traits::Blocks blocks = side == Side::send ? traits_.send : traits_.receive;
   const bool root_only = blocks == Traits::one_at_root || blocks == Traits::each_rank_at_root;
   if (blocks == Traits::none || (root_only && rank_ != call_.root)) return {};
+  // Open MPI's own checks refuse an Alltoallv whose block to itself has two lengths.
+  const auto room = [this](int from) {
+    const int sent = count(from, rank_);
+    return sent > 0 && (from != rank_ || traits_.rooted) ? sent + call_.slack : sent;
+  };
   if (!is_per_rank(blocks))
-    return {side == Side::send ? count(rank_, call_.root) : count(call_.root, rank_)};
+    return {side == Side::send ? count(rank_, call_.root) : room(call_.root)};
 
   std::vector<int> all(size_);
   for (int peer = 0; peer < size_; ++peer)
-    all[peer] = side == Side::send ? count(rank_, peer) : count(peer, rank_);
+    all[peer] = side == Side::send ? count(rank_, peer) : room(peer);
   return all;
 }
 
@@ -95,6 +101,7 @@ Values Trial::reduction() const {
 
 void Trial::fill() {
   ++round_;
+  has_failed_ = false;
   for (int to = 0; to < send_.blocks(); ++to) send_.write(to, input(rank_, to));
   if (call_.collective == Collective::bcast && rank_ == call_.root)
     receive_.write(0, input(rank_, rank_));
@@ -121,14 +128,24 @@ void Trial::announce_late_arrival() {
 void Trial::post() {
   if (call_.collective == Collective::barrier) announce_late_arrival();
   if (call_.form == Form::persistent) {
-    MPI_Start(&request_);
+    take(MPI_Start(&request_));
   } else {
-    ::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_);
+    take(::post(call_, comm_, send_, receive_, op_.handle(), in_place_, &request_));
   }
 }
 
+void Trial::take(int code) {
+  int error_class = MPI_SUCCESS;
+  MPI_Error_class(code, &error_class);
+  const bool is_of_count =
+      error_class == MPI_ERR_TRUNCATE || (error_class == MPI_ERR_ARG && has_option("checked"));
+  if (code != MPI_SUCCESS && !(call_.may_fail && is_of_count))
+    fail(fmt::format("error {} on rank {} of {}: {}", error_class, rank_, size_, describe(call_)));
+  has_failed_ |= code != MPI_SUCCESS;
+}
+
 void Trial::wait() {
-  if (call_.form != Form::blocking) MPI_Wait(&request_, MPI_STATUS_IGNORE);
+  if (call_.form != Form::blocking) take(MPI_Wait(&request_, MPI_STATUS_IGNORE));
 #if defined(__SANITIZE_THREAD__) && defined(OPEN_MPI)
   // The sanitizer cannot see that MPI_Wait follows the end of a persistent request.
   if (call_.form == Form::persistent) __tsan_acquire(request_);
@@ -149,9 +166,12 @@ void Trial::compare(const Buffer& buffer, int block, const Values& expected,
 void Trial::verify_result() const {
   if (receive_.blocks() == 0) return;
   if (!traits_.reduces) {
-    for (int block = 0; block < receive_.blocks(); ++block)
-      compare(receive_, block, input(is_per_rank(traits_.receive) ? block : call_.root, rank_),
-              "result");
+    for (int block = 0; block < receive_.blocks(); ++block) {
+      const int from = is_per_rank(traits_.receive) ? block : call_.root;
+      compare(receive_, block, input(from, rank_), "result");
+      if (!receive_.is_untouched_from(block, count(from, rank_)))
+        fail(fmt::format("spare room changed on rank {} of {}: {}", rank_, size_, describe(call_)));
+    }
   } else if (call_.collective != Collective::exscan || rank_ > 0) {
     compare(receive_, 0, reduction(), "result");
   } else if (in_place_) {
@@ -161,7 +181,7 @@ void Trial::verify_result() const {
 
 void Trial::verify() {
   if (departure_ < arrival_) fail(fmt::format("left before all had come: {}", describe(call_)));
-  verify_result();
+  if (!has_failed_) verify_result();
   for (int to = 0; to < send_.blocks(); ++to) compare(send_, to, input(rank_, to), "input");
   if (!send_.wipe() || !receive_.wipe())
     fail(fmt::format("a guard byte changed on rank {} of {}: {}", rank_, size_, describe(call_)));

@@ -18,6 +18,7 @@ class Trial {
   void start() { fill(), post(); }
   void finish() { wait(), verify(); }
 
+  bool has_failed() const { return has_failed_; }
   MPI_Request& request() { return request_; }
   const Buffer& send() const { return send_; }
   const Buffer& receive() const { return receive_; }
@@ -34,6 +35,7 @@ class Trial {
   Values reduction() const;
   void compare(const Buffer& buffer, int block, const Values& expected,
                std::string_view what) const;
+  void take(int code);
   void verify_result() const;
   void announce_late_arrival();
 
@@ -47,6 +49,7 @@ class Trial {
   Buffer send_, receive_;
   MPI_Request request_ = MPI_REQUEST_NULL;
   int round_ = 0;
+  bool has_failed_ = false;  // in this round
 
   // Barrier: when the late rank arrived, and when this one left.
   std::int64_t arrival_ = 0, departure_ = 0;

@@ -1,8 +1,14 @@
 // Random calls against the reference. A case depends only on the seed and its number.
+//
+// For shrinking a failure, each of these options takes something out of every case and leaves the
+// rest as drawn: blocking_only, one_call, plain_types, right_counts, default_floating_point and
+// most_bytes=N.
 
 #include <algorithm>
+#include <cfenv>
 #include <deque>
 #include <map>
+#include <numeric>
 
 #include "harness/communicator.hpp"
 #include "harness/scenario.hpp"
@@ -23,11 +29,11 @@ Communicator draw_communicator(Random& random) {
   return Communicator::split(colour, random.pick({0, 0, -rank_in(), own.between(0, 999)}));
 }
 
-// The engine changes protocol near 48 bytes, 368 bytes, 8 KiB and 32 KiB, and cuts what is larger.
+// The engine changes protocol near 32 bytes, 352 bytes, 8 KiB and 32 KiB, and cuts what is larger.
 int draw_bytes(Random& random, int blocks) {
   if (random.one_in(150)) return random.between(1 << 20, 6 << 20) / blocks;
   if (random.one_in(25)) return random.between(1 << 15, 1 << 19) / blocks;
-  const int near = random.pick({0, 8, 8, 48, 48, 368, 368, 4096, 8192, 16384, 32768});
+  const int near = random.pick({0, 8, 8, 32, 32, 352, 352, 4096, 8192, 16384, 32768});
   const int bytes = near + random.between(-near / 3, near / 3) / random.pick({1, 1, 50});
   return bytes / random.pick({1, blocks}) * random.pick({1, 1, near < 1000 ? blocks : 1});
 }
@@ -55,21 +61,47 @@ void draw_operation(Random& random, Call& call) {
   }
 }
 
-void draw_data(Dice& dice, Call& call, int ranks) {
+// Some ranks have room to spare where MPI allows it. With `is_wrong`, one rank's counts are wrong.
+void draw_mistake(Dice& dice, Call& call, MPI_Comm comm, int grain, bool is_wrong) {
+  const Traits& traits = traits_of(call.collective);
+  const int odd_rank = dice.shared.between(0, size_of(comm) - 1);
+  const int excess = grain * dice.shared.pick({1, 1, 2, call.count / grain, 3000});
+  const bool has_room = dice.own.one_in(3) && !has_option("checked");  // CHECK names it
+  if (has_option("right_counts") || call.collective == Collective::barrier) return;
+  const bool is_odd = rank_in(comm) == odd_rank;
+  if (traits.has_private_counts() && !call.in_place && has_room) call.slack = excess;
+  if (!is_wrong || call.count == 0 || size_of(comm) == 1) return;
+
+  call.may_fail = true;
+  call.counts = nullptr;
+  if (!traits.has_private_counts()) {
+    call.count += is_odd ? excess : 0;
+    return;
+  }
+  call.in_place = false;
+  call.count += excess;
+  if (call.collective == Collective::gatherv ? rank_in(comm) == call.root : is_odd)
+    call.slack = -excess;
+}
+
+void draw_data(Dice& dice, Call& call, MPI_Comm comm, bool is_wrong) {
+  const int ranks = size_of(comm);
   const Traits& traits = traits_of(call.collective);
   const bool has_blocks = traits.send == Traits::each_rank || traits.receive == Traits::each_rank ||
                           (traits.rooted && !traits.reduces && traits.send != Traits::none);
   // Every count is a multiple of this, so that types of so many elements fit.
   const int grain = traits.reduces && !call.user_op ? 1 : dice.shared.pick({1, 1, 2, 3, 6, 12});
   const int grain_bytes = grain * element_of(call.element).extent;
-  const int grains =
-      (draw_bytes(dice.shared, has_blocks ? ranks : 1) + grain_bytes - 1) / grain_bytes;
+  int bytes = draw_bytes(dice.shared, has_blocks ? ranks : 1);
+  if (has_option("most_bytes")) bytes = std::min(bytes, number_option("most_bytes"));
+  const int grains = (bytes + grain_bytes - 1) / grain_bytes;
   call.count = grains * grain;
   if (!dice.shared.one_in(5))
     call.counts = [grain, grains, seed = call.seed](int from, int to) {
       Random random(seed, from, to);
       return grain * random.pick({0, 1, grains, grains, random.between(0, 2 * grains)});
     };
+  draw_mistake(dice, call, comm, grain, is_wrong);
 
   if (traits.reduces) {
     call.receive = draw_storage(dice.own, grain, grain == 1, call.user_op);
@@ -80,18 +112,19 @@ void draw_data(Dice& dice, Call& call, int ranks) {
     *storage = draw_storage(dice.own, dice.own.pick({1, grain, grain, whole}), true, true);
 }
 
-Call draw_call(Dice& dice, int ranks, bool overlapped) {
+Call draw_call(Dice& dice, MPI_Comm comm, bool overlapped, bool is_wrong) {
   Random& random = dice.shared;
   Call call{.collective = random.pick(all_collectives()).collective,
             .form = overlapped ? random.pick({Form::nonblocking, Form::persistent})
                                : random.pick({Form::blocking, random.pick(served_forms())}),
-            .root = random.between(0, ranks - 1),
+            .root = random.between(0, size_of(comm) - 1),
             .in_place = random.one_in(3),
             .seed = random.next(),
             .large_count = dice.own.one_in(3)};
   if (has_option("blocking_only")) call.form = Form::blocking;
   draw_operation(random, call);
-  draw_data(dice, call, ranks);
+  draw_data(dice, call, comm, is_wrong);
+  if (has_option("plain_types")) call.send = call.receive = {};
   return call;
 }
 
@@ -99,28 +132,64 @@ bool has_data(const Buffer& buffer) {
   return std::ranges::any_of(buffer.arguments<PlainArguments>().counts, std::identity{});
 }
 
+// A rounding mode and traps of this rank's own, which every call must leave as they are.
+class FloatingPointMode {
+ public:
+  explicit FloatingPointMode(Random& own)
+      : rounding_(own.pick({FE_TONEAREST, FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO})),
+        traps_(own.pick({0, FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW})) {
+    if (has_option("default_floating_point")) return;
+    std::feclearexcept(FE_ALL_EXCEPT);
+    std::fesetround(rounding_);
+    if (feenableexcept(traps_) < 0) traps_ = 0;  // Most Arm CPUs cannot trap.
+  }
+  FloatingPointMode(const FloatingPointMode&) = delete;
+  ~FloatingPointMode() {
+    EXPECT(has_option("default_floating_point") ||
+           (std::fegetround() == rounding_ && fegetexcept() == traps_));
+    std::fesetenv(FE_DFL_ENV);
+  }
+
+ private:
+  int rounding_, traps_;
+};
+
 using Tally = std::map<std::string_view, int>;
+
+void expect_failure_somewhere(const Trial& trial, MPI_Comm comm) {
+  int failures = trial.has_failed() ? 1 : 0;
+  EXPECT(MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, comm) == MPI_SUCCESS);
+  EXPECT(failures > 0);
+}
 
 // One call or several at once, which each rank finishes in an order of its own.
 void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
-  const int calls = dice.shared.one_in(8) ? dice.shared.between(2, 5) : 1;
+  const int drawn_calls = dice.shared.one_in(8) ? dice.shared.between(2, 5) : 1;
+  const int calls = has_option("one_call") ? 1 : drawn_calls;
+  const bool is_wrong = dice.shared.one_in(12);
   std::string story = fmt::format("case {} on {} ranks", number, size_of(comm));
-  const int rounds = dice.shared.pick({1, 1, 1, 2});
+  // Open MPI frees a persistent request that has failed.
+  const int rounds = dice.shared.pick({1, 1, 1, is_wrong ? 1 : 2});
+  const FloatingPointMode mode(dice.own);
   std::vector<Call> drawn;
   for (int i = 0; i < calls; ++i) {
-    const Call& call = drawn.emplace_back(draw_call(dice, size_of(comm), calls > 1));
+    const Call& call =
+        drawn.emplace_back(draw_call(dice, comm, drawn_calls > 1, is_wrong && i == 0));
     const std::string algorithm = dice.shared.pick(algorithms_of(call.collective));
-    story += fmt::format("; {} by {}", traits_of(call.collective).name, algorithm);
+    story += fmt::format("; {} by {}{}", traits_of(call.collective).name, algorithm,
+                         call.may_fail ? " with a wrong count" : "");
     note(story);
     MPI_Comm_set_info(comm, Hint(call.collective, algorithm));
   }
 
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
   std::deque<Trial> trials;
   for (const Call& call : drawn) {
     const Trial& trial = trials.emplace_back(comm, call);
     // Open MPI itself answers some calls that have no data or no peers.
-    if (size_of(comm) > 1 && (call.collective == Collective::barrier || has_data(trial.receive()) ||
-                              has_data(trial.send())))
+    if (size_of(comm) > 1 && !call.may_fail &&
+        (call.collective == Collective::barrier || has_data(trial.receive()) ||
+         has_data(trial.send())))
       tally[traits_of(call.collective).name] += rounds;
   }
   for (int round = 0; round < rounds; ++round) {
@@ -128,6 +197,57 @@ void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
     const int first = dice.own.between(0, calls - 1);
     for (int i = 0; i < calls; ++i) trials[(first + i) % calls].finish();
   }
+  if (drawn.front().may_fail) expect_failure_somewhere(trials.front(), comm);
+  MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+}
+
+// Between the world's first ranks and the rest. The host runs it, with collectives of its own on
+// each side, while a call of UCG's may be under way on the world.
+void run_intercommunicator_case(int number, Dice& dice) {
+  const int border = dice.shared.between(1, size_of() - 1);
+  const int count = dice.shared.pick({1, 100, 20000});
+  const int kind = dice.shared.between(0, 3);
+  const int root = dice.shared.between(0, border - 1);
+  note(fmt::format("case {} on an intercommunicator", number));
+  const bool has_root = rank_in() < border;
+  const Communicator side = Communicator::split(has_root ? 0 : 1);
+  MPI_Comm handle = MPI_COMM_NULL;
+  MPI_Intercomm_create(side, 0, MPI_COMM_WORLD, has_root ? border : 0, 1, &handle);
+  const Communicator inter(handle);
+  Trial meanwhile(MPI_COMM_WORLD, {.collective = Collective::allreduce,
+                                   .form = dice.shared.pick(served_forms()),
+                                   .count = count});
+  meanwhile.start();
+
+  int root_argument = root;
+  if (has_root) root_argument = rank_in() == root ? MPI_ROOT : MPI_PROC_NULL;
+  const int others = has_root ? size_of() - border : border;
+  std::vector<int> each(std::size_t(count) * others);
+  std::iota(each.begin(), each.end(), 0);
+  std::vector<int> own(count);
+  std::iota(own.begin(), own.end(), rank_in(side) * count);
+  const auto expect_filled = [](std::vector<int> expected, bool receives, auto call) {
+    std::vector<int> data = receives ? std::vector(expected.size(), -1) : expected;
+    call(data.data());
+    EXPECT(data == expected);
+  };
+  if (kind == 0)
+    expect_filled(own, !has_root, [&](int* into) {
+      MPI_Scatter(each.data(), count, MPI_INT, into, count, MPI_INT, root_argument, inter);
+    });
+  else if (kind == 1)
+    expect_filled(each, root_argument == MPI_ROOT, [&](int* into) {
+      MPI_Gather(own.data(), count, MPI_INT, into, count, MPI_INT, root_argument, inter);
+    });
+  else if (kind == 2)
+    expect_filled(each, true, [&](int* into) {
+      MPI_Allgather(own.data(), count, MPI_INT, into, count, MPI_INT, inter);
+    });
+  else
+    expect_filled({each.end() - count, each.end()}, true, [&](int* into) {
+      MPI_Allreduce(own.data(), into, count, MPI_INT, MPI_MAX, inter);
+    });
+  meanwhile.finish();
 }
 
 }  // namespace
@@ -145,7 +265,9 @@ SCENARIO(differential) {
   for (int number = first; number < first + number_option("cases"); ++number) {
     note(fmt::format("case {}", number));
     Dice dice{Random(seed, number), Random(seed, number, rank_in())};
-    if (dice.shared.one_in(20)) {
+    if (dice.shared.one_in(40)) {
+      run_intercommunicator_case(number, dice);
+    } else if (dice.shared.one_in(20)) {
       run_case(number, dice, draw_communicator(dice.shared), tally);
     } else if (dice.shared.one_in(4)) {
       run_case(number, dice, MPI_COMM_WORLD, tally);

@@ -1,0 +1,136 @@
+// What a process holds for others, and what it lets others reach.
+#include <gtest/gtest.h>
+#include <malloc.h>
+#include <sys/shm.h>
+
+#include <cerrno>
+#include <fstream>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "world.hpp"
+
+namespace ucg::test {
+namespace {
+
+using Data = std::vector<std::int64_t>;
+
+std::size_t heap_in_use() {
+  const struct mallinfo2 heap = mallinfo2();
+  return heap.uordblks + heap.hblkhd;
+}
+
+// Their ids, once for each time that they are attached.
+std::multiset<int> segments() {
+  std::multiset<int> ids;
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string line; std::getline(mappings, line);) {
+    std::string skipped;
+    int id = 0;
+    std::istringstream(line) >> skipped >> skipped >> skipped >> skipped >> id;
+    if (line.find("/SYSV") != std::string::npos) ids.insert(id);
+  }
+  return ids;
+}
+
+class Bounds : public testing::TestWithParam<const char*> {};
+
+INSTANTIATE_TEST_SUITE_P(SharedMemory, Bounds, testing::Values("y", "n"));
+
+// The root waits for rank 1, while six others would send it 16 KiB in each of 2000 calls.
+TEST_P(Bounds, EarlyDataIsBoundedForTheReceiverAsAWhole) {
+  if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
+  World world(8, {{"SHM", GetParam()}, {"GATHER_ALGORITHM", "linear"}});
+  const World::Groups other = world.new_groups();
+  world.finish();
+  constexpr std::size_t count = 2048;
+  std::size_t growth = 0;
+  world.run([&](std::uint32_t rank) {
+    const std::size_t before = heap_in_use();
+    ucg_request_h late = rank != 1 ? start(other[rank], barrier) : nullptr;
+    if (rank == 0) ucg_request_wait(late);
+    if (rank == 1) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(700));
+      growth = heap_in_use() - before;
+      late = start(other[rank], barrier);
+    }
+    Data own(count);
+    Data all(rank == 0 ? count * world.size() : 0);
+    ucg_collective_params_t gather = bcast(all, 0);
+    gather.collective = UCG_GATHER;
+    gather.send_buffer = own.data();
+    gather.count = count;
+    for (std::int64_t call = 0; call < 2000; ++call) {
+      own.back() = call;
+      ASSERT_EQ(ucg_collective_run(world.group(rank), &gather), UCS_OK);
+      ASSERT_TRUE(rank != 0 || all.back() == call);
+    }
+    EXPECT_EQ(ucg_request_wait(late), UCS_OK);
+  });
+  EXPECT_LT(growth, 48 << 20);
+}
+
+TEST_P(Bounds, TheTimeoutCountsOnlyTimeSpentWaiting) {
+  const World world(2, {{"SHM", GetParam()}, {"TIMEOUT", "400ms"}});
+  std::vector data(2, Data(1 << 18, 1));
+  const std::array requests{start(world.group(0), sum_in_place(data[0])),
+                            start(world.group(1), sum_in_place(data[1]))};
+  world.progress();
+  std::this_thread::sleep_for(std::chrono::milliseconds(600));
+  world.finish();
+  for (ucg_request_h request : requests) EXPECT_EQ(ucg_request_test(request), UCS_OK);
+  EXPECT_EQ(data[0], Data(1 << 18, 2));
+}
+
+TEST_P(Bounds, ErrnoStaysTheProgramsOwn) {
+  const World world(2, {{"SHM", GetParam()}});
+  world.run([&](std::uint32_t rank) {
+    Data data(1 << 17);
+    const ucg_collective_params_t sum = sum_in_place(data);
+    errno = EDOM;
+    const ucs_status_t status = ucg_collective_run(world.group(rank), &sum);
+    EXPECT_EQ(errno, EDOM);
+    EXPECT_EQ(status, UCS_OK);
+  });
+}
+
+TEST(Peers, ThatHaveLeftAreReleased) {
+  const World lasting(1);
+  std::size_t held_after_first = 0;
+  for (int visitor = 0; visitor < 6; ++visitor) {
+    {
+      const World visiting(1);
+      Board board(2);
+      const std::array contexts{lasting.context(0), visiting.context(0)};
+      std::array<ucg_group_h, 2> groups{};
+      std::vector data(2, Data(50000, 1));
+      for (const int rank : {0, 1}) {
+        const ucg_group_params_t params = board.params(rank);
+        ASSERT_EQ(ucg_group_create(contexts[rank], &params, &groups[rank]), UCS_OK);
+        ucg_request_free(start(groups[rank], sum_in_place(data[rank])));
+      }
+      while (ucg_context_progress(contexts[0]) + ucg_context_progress(contexts[1]) > 0) {
+      }
+      EXPECT_EQ(data[0], Data(50000, 2));
+      for (ucg_group_h group : groups) ucg_group_destroy(group);
+    }
+    lasting.progress(4096);
+    if (visitor == 1) held_after_first = segments().size();
+  }
+  EXPECT_EQ(segments().size(), held_after_first);
+}
+
+TEST(SharedSegments, AreForTheirOwnerAlone) {
+  const World world(2);
+  world.run([&](std::uint32_t rank) { ucg_collective_run(world.group(rank), &barrier); });
+  ASSERT_GE(segments().size(), 4);
+  for (const int id : segments()) {
+    shmid_ds state{};
+    ASSERT_EQ(shmctl(id, IPC_STAT, &state), 0);
+    EXPECT_EQ(state.shm_perm.mode & 0777U, 0600);
+  }
+}
+
+}  // namespace
+}  // namespace ucg::test
