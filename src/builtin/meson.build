@@ -1,9 +1,11 @@
+# See Header::copy_to.
+narrow_copies = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-store-merging')
 builtin_exports = meson.current_source_dir() / 'exports.map'
 libucg_builtin = shared_library('ucg_builtin',
   'blocks.cpp', 'executor.cpp', 'fast_path.cpp', 'module.cpp', 'plan.cpp',
-  cpp_args: whole_program,
+  cpp_args: [whole_program, narrow_copies],
   dependencies: [ucg_dep, algorithms_dep, transport_dep],
-  link_args: whole_program + ['-Wl,--version-script=' + builtin_exports],
+  link_args: whole_program + narrow_copies + ['-Wl,--version-script=' + builtin_exports],
   link_depends: builtin_exports,
   version: meson.project_version(), soversion: '0',
   install: true, install_dir: get_option('libdir') / 'ucx',

@@ -12,7 +12,8 @@
 
 namespace ucg {
 
-static_assert(sizeof(Cell) == 384 && std::atomic<std::uint16_t>::is_always_lock_free);
+static_assert(sizeof(Cell) == 384 && offsetof(Cell, payload) == 32 &&
+              std::atomic<std::uint16_t>::is_always_lock_free);
 static_assert(ArenaMemory::slot_count == 64, "Arena::free_ has a bit for each slot");
 
 Arena::Arena(const Worker& worker) : context_(worker.context()) {

@@ -27,9 +27,9 @@ inline constexpr std::size_t line_bytes = 128;
 struct alignas(line_bytes) Cell {
   static constexpr std::size_t capacity = 352;
 
-  Header header;
-  std::uint16_t length;
+  [[no_unique_address]] Header header;  // so that the next fields may use its padding
   Protocol protocol;
+  std::uint16_t length;
   std::uint16_t acknowledged;           // a free ride for Ring::acknowledged
   std::atomic<std::uint16_t> sequence;  // written last: the cell's number, from 1
   std::array<std::byte, capacity> payload;

@@ -106,7 +106,7 @@ class Channel {
   std::uint16_t unacknowledged() const { return static_cast<std::uint16_t>(pushed_ - retired_); }
 
   void publish(Cell& cell, const Header& header, std::size_t length, Protocol protocol) {
-    cell.header = header;
+    header.copy_to(cell.header);
     cell.length = static_cast<std::uint16_t>(length);
     cell.protocol = protocol;
     cell.acknowledged = popped_;

@@ -1,8 +1,6 @@
 // What every fragment of every message says about itself, in shared memory and on a transport.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstdint>
 
 namespace ucg {
@@ -16,16 +14,20 @@ inline constexpr std::uint64_t message_bytes_limit = std::uint64_t{1} << 56U;
 struct Header {
   Tag tag = 0;
   // The size of the sender's whole call, or of the message where only its two ends know that.
-  std::uint64_t bytes : 56 = 0;
-  std::uint64_t segment : 8 = 0;  // wraps around
-  std::uint32_t call = 0;         // on the lane; wraps around
-  std::uint32_t signature = 0;    // a hash of all else that shapes the schedule
+  std::uint64_t bytes = 0;
+  std::uint32_t call = 0;       // on the lane; wraps around
+  std::uint32_t signature = 0;  // a hash of all else that shapes the schedule
+  std::uint8_t segment = 0;     // wraps around
 
-  bool operator==(const Header& other) const {
-    using Words = std::array<std::uint64_t, 3>;
-    const auto ours = std::bit_cast<Words>(*this);
-    const auto theirs = std::bit_cast<Words>(other);
-    return ((ours[0] ^ theirs[0]) | (ours[1] ^ theirs[1]) | (ours[2] ^ theirs[2])) == 0;
+  bool operator==(const Header&) const = default;
+
+  // Field by field, since a wider load of what has just been stored waits for all earlier stores.
+  void copy_to(Header& other) const {
+    other.tag = tag;
+    other.bytes = bytes;
+    other.call = call;
+    other.signature = signature;
+    other.segment = segment;
   }
 };
 

@@ -30,7 +30,6 @@ struct PacketHeader {
   std::uint32_t number = 0;    // of all packets on the link, which may arrive in any order
   std::uint32_t received = 0;  // how many packets the sender has had
   Kind kind = Kind::data;
-  std::uint32_t unused = 0;
 };
 
 // Follows the transfers that it has started and the offers that it has received, each by a handle

@@ -3,6 +3,7 @@
 // Open MPI also calls them for ends of its own, as in MPI_Comm_split, MPI_Win_fence and MPI-IO. All
 // ranks make those calls in one order with the user's, so UCG runs them too. The two exceptions are
 // the steps of the host's own algorithms, and those in constructors.c.
+#include <atomic>
 #include <utility>
 
 #include "mpi/core/blocking.hpp"
@@ -14,11 +15,17 @@ namespace {
 
 // Whether this thread is inside a blocking collective of the host's, as all ranks then are.
 thread_local bool is_in_host = false;
+// Spares the warm path the call that finds a thread's variable.
+std::atomic<bool> has_been_in_host = false;
 
-bool may_serve(Form form) { return is_serving && (form != Form::blocking || !is_in_host); }
+bool may_serve(Form form) {
+  return is_serving && (form != Form::blocking ||
+                        !has_been_in_host.load(std::memory_order_relaxed) || !is_in_host);
+}
 
 template <class Function, class... Arguments>
 int run_on_host(Form form, Function function, Arguments... arguments) {
+  has_been_in_host.store(true, std::memory_order_relaxed);
   const bool was_in_host = std::exchange(is_in_host, is_in_host || form == Form::blocking);
   const int code = function(arguments...);
   is_in_host = was_in_host;
