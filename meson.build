@@ -51,6 +51,8 @@ whole_program = get_option('b_sanitize') == 'none' ? ['-flto=auto'] : []
 # So does GCC's habit on x86 of clearing small structs with `rep stos`, at 10 ns each.
 hot_path = cpp.get_supported_arguments(
   '-mmemset-strategy=vector_loop:512:noalign,libcall:-1:noalign')
+# See Header::copy_to.
+narrow_copies = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-store-merging')
 whole_program += hot_path
 
 subdir('src/topo')

@@ -60,6 +60,16 @@ class Waiter {
   ~Waiter() = default;
 };
 
+// All that the fast path needs of a call.
+struct SmallCall {
+  std::array<std::byte*, 3> buffers;  // by Buffer; the scratch is the Checkpoint's
+  std::size_t count, bytes;           // of the vector, or of a block
+  Kernel kernel;
+  Header header;
+  Rank root;
+  bool in_place;
+};
+
 // Where the fast path has stopped.
 struct Checkpoint {
   static constexpr std::size_t scratch_bytes = 4096;
@@ -74,8 +84,7 @@ class Routine {
   virtual ~Routine() = default;
 
   // Runs as much of a small blocking call as is simple. Returns false unless that is all of it.
-  virtual bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
-                             Checkpoint& checkpoint) = 0;
+  virtual bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) = 0;
 };
 
 // Runs one collective at a time and keeps its memory for the next. No member waits.

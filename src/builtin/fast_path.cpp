@@ -1,7 +1,6 @@
 #include "builtin/fast_path.hpp"
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 namespace ucg {
@@ -13,20 +12,15 @@ constexpr unsigned most_stays = 256;
 // A round's sends end before its other steps begin, so the steps can simply run in order.
 class FastPath {
  public:
-  FastPath(const Operands& operands, std::byte* scratch, const Header& header, Waiter& waiter)
-      : bases_{const_cast<std::byte*>(operands.input), operands.output, scratch},
-        block_(operands.count * operands.element_size),
-        operands_(operands),
-        header_(header),
-        waiter_(waiter) {}
+  FastPath(const SmallCall& call, Waiter& waiter) : call_(call), waiter_(waiter) {}
 
   // Returns the first step that it has not run.
   const PlanStep* run_round(const PlanStep* step, const PlanStep* others,
                             const PlanStep* end) const {
     for (std::uint64_t stamp = 0; step != others; ++step) {
-      const std::span<const std::byte> data(at(step->left), step->left.count * block_);
+      const std::span<const std::byte> data(at(step->left), step->left.count * call_.bytes);
       if (data.size() <= Cell::capacity && can_send_at_once(*step->channel)) [[likely]]
-        step->channel->push(header_, data, Protocol::cell);
+        step->channel->push(call_.header, data, Protocol::cell);
       else if (!send(*step, data, stamp, step + 1 == others))
         return step;
     }
@@ -44,7 +38,7 @@ class FastPath {
 
  private:
   std::byte* at(const Range& range) const {
-    return bases_[static_cast<std::size_t>(range.buffer)] + range.first * block_;
+    return call_.buffers[static_cast<std::size_t>(range.buffer)] + range.first * call_.bytes;
   }
 
   [[gnu::noinline]] bool send(const PlanStep& step, std::span<const std::byte> data,
@@ -54,10 +48,10 @@ class FastPath {
     while (!channel.peer_is_congested()) {
       if (channel.has_room()) {
         if (data.size() <= Cell::capacity) {
-          channel.push(header_, data, Protocol::cell);
+          channel.push(call_.header, data, Protocol::cell);
           return true;
         }
-        if (send_in_slot(*step.link, header_, data, step.shared ? stamp : 0)) {
+        if (send_in_slot(*step.link, call_.header, data, step.shared ? stamp : 0)) {
           if (is_last) channel.claim_next_slot(data.size());
           return true;
         }
@@ -70,17 +64,17 @@ class FastPath {
 
   bool receive(const PlanStep& step, const PlanStep* end) const {
     Channel& channel = *step.channel;
-    const std::size_t length = step.target.count * block_;
+    const std::size_t length = step.target.count * call_.bytes;
     for (unsigned stays = 0;;) {
       for (unsigned polls = waiter_.polls_between_pauses; polls > 0; --polls) {
         if (length <= Cell::capacity) channel.expect(length);
-        const std::optional<Fragment> fragment = channel.peek(header_.tag);
+        const std::optional<Fragment> fragment = channel.peek(call_.header.tag);
         if (!fragment) continue;
-        if (*fragment->header != header_ || !fragment->brings_data() ||
+        if (*fragment->header != call_.header || !fragment->brings_data() ||
             fragment->data.size() != length) [[unlikely]]
           return false;
         apply(step, fragment->data.data());
-        channel.pop(header_.tag);
+        channel.pop(call_.header.tag);
         return true;
       }
       if (step.hears_from_crowd && stays < most_stays && !awaits_this_cpu({&step, end}))
@@ -94,37 +88,31 @@ class FastPath {
   [[gnu::noinline]] bool awaits_this_cpu(std::span<const PlanStep> steps) const {
     return std::ranges::any_of(steps, [this](const PlanStep& step) {
       return step.channel != nullptr && step.channel->shares_cpu() &&
-             !step.channel->peek(header_.tag);
+             !step.channel->peek(call_.header.tag);
     });
   }
 
   void apply(const PlanStep& step, const std::byte* message) const {
-    if (block_ == 0) return;
+    if (call_.bytes == 0) return;
     const std::byte* left = step.action == Action::receive || step.action == Action::fold_before
                                 ? message
                                 : at(step.left);
     if (step.action == Action::receive || step.action == Action::copy) {
-      copy_short(at(step.target), {left, step.target.count * block_});
+      copy_short(at(step.target), {left, step.target.count * call_.bytes});
     } else {
       const std::byte* right = step.action == Action::fold_after ? message : at(step.right);
-      operands_.kernel(at(step.target), left, right, step.target.count * operands_.count);
+      call_.kernel(at(step.target), left, right, step.target.count * call_.count);
     }
   }
 
-  std::array<std::byte*, 3> bases_;  // by Buffer
-  std::size_t block_;
-  const Operands& operands_;
-  const Header& header_;
+  const SmallCall& call_;
   Waiter& waiter_;
 };
 
 }  // namespace
 
 std::size_t fast_path_limit_of(const Plan& plan) {
-  const Geometry geometry = traits_of(plan.collective).geometry;
-  const bool has_one_length =
-      geometry != Geometry::shared_counts && geometry != Geometry::private_counts;
-  if (plan.uses_worker || plan.blocks > 1 || !has_one_length) return 0;
+  if (plan.uses_worker || plan.blocks > 1) return 0;
 
   std::size_t longest = plan.scratch_blocks > 0 ? Checkpoint::scratch_bytes / plan.scratch_blocks
                                                 : Channel::most_at_once;
@@ -137,10 +125,9 @@ std::size_t fast_path_limit_of(const Plan& plan) {
   return longest + 1;
 }
 
-bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
-                   Checkpoint& checkpoint) {
+bool run_fast_path(Plan& plan, const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) {
   const PlanUse in_use = use(plan);
-  const FastPath path(operands, checkpoint.scratch.data(), header, waiter);
+  const FastPath path(call, waiter);
   const PlanStep* steps = plan.steps.data();
   for (const Round& round : plan.rounds) {
     const PlanStep* next =

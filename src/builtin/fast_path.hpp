@@ -13,7 +13,6 @@ namespace ucg {
 std::size_t fast_path_limit_of(const Plan& plan);
 
 // A reduction must have a kernel. Returns true if it has run every step.
-bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
-                   Checkpoint& checkpoint);
+bool run_fast_path(Plan& plan, const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint);
 
 }  // namespace ucg

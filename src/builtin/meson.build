@@ -1,5 +1,3 @@
-# See Header::copy_to.
-narrow_copies = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-store-merging')
 builtin_exports = meson.current_source_dir() / 'exports.map'
 libucg_builtin = shared_library('ucg_builtin',
   'blocks.cpp', 'executor.cpp', 'fast_path.cpp', 'module.cpp', 'plan.cpp',

@@ -82,12 +82,11 @@ PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
 }
 
-[[gnu::flatten]] bool PlanCache::run_fast_path(const Operands& operands, const Header& header,
-                                               Waiter& waiter, Checkpoint& checkpoint) {
-  Plan* plan = place_of(operands.root, operands.in_place).get();
-  return plan != nullptr && plan->root == operands.root &&
-         operands.count * operands.element_size < plan->fast_path_limit &&
-         ucg::run_fast_path(*plan, operands, header, waiter, checkpoint);
+[[gnu::flatten]] bool PlanCache::run_fast_path(const SmallCall& call, Waiter& waiter,
+                                               Checkpoint& checkpoint) {
+  Plan* plan = place_of(call.root, call.in_place).get();
+  return plan != nullptr && plan->root == call.root && call.bytes < plan->fast_path_limit &&
+         ucg::run_fast_path(*plan, call, waiter, checkpoint);
 }
 
 Plan& PlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {

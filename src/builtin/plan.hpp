@@ -68,8 +68,7 @@ class PlanCache final : public Routine {
     return build(root, in_place, place && place->users > 0 ? overflow : place);
   }
 
-  bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
-                     Checkpoint& checkpoint) override;
+  bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) override;
 
  private:
   std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {

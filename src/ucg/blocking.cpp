@@ -22,10 +22,13 @@ ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
 template <Collective collective>
 ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params) {
   Context& context = group.context();
-  const Arguments arguments(collective, params, group.rank(), group.size());
   Head head;
-  if (context.run_fast_path(group, arguments, head)) return UCS_OK;
-  return context.run_request(group, arguments, head);
+  constexpr Geometry geometry = traits_of(collective).geometry;
+  // These arguments go no further, so the compiler keeps only what the fast path reads.
+  if (geometry != Geometry::shared_counts && geometry != Geometry::private_counts &&
+      context.run_fast_path(group, {collective, params, group.rank(), group.size()}, head))
+    return UCS_OK;
+  return context.run_request(group, params, head);
 }
 
 // Returns false unless the call is small, needs none of a Request's phases, and has ended.
@@ -42,14 +45,22 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, Head& head
     if (decision.routine == nullptr || is_cut) return false;
 
     Lane& lane = group.blocking_lane();
-    const Header header{.tag = group.tag_of(lane),
-                        .bytes = arguments.bytes,
-                        .call = Lane::call_number(lane.posted, Phase::running),
-                        .signature = decision.signature + arguments.signature};
+    const Operands& operands = arguments.operands;
+    const SmallCall small{.buffers = {const_cast<std::byte*>(operands.input), operands.output,
+                                      head.checkpoint.scratch.data()},
+                          .count = operands.count,
+                          .bytes = call.bytes,
+                          .kernel = operands.kernel,
+                          .header = {.tag = group.tag_of(lane),
+                                     .bytes = arguments.bytes,
+                                     .call = Lane::call_number(lane.posted, Phase::running),
+                                     .signature = decision.signature + arguments.signature},
+                          .root = operands.root,
+                          .in_place = operands.in_place};
     // Other calls go on while this one waits, and may replace the decision.
     const auto run = [&](Routine& routine, const char* algorithm) __attribute__((always_inline)) {
       PoliteWaiter waiter(*this);
-      if (!routine.run_fast_path(arguments.operands, header, waiter, head.checkpoint)) return false;
+      if (!routine.run_fast_path(small, waiter, head.checkpoint)) return false;
       lane.ended = ++lane.posted;
       group.last_algorithm = algorithm;
       return true;
@@ -61,7 +72,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, Head& head
     head.began = std::chrono::steady_clock::now();
     if (!run(*kept.routine, kept.algorithm)) return false;
     const Seconds took = std::chrono::steady_clock::now() - *head.began;
-    group.record(call, kept, took, took);
+    group.record(Call(call), kept, took, took);
     return true;
   } catch (...) {
     if (has_begun) group.fail(group.explain(call.collective));
@@ -108,8 +119,10 @@ bool Context::run_delegated(Group& group, const Arguments& arguments, const Deci
   return true;
 }
 
-[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments,
+[[gnu::noinline]] ucs_status_t Context::run_request(Group& group,
+                                                    const ucg_collective_params_t& params,
                                                     const Head& head) {
+  const Arguments arguments(Arguments::collective_of(params), params, group.rank(), group.size());
   Request request;
   request.prepare(group, arguments, Request::Purpose::blocking);
   request.post(group.blocking_lane());

@@ -130,7 +130,7 @@ class Context {
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
                                                    Head& head);
-  ucs_status_t run_request(Group& group, const Arguments& arguments, const Head& head);
+  ucs_status_t run_request(Group& group, const ucg_collective_params_t& params, const Head& head);
   ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
   ucs_status_t run_to_end(Request& request);
   ucs_status_t run_to_end(Request& request, Group& group, const Arguments& arguments,

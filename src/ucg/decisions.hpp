@@ -48,7 +48,7 @@ class Decisions {
     const Entry* latest = latest_[index_of(call.collective)];
     if (latest != nullptr && latest->first == key) [[likely]]
       return latest->second;
-    return find(key, call);
+    return find(Key(key), Call(call));  // copies, so that a hit keeps both in registers
   }
 
   // For UCG's own collectives: whatever the settings say, and not for the report.

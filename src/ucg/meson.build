@@ -14,9 +14,9 @@ libucg = shared_library('ucg',
   'group.cpp', 'hints.cpp', 'log.cpp', 'mismatch.cpp', 'report.cpp', 'request.cpp',
   'request_failure.cpp', 'roster.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
   dependencies: [settings_dep, files_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
-  cpp_args: whole_program,
+  cpp_args: [whole_program, narrow_copies],
   # The module stays loaded, and points into this library.
-  link_args: whole_program + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],
+  link_args: whole_program + narrow_copies + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],
   link_depends: ucg_exports,
   version: meson.project_version(), soversion: '0',
   install: true, install_rpath: ucx_rpath)
