@@ -55,6 +55,7 @@ hot_path = cpp.get_supported_arguments(
 narrow_copies = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-store-merging')
 whole_program += hot_path
 
+subdir('src/util')
 subdir('src/topo')
 subdir('src/algorithms')
 subdir('src/select')

@@ -6,7 +6,7 @@
 
 #include "algorithms/registry.hpp"
 #include "algorithms/schedule.hpp"
-#include "algorithms/team.hpp"
+#include "algorithms/subgroup.hpp"
 
 namespace ucg {
 

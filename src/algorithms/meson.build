@@ -1,9 +1,9 @@
 algorithms_sources = files(
   'builder.cpp',
   'composition.cpp',
-  'cost.cpp',
+  'cost/cost.cpp',
   'registry.cpp',
-  'team.cpp',
+  'subgroup.cpp',
   'tree.cpp',
   'families/bruck.cpp',
   'families/circulant.cpp',

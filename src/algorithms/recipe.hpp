@@ -5,7 +5,7 @@
 
 #include "algorithms/builder.hpp"
 #include "algorithms/composition.hpp"
-#include "algorithms/cost.hpp"
+#include "algorithms/cost/cost.hpp"
 
 namespace ucg {
 

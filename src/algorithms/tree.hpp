@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "algorithms/team.hpp"
+#include "algorithms/subgroup.hpp"
 
 namespace ucg {
 

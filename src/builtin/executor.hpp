@@ -8,11 +8,11 @@
 #include <span>
 #include <vector>
 
-#include "builtin/blocks.hpp"
-#include "builtin/component.hpp"
+#include "builtin/block_map.hpp"
+#include "builtin/module.hpp"
 #include "builtin/plan.hpp"
-#include "builtin/storage.hpp"
 #include "transport/message.hpp"
+#include "util/storage.hpp"
 
 namespace ucg {
 

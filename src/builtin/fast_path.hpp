@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "builtin/plan.hpp"
 
 namespace ucg {

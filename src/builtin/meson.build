@@ -1,6 +1,6 @@
 builtin_exports = meson.current_source_dir() / 'exports.map'
 libucg_builtin = shared_library('ucg_builtin',
-  'blocks.cpp', 'executor.cpp', 'fast_path.cpp', 'module.cpp', 'plan.cpp',
+  'block_map.cpp', 'executor.cpp', 'fast_path.cpp', 'module.cpp', 'plan.cpp',
   cpp_args: [whole_program, narrow_copies],
   dependencies: [ucg_dep, algorithms_dep, transport_dep],
   link_args: whole_program + narrow_copies + ['-Wl,--version-script=' + builtin_exports],

@@ -1,5 +1,5 @@
 // What makes libucg_builtin a UCX module.
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "builtin/executor.hpp"
 #include "builtin/plan.hpp"
 

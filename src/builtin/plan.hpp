@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "algorithms/registry.hpp"
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "transport/message.hpp"
 
 namespace ucg {

@@ -31,7 +31,7 @@ endif
 # ---- Build a core and one route for each ----
 
 core_sources = files('direct.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
-  'core/hints.cpp', 'core/operation.cpp', 'core/parent_group.cpp', 'core/route.cpp',
+  'core/hints.cpp', 'core/operation.cpp', 'core/parent_group.cpp', 'core/adapter.cpp',
   'core/runtime.cpp', 'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp')
 mca_sources = files('host_check.cpp',
   'mca/attachment.cpp', 'mca/component.c', 'mca/constructors.c', 'mca/entries.cpp',

@@ -12,7 +12,7 @@ select_sources = files(
   'rules/pgmpi.cpp',
   'rules/rules.cpp',
   'rules/source.cpp',
-  'rules/twins.cpp',
+  'rules/host_algorithms.cpp',
 )
 
 select_dep = declare_dependency(

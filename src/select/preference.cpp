@@ -2,7 +2,7 @@
 #include <charconv>
 
 #include "select/select.hpp"
-#include "select/text.hpp"
+#include "util/text.hpp"
 
 namespace ucg {
 

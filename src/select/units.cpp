@@ -5,7 +5,7 @@
 #include <array>
 #include <charconv>
 
-#include "select/text.hpp"
+#include "util/text.hpp"
 
 namespace ucg {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "algorithms/collective.hpp"
-#include "select/text.hpp"
+#include "util/text.hpp"
 
 namespace ucg::tools {
 

@@ -4,8 +4,8 @@
 #include <charconv>
 #include <stdexcept>
 
-#include "select/text.hpp"
 #include "util/printable.hpp"
+#include "util/text.hpp"
 
 namespace ucg::tools {
 namespace {

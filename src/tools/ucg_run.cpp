@@ -21,7 +21,7 @@
 #include <string_view>
 
 #include "mpi/launcher.hpp"
-#include "select/text.hpp"
+#include "util/text.hpp"
 
 namespace {
 

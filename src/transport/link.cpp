@@ -4,9 +4,9 @@
 
 #include <cstring>
 
-#include "transport/error.hpp"
 #include "transport/namespaces.hpp"
-#include "transport/single_copy.hpp"
+#include "transport/shm/single_copy.hpp"
+#include "util/error.hpp"
 #include "util/floating_point_guard.hpp"
 
 namespace ucg {

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "transport/channel.hpp"
 #include "transport/network.hpp"
+#include "transport/shm/channel.hpp"
 
 namespace ucg {
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "transport/single_copy.hpp"
+#include "transport/shm/single_copy.hpp"
 
 namespace ucg {
 namespace {

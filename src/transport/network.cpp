@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
-#include "transport/channel.hpp"
-#include "transport/error.hpp"
 #include "transport/namespaces.hpp"
+#include "transport/shm/channel.hpp"
+#include "util/error.hpp"
 
 namespace ucg {
 

@@ -10,13 +10,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include "transport/arena.hpp"
-#include "transport/beacon.hpp"
 #include "transport/credits.hpp"
 #include "transport/inbox.hpp"
+#include "transport/liveness_socket.hpp"
+#include "transport/loaded_transport.hpp"
+#include "transport/shm/arena.hpp"
 #include "transport/staging.hpp"
-#include "transport/transport.hpp"
-#include "transport/worker.hpp"
+#include "transport/ucp/worker.hpp"
 
 namespace ucg {
 

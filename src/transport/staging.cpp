@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "transport/error.hpp"
+#include "util/error.hpp"
 
 namespace ucg {
 

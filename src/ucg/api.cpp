@@ -5,9 +5,9 @@
 #include <memory>
 #include <mutex>
 
-#include "transport/error.hpp"
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
+#include "util/error.hpp"
+#include "util/log.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "select/select.hpp"
 
 namespace ucg {

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
 #include "ucg/waiter.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "ucg/components.hpp"
-#include "ucg/log.hpp"
+#include "ucg/plugin/loader.hpp"
 #include "ucg/waiter.hpp"
 #include "util/coarse_clock.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 namespace {

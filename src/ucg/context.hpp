@@ -14,13 +14,13 @@
 #include <string_view>
 #include <vector>
 
-#include "builtin/component.hpp"
-#include "ucg/directory.hpp"
-#include "ucg/failure_detector.hpp"
+#include "builtin/module.hpp"
+#include "ucg/config/settings.hpp"
+#include "ucg/fault/failure_detector.hpp"
 #include "ucg/group.hpp"
-#include "ucg/report.hpp"
+#include "ucg/report/report.hpp"
 #include "ucg/request.hpp"
-#include "ucg/settings.hpp"
+#include "ucg/wireup/peer_table.hpp"
 
 namespace ucg {
 

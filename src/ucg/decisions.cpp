@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "select/rules/rules.hpp"
-#include "ucg/components.hpp"
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
+#include "ucg/plugin/loader.hpp"
 #include "util/hash.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 namespace {

@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "select/select.hpp"
-#include "ucg/hints.hpp"
-#include "ucg/report.hpp"
+#include "ucg/config/hints.hpp"
+#include "ucg/report/report.hpp"
 
 namespace ucg {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "select/rules/rules.hpp"
-#include "transport/error.hpp"
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
+#include "util/error.hpp"
 #include "util/hash.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 

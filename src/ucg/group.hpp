@@ -10,12 +10,12 @@
 #include <optional>
 #include <string>
 
-#include "builtin/component.hpp"
-#include "ucg/delegation.hpp"
-#include "ucg/hints.hpp"
-#include "ucg/lane.hpp"
-#include "ucg/roster.hpp"
-#include "ucg/setup.hpp"
+#include "builtin/module.hpp"
+#include "ucg/config/hints.hpp"
+#include "ucg/member_set.hpp"
+#include "ucg/plugin/component_team.hpp"
+#include "ucg/stream.hpp"
+#include "ucg/wireup/bootstrap.hpp"
 
 namespace ucg {
 

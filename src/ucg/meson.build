@@ -1,19 +1,18 @@
 settings_dep = declare_dependency(
-  link_with: static_library('settings', 'settings.cpp', 'tuning.cpp',
+  link_with: static_library('settings', 'config/settings.cpp', 'config/job_rules.cpp',
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, transport_dep])
 
-files_dep = declare_dependency(
-  link_with: static_library('files', 'files.cpp', 'report_name.cpp',
-    include_directories: includes, dependencies: fmt_dep, pic: true))
-
+report_name_source = files('report/file_name.cpp')
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
-  'api.cpp', 'arguments.cpp', 'blocking.cpp', 'card.cpp', 'components.cpp', 'context.cpp',
-  'decisions.cpp', 'delegation.cpp', 'directory.cpp', 'failure_detector.cpp', 'fingerprint.cpp',
-  'group.cpp', 'hints.cpp', 'log.cpp', 'mismatch.cpp', 'report.cpp', 'request.cpp',
-  'request_failure.cpp', 'roster.cpp', 'setup.cpp', 'timesheet.cpp', 'waiter.cpp',
-  dependencies: [settings_dep, files_dep, reduce_dep, transport_dep, fmt_dep, json_dep, dl_dep, threads_dep],
+  'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'decisions.cpp', 'group.cpp',
+  'member_set.cpp', 'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
+  'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
+  'plugin/component_team.cpp', 'plugin/loader.cpp',
+  report_name_source, 'report/profile.cpp', 'report/report.cpp',
+  'wireup/bootstrap.cpp', 'wireup/peer_info.cpp', 'wireup/peer_table.cpp',
+  dependencies: [settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: [whole_program, narrow_copies],
   # The module stays loaded, and points into this library.
   link_args: whole_program + narrow_copies + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],

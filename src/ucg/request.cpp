@@ -1,7 +1,7 @@
 #include "ucg/request.hpp"
 
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 namespace {

@@ -10,13 +10,13 @@
 #include <string>
 #include <vector>
 
-#include "builtin/component.hpp"
-#include "transport/error.hpp"
+#include "builtin/module.hpp"
 #include "ucg/arguments.hpp"
 #include "ucg/decisions.hpp"
-#include "ucg/fingerprint.hpp"
+#include "ucg/fault/argument_check.hpp"
+#include "ucg/fault/notice.hpp"
 #include "ucg/group.hpp"
-#include "ucg/notice.hpp"
+#include "util/error.hpp"
 
 namespace ucg {
 

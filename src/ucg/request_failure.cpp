@@ -6,10 +6,10 @@
 
 #include "transport/message.hpp"
 #include "ucg/context.hpp"
-#include "ucg/log.hpp"
-#include "ucg/mismatch.hpp"
+#include "ucg/fault/mismatch.hpp"
 #include "ucg/request.hpp"
 #include "util/coarse_clock.hpp"
+#include "util/log.hpp"
 
 namespace ucg {
 namespace {

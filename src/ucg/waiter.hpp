@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "builtin/component.hpp"
+#include "builtin/module.hpp"
 #include "ucg/context.hpp"
 
 namespace ucg {

@@ -1,5 +1,5 @@
 // Both ends of a channel use the same addresses here, so that ThreadSanitizer can follow them.
-#include "transport/channel.hpp"
+#include "transport/shm/channel.hpp"
 
 #include <gtest/gtest.h>
 

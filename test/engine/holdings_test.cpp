@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "spy.hpp"
-#include "ucg/directory.hpp"
+#include "ucg/wireup/peer_table.hpp"
 #include "world.hpp"
 
 namespace ucg::test {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "transport/worker.hpp"
+#include "transport/ucp/worker.hpp"
 
 extern "C" void ucs_load_modules(const char* framework, const char* modules, ucs_init_once_t* once,
                                  unsigned flags);

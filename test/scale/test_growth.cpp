@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "algorithms/machine.hpp"
+#include "algorithms/cost/machine.hpp"
 #include "select/select.hpp"
 
 namespace ucg {

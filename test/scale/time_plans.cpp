@@ -6,7 +6,7 @@
 
 #include "builtin/plan.hpp"
 #include "select/select.hpp"
-#include "topo/pretend.hpp"
+#include "topo/simulated_layout.hpp"
 
 namespace ucg {
 namespace {

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "../algorithms/layouts.hpp"
-#include "algorithms/fixed.hpp"
+#include "algorithms/cost/fixed.hpp"
 #include "select/select.hpp"
 
 namespace ucg {

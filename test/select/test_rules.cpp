@@ -6,7 +6,7 @@
 
 #include "algorithms/composition.hpp"
 #include "reading.hpp"
-#include "select/rules/twins.hpp"
+#include "select/rules/host_algorithms.hpp"
 
 namespace ucg::test {
 namespace {

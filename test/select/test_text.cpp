@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "select/select.hpp"
-#include "select/text.hpp"
 #include "select/units.hpp"
 #include "util/printable.hpp"
+#include "util/text.hpp"
 
 namespace ucg::test {
 namespace {

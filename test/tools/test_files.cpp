@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "tools/csv.hpp"
-#include "ucg/files.hpp"
+#include "util/files.hpp"
 
 namespace ucg::test {
 namespace {

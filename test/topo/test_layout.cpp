@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "topo/layout.hpp"
-#include "topo/pretend.hpp"
+#include "topo/simulated_layout.hpp"
 
 namespace ucg {
 namespace {

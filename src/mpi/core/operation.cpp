@@ -5,7 +5,7 @@
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {

@@ -8,8 +8,8 @@
 #include <functional>
 #include <mutex>
 
+#include "mpi/core/adapter.hpp"
 #include "mpi/core/error.hpp"
-#include "mpi/core/route.hpp"
 
 namespace ucg::mpi::runtime {
 

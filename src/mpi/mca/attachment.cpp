@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "mpi/core/error.hpp"
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/core/runtime.hpp"
 #include "mpi/mca/pml_allgather.hpp"
 #include "util/hash.hpp"

@@ -2,7 +2,7 @@
 // component is linked to be initialised before the libraries that it needs.
 #include <optional>
 
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/core/ucs_signals.hpp"
 #include "mpi/mca/shim.h"
 #include "util/process_state.hpp"

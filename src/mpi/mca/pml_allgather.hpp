@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "mpi/core/route.hpp"
+#include "mpi/core/adapter.hpp"
 
 namespace ucg::mpi {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/core/runtime.hpp"
 #include "mpi/preload/interpose.hpp"
 

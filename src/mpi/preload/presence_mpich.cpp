@@ -8,7 +8,7 @@
 #include <string>
 #include <thread>
 
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/launcher.hpp"
 #include "mpi/preload/presence.hpp"
 

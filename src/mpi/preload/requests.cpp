@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mpi/core/error.hpp"
-#include "mpi/core/lasting.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/core/operation.hpp"
 #include "mpi/core/runtime.hpp"
 #include "mpi/preload/interpose.hpp"

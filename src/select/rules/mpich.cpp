@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include "select/rules/formats.hpp"
+#include "select/rules/host_algorithms.hpp"
 #include "select/rules/open_mpi.hpp"
-#include "select/rules/twins.hpp"
 
 namespace ucg {
 namespace {

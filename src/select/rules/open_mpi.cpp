@@ -7,7 +7,7 @@
 #include <set>
 
 #include "select/rules/formats.hpp"
-#include "select/rules/twins.hpp"
+#include "select/rules/host_algorithms.hpp"
 
 namespace ucg {
 namespace {

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "select/rules/formats.hpp"
-#include "select/text.hpp"
 #include "select/units.hpp"
+#include "util/text.hpp"
 
 namespace ucg {
 namespace {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "select/rules/rules.hpp"
-#include "select/text.hpp"
 #include "util/printable.hpp"
+#include "util/text.hpp"
 
 namespace ucg {
 

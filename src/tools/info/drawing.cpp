@@ -10,7 +10,7 @@
 
 #include "tools/command_line.hpp"
 #include "tools/process.hpp"
-#include "ucg/files.hpp"
+#include "util/files.hpp"
 
 namespace ucg::info {
 namespace {

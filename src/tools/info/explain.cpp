@@ -7,8 +7,8 @@
 #include "select/rules/audit.hpp"
 #include "tools/command_line.hpp"
 #include "tools/info/drawing.hpp"
-#include "topo/pretend.hpp"
-#include "topo/whereabouts.hpp"
+#include "topo/locality.hpp"
+#include "topo/simulated_layout.hpp"
 #include "transport/network.hpp"
 
 namespace ucg::info {

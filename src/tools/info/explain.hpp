@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "ucg/settings.hpp"
+#include "ucg/config/settings.hpp"
 
 namespace ucg::info {
 

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "algorithms/composition.hpp"
-#include "topo/whereabouts.hpp"
+#include "topo/locality.hpp"
 
 namespace ucg::info {
 namespace {

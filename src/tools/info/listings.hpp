@@ -1,7 +1,7 @@
 // The sections that ucg_info prints.
 #pragma once
 
-#include "ucg/settings.hpp"
+#include "ucg/config/settings.hpp"
 
 namespace ucg::info {
 

@@ -8,7 +8,7 @@
 #include "tools/info/listings.hpp"
 #include "tools/info/verify.hpp"
 #include "tools/parser.hpp"
-#include "topo/pretend.hpp"
+#include "topo/simulated_layout.hpp"
 
 namespace ucg::info {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "algorithms/verifier/verifier.hpp"
-#include "topo/whereabouts.hpp"
+#include "topo/locality.hpp"
 
 namespace ucg::info {
 namespace {

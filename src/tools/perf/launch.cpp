@@ -9,9 +9,9 @@
 #include <sstream>
 
 #include "mpi/launcher.hpp"
-#include "select/text.hpp"
 #include "tools/command_line.hpp"
-#include "topo/whereabouts.hpp"
+#include "topo/locality.hpp"
+#include "util/text.hpp"
 
 namespace ucg::perf {
 namespace {

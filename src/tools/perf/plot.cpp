@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "tools/process.hpp"
-#include "ucg/files.hpp"
+#include "util/files.hpp"
 #include "util/printable.hpp"
 
 namespace ucg::perf {

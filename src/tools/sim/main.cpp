@@ -10,8 +10,8 @@
 #include "tools/sim/advice.hpp"
 #include "tools/sim/options.hpp"
 #include "tools/sim/replay.hpp"
-#include "ucg/files.hpp"
-#include "ucg/settings.hpp"
+#include "ucg/config/settings.hpp"
+#include "util/files.hpp"
 
 namespace ucg::sim {
 namespace {

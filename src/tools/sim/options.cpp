@@ -6,7 +6,7 @@
 
 #include "select/select.hpp"
 #include "tools/parser.hpp"
-#include "topo/pretend.hpp"
+#include "topo/simulated_layout.hpp"
 
 namespace ucg::sim {
 namespace {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "algorithms/machine.hpp"
+#include "algorithms/cost/machine.hpp"
 
 namespace ucg::sim {
 

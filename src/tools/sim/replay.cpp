@@ -6,7 +6,7 @@
 #include <queue>
 #include <stdexcept>
 
-#include "algorithms/cost.hpp"
+#include "algorithms/cost/cost.hpp"
 
 namespace ucg::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "algorithms/machine.hpp"
+#include "algorithms/cost/machine.hpp"
 
 namespace ucg::sim {
 namespace {

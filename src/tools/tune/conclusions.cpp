@@ -5,11 +5,11 @@
 #include <cmath>
 
 #include "select/rules/formats.hpp"
-#include "select/text.hpp"
 #include "tools/tune/guidelines.hpp"
 #include "tools/tune/host.hpp"
 #include "tools/tune/replay.hpp"
-#include "ucg/files.hpp"
+#include "util/files.hpp"
+#include "util/text.hpp"
 
 namespace ucg::tune {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "algorithms/composition.hpp"
-#include "select/text.hpp"
 #include "tools/tune/findings.hpp"
+#include "util/text.hpp"
 
 namespace ucg::tune {
 namespace {

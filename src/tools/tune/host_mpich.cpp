@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
-#include "select/text.hpp"
 #include "tools/tune/control_variable.hpp"
 #include "tools/tune/host.hpp"
+#include "util/text.hpp"
 
 namespace ucg::tune::host {
 namespace {

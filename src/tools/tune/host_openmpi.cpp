@@ -1,8 +1,8 @@
 // Tuning Open MPI's coll/tuned.
 #include <fmt/core.h>
 
+#include "select/rules/host_algorithms.hpp"
 #include "select/rules/open_mpi.hpp"
-#include "select/rules/twins.hpp"
 #include "tools/tune/control_variable.hpp"
 #include "tools/tune/host.hpp"
 

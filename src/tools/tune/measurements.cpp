@@ -9,10 +9,10 @@
 #include <functional>
 #include <stdexcept>
 
+#include "select/rules/host_algorithms.hpp"
 #include "select/rules/source.hpp"
-#include "select/rules/twins.hpp"
 #include "tools/csv.hpp"
-#include "topo/pretend.hpp"
+#include "topo/simulated_layout.hpp"
 
 namespace ucg::tune {
 namespace {

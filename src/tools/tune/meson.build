@@ -20,7 +20,7 @@ tuning_dep = declare_dependency(
 
 foreach mpi : mpis
   executable('tune_worker_' + mpi['name'],
-    perf_calls, 'campaign.cpp', 'conclusions.cpp', 'crew.cpp', 'lookalikes.cpp', 'race.cpp', 'worker.cpp',
+    perf_calls, 'driver.cpp', 'conclusions.cpp', 'workers.cpp', 'equivalent_schedules.cpp', 'benchmark.cpp', 'main.cpp',
     'host_@0@.cpp'.format(mpi['name']),
     dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, mpi['core_dep'], json_dep, dl_dep],
     override_options: 'optimization=1',

@@ -12,8 +12,8 @@
 #include <span>
 #include <vector>
 
+#include "transport/loaded_transport.hpp"
 #include "transport/ofi/port.hpp"
-#include "transport/transport.hpp"
 #include "util/pool.hpp"
 
 namespace ucg::ofi {

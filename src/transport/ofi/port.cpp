@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "transport/error.hpp"
+#include "util/error.hpp"
 
 namespace ucg::ofi {
 namespace {

@@ -1,0 +1,116 @@
+#include "builtin/block_map.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ucg {
+namespace {
+
+constexpr auto input = static_cast<std::size_t>(Buffer::input);
+constexpr auto output = static_cast<std::size_t>(Buffer::output);
+constexpr auto scratch = static_cast<std::size_t>(Buffer::scratch);
+
+const ucg_blocks_t& shared_blocks(const Operands& operands) {
+  return traits_of(operands.collective).input_per_rank ? operands.input_blocks
+                                                       : operands.output_blocks;
+}
+
+}  // namespace
+
+void Blocks::bind(const Plan& plan, const Operands& operands, std::uint64_t segment) {
+  plan_ = &plan;
+  operands_ = &operands;
+  geometry_ = traits_of(operands.collective).geometry;
+  grain_ = traits_of(operands.collective).reduces ? operands.element_size : 1;
+  start_ = 0;
+  extent_ = operands.count * operands.element_size;
+  if (geometry_ == Geometry::shared_counts) bind_counts();
+  if (geometry_ == Geometry::private_counts) extent_ = SIZE_MAX;
+
+  window_ = extent_;
+  if (segment != 0 && segment < extent_) {
+    const std::size_t block = std::max<std::size_t>(segment / grain_, 1) * grain_;
+    window_ = std::min(extent_, geometry_ == Geometry::split ? block * plan.blocks : block);
+  }
+  enter_segment();
+  // No segment needs more than the first.
+  if (plan.scratch_blocks > 0) base_[scratch] = scratch_.reserve(scratch_bytes());
+}
+
+void Blocks::bind_counts() {
+  const std::span counts(shared_blocks(*operands_).counts, plan_->members.layout.size());
+  offsets_.resize(counts.size() + 1);
+  for (std::size_t rank = 0; rank < counts.size(); ++rank)
+    offsets_[rank + 1] = offsets_[rank] + counts[rank] * operands_->element_size;
+  extent_ = std::ranges::max(counts) * operands_->element_size;
+}
+
+void Blocks::enter_segment() {
+  base_[input] = const_cast<std::byte*>(operands_->input);
+  base_[output] = operands_->output;
+  length_ = std::min(window_, extent_ - start_);
+  regular_ = geometry_ != Geometry::shared_counts && geometry_ != Geometry::private_counts;
+  if (!regular_) return;
+
+  if (start_ != 0)
+    for (const std::size_t buffer : {input, output})
+      if (base_[buffer] != nullptr) base_[buffer] += start_;
+  if (geometry_ == Geometry::equal) {
+    stride_ = {extent_, extent_, length_};
+    return;
+  }
+  if (plan_->blocks > 1) {
+    const std::size_t elements = length_ / grain_;
+    length_ = elements / plan_->blocks * grain_;
+    longer_blocks_ = elements % plan_->blocks;
+    regular_ = longer_blocks_ == 0;
+  }
+  stride_ = {length_, length_, length_};
+}
+
+std::size_t Blocks::scratch_bytes() const {
+  const std::size_t blocks = plan_->scratch_blocks;
+  if (geometry_ == Geometry::shared_counts)
+    return window_ < extent_ ? blocks * window_ : packed_offset(blocks);
+  return blocks * (regular_ ? length_ : length_ + grain_);
+}
+
+std::span<std::byte> Blocks::locate_irregular(const Range& range) const {
+  if (geometry_ != Geometry::split) return locate_counted(range);
+  const std::size_t first = split_offset(range.first);
+  return {base_[static_cast<std::size_t>(range.buffer)] + first,
+          split_offset(range.first + range.count) - first};
+}
+
+std::span<std::byte> Blocks::locate_counted(const Range& range) const {
+  const auto buffer = static_cast<std::size_t>(range.buffer);
+  const ucg_blocks_t& blocks = buffer == input ? operands_->input_blocks : operands_->output_blocks;
+  const std::size_t element = operands_->element_size;
+  std::byte* first = base_[buffer];
+  std::size_t length = operands_->count * element;
+
+  if (buffer == scratch || (blocks.counts != nullptr && blocks.displacements == nullptr)) {
+    length = packed_offset(range.first + range.count) - packed_offset(range.first);
+    if (window_ == extent_) return {first + packed_offset(range.first), length};
+    first += buffer == scratch ? range.first * window_ : packed_offset(range.first);
+  } else if (blocks.counts != nullptr) {
+    length = blocks.counts[range.first] * element;
+    if (length > 0) first += blocks.displacements[range.first] * static_cast<ptrdiff_t>(element);
+  }
+  if (length <= start_) return {};
+  return {buffer == scratch ? first : first + start_, std::min(length - start_, window_)};
+}
+
+std::size_t Blocks::split_offset(std::size_t block) const {
+  const std::size_t longer =
+      block / plan_->blocks * longer_blocks_ + std::min(block % plan_->blocks, longer_blocks_);
+  return block * length_ + longer * grain_;
+}
+
+std::size_t Blocks::packed_offset(std::size_t block) const {
+  const std::size_t ranks = offsets_.size() - 1;
+  return block <= ranks ? offsets_[block]
+                        : block / ranks * offsets_.back() + offsets_[block % ranks];
+}
+
+}  // namespace ucg

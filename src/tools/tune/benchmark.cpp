@@ -1,0 +1,180 @@
+#include "tools/tune/benchmark.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <list>
+
+#include "tools/perf/calls.hpp"
+#include "tools/perf/job.hpp"
+#include "tools/perf/statistics.hpp"
+#include "tools/tune/equivalent_schedules.hpp"
+#include "tools/tune/host.hpp"
+
+namespace ucg::tune {
+namespace {
+
+using perf::median;
+using perf::Stopwatch;
+
+constexpr double batch_microseconds = 1000;
+constexpr unsigned batches_for_all = 3;
+// After those, one that is slower than this many times the fastest drops out.
+constexpr double hopeless = 1.5;
+
+struct Runner {
+  std::size_t index;
+  perf::Communicator own;  // the host's algorithm is fixed when a communicator is made
+  std::uint64_t calls = 0;
+  bool running = true;
+  std::vector<double> log_times;
+};
+
+perf::Shape shape_of(const Race& race, MPI_Comm comm) {
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(comm, &rank);
+  MPI_Comm_size(comm, &ranks);
+  return {race.collective,
+          UCG_TYPE_DOUBLE,
+          UCG_OP_SUM,
+          race.bytes / element_bytes,
+          static_cast<unsigned>(rank),
+          static_cast<unsigned>(ranks)};
+}
+
+class Track {
+ public:
+  Track(const Race& race, MPI_Comm comm)
+      : race_(race),
+        comm_(comm),
+        workload_(shape_of(race, comm)),
+        calls_(workload_),
+        timings_(race.algorithms.size()) {
+    if (!race.of_host) ucg_.emplace(comm);
+  }
+
+  std::vector<Timing> run() {
+    const std::vector<std::size_t> firsts = first_lookalikes(race_, comm_);
+    for (std::size_t index = 0; index < firsts.size(); ++index)
+      if (firsts[index] == index && has_time()) enter(index);
+    unsigned turns = 0;
+    for (; turns < race_.batches && has_time(); ++turns) {
+      if (turns >= batches_for_all) drop_the_hopeless();
+      for (Runner& runner : runners_)
+        if (runner.running) runner.log_times.push_back(std::log(batch(runner)));
+    }
+    if (race_.of_host) host::force(race_.collective, baseline);
+    if (turns >= batches_for_all) conclude(turns);
+    for (std::size_t index = 0; index < firsts.size(); ++index)
+      timings_[index] = timings_[firsts[index]];
+    return timings_;
+  }
+
+ private:
+  double slowest(double mine) const {
+    MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_MAX, comm_);
+    return mine;
+  }
+
+  bool has_time() const { return slowest(clock_.microseconds()) < 1e6 * race_.seconds; }
+
+  void choose(const Runner& runner) {
+    const std::string& algorithm = race_.algorithms[runner.index];
+    if (ucg_)
+      ucg_group_set_algorithm(ucg_->group(), static_cast<ucg_collective_t>(race_.collective),
+                              algorithm.c_str());
+    else
+      host::force(race_.collective, algorithm);
+  }
+
+  void call(const Runner& runner) {
+    ucg_ ? calls_.on_ucg(*ucg_, comm_) : calls_.on_host(runner.own.get());
+  }
+
+  // Microseconds a call, on the slowest rank.
+  double batch(const Runner& runner) {
+    choose(runner);
+    call(runner);  // compares the ranks' hints, and fills the caches
+    MPI_Barrier(comm_);
+    double in_calls = 0;
+    for (std::uint64_t turn = 0; turn < runner.calls; ++turn) {
+      workload_.next_turn();
+      const Stopwatch one;
+      call(runner);
+      in_calls += one.microseconds();
+    }
+    return std::max(slowest(in_calls) / static_cast<double>(runner.calls), 1e-3);
+  }
+
+  // Warms the algorithm up, checks it, and sizes its batches.
+  void enter(std::size_t index) {
+    const std::string& algorithm = race_.algorithms[index];
+    Runner& runner = runners_.emplace_back(index);
+    if (race_.of_host) {
+      choose(runner);
+      MPI_Comm_dup(comm_, runner.own.put());
+    }
+    const std::uint64_t round = workload_.shape().round_of_roots();
+    runner.calls = round;
+    workload_.spoil_output();
+    batch(runner);
+    const bool wrong = slowest(workload_.result_is_right() ? 0 : 1) > 0;
+    if (wrong && ucg_ && algorithm != "host")
+      throw std::runtime_error(
+          fmt::format("{} gave a wrong result in {}", algorithm, traits_of(race_.collective).name));
+    const bool fits =
+        !ucg_ || algorithm == baseline || algorithm == ucg_group_last_algorithm(ucg_->group());
+    if (wrong || !fits) {
+      timings_[index].microseconds = wrong ? -1 : 0;
+      runners_.pop_back();
+      return;
+    }
+    runner.calls = round * static_cast<std::uint64_t>(std::ceil(batch_microseconds / batch(runner) /
+                                                                static_cast<double>(round)));
+  }
+
+  void drop_the_hopeless() {
+    double fastest = INFINITY;
+    for (const Runner& runner : runners_) fastest = std::min(fastest, median(runner.log_times));
+    for (Runner& runner : runners_)
+      runner.running &=
+          runner.index == 0 || std::ranges::min(runner.log_times) < fastest + std::log(hopeless);
+  }
+
+  // The machine's pace drifts, so each time is seen against the others of its turn.
+  void conclude(unsigned turns) {
+    std::vector<double> paces;
+    for (unsigned turn = 0; turn < turns; ++turn) {
+      std::vector<double> drifts;
+      for (const Runner& runner : runners_)
+        if (runner.running) drifts.push_back(runner.log_times[turn] - median(runner.log_times));
+      // One or two would set the pace themselves, and so seem free of noise.
+      paces.push_back(drifts.size() > 2 ? median(drifts) : 0);
+    }
+    for (Runner& runner : runners_) {
+      std::vector<double>& times = runner.log_times;
+      std::ranges::transform(times, paces, times.begin(), std::minus());
+      // For normal errors, a median's standard error is 0.93 of the quartiles' distance over root
+      // n.
+      const double quartiles = perf::quantile(times, 0.75) - perf::quantile(times, 0.25);
+      timings_[runner.index] = {std::exp(median(times)),
+                                0.93 * quartiles / std::sqrt(times.size())};
+    }
+  }
+
+  const Race& race_;
+  const Stopwatch clock_;
+  MPI_Comm comm_;
+  perf::Workload workload_;
+  perf::Calls calls_;
+  std::optional<mpi::Direct> ucg_;
+  std::list<Runner> runners_;
+  std::vector<Timing> timings_;
+};
+
+}  // namespace
+
+std::vector<Timing> run_race(const Race& race, MPI_Comm comm) { return Track(race, comm).run(); }
+
+}  // namespace ucg::tune

@@ -1,0 +1,16 @@
+// Rank 0's part of a run: decides what to measure, and keeps the results.
+#pragma once
+
+#include "tools/perf/statistics.hpp"
+#include "tools/tune/workers.hpp"
+
+namespace ucg::tune {
+
+// Checks the files, and reads the measurements to resume from. Throws std::runtime_error.
+Measurements open_measurements(const Options& options);
+
+// Measures until every search is over or the time is up, and saves after each round.
+void run_campaign(const Options& options, const perf::Stopwatch& since_start, Crew& crew,
+                  Measurements& measurements);
+
+}  // namespace ucg::tune

@@ -1,0 +1,88 @@
+#include "tools/tune/equivalent_schedules.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "topo/locality.hpp"
+#include "transport/network.hpp"
+#include "ucg/config/settings.hpp"
+
+namespace ucg::tune {
+namespace {
+
+const Settings& settings() {
+  static const Settings once = read_settings();
+  return once;
+}
+
+const Whereabouts& here() {
+  static const Whereabouts once = [] {
+    Whereabouts found = detect_whereabouts();
+    found.has_rdma = detect_rdma(settings().transport == Transport::ofi);
+    return found;
+  }();
+  return once;
+}
+
+template <typename Plain>
+std::vector<Plain> from_all_ranks(const Plain& mine, MPI_Comm comm) {
+  int ranks = 0;
+  MPI_Comm_size(comm, &ranks);
+  std::vector<Plain> all(ranks);
+  MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, comm);
+  return all;
+}
+
+std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std::uint64_t bytes) {
+  std::string text = fmt::format("{} {}", rank, choice.segment < bytes ? choice.segment : 0);
+  for (const Rank root : {Rank{0}, layout.size() - 1}) {
+    const Schedule schedule =
+        build_schedule(*choice.algorithm, {layout, rank, root, false, choice.parameters});
+    text += fmt::format(" {}", schedule.blocks);
+    for (const Round& round : schedule.rounds) text += fmt::format(" {}", round.end);
+    for (const Step& step : schedule.steps) {
+      text += fmt::format(";{} {}", static_cast<int>(step.action), step.peer);
+      for (const auto& [buffer, first, count] : {step.target, step.left, step.right})
+        text += fmt::format(" {} {} {}", static_cast<int>(buffer), first, count);
+    }
+  }
+  return std::hash<std::string>{}(text);
+}
+
+}  // namespace
+
+Place own_place() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return settings().place_of(rank, here().place());
+}
+
+std::vector<std::size_t> first_lookalikes(const Race& race, MPI_Comm comm) {
+  std::vector<std::size_t> firsts(race.algorithms.size());
+  std::iota(firsts.begin(), firsts.end(), 0);
+  if (race.of_host) return firsts;
+
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  const std::vector<Whereabouts> processes = from_all_ranks(here(), comm);
+  const Layout layout(from_all_ranks(own_place(), comm), crowding(processes), fabric_of(processes));
+  const Call call{race.collective, race.bytes,
+                  traits_of(race.collective).reduces ? element_bytes : 1};
+  std::vector<std::uint64_t> hashes;  // 0 for one that must stand alone
+  for (const std::string& name : race.algorithms) {
+    const Choice choice =
+        choose(settings().policy, parse_preference(race.collective, name), layout, call);
+    const bool runs =
+        choice.algorithm != nullptr && (name == baseline || choice.algorithm->name == name);
+    hashes.push_back(runs ? hash_of(choice, layout, rank, race.bytes) : 0);
+  }
+  MPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,
+                MPI_BXOR, comm);
+  for (std::size_t& first : firsts)
+    if (hashes[first] != 0) first = std::ranges::find(hashes, hashes[first]) - hashes.begin();
+  return firsts;
+}
+
+}  // namespace ucg::tune

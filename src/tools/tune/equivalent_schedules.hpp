@@ -1,0 +1,21 @@
+// On a small layout many algorithms come to the very same messages. Timing each of them would waste
+// time, and let chance make one the winner.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <vector>
+
+#include "tools/tune/benchmark.hpp"
+#include "topo/layout.hpp"
+
+namespace ucg::tune {
+
+// This rank's, as UCG sees it: so a pretend one, if that is set.
+Place own_place();
+
+// Collective. For each of the race's algorithms, the first of those that have its schedules.
+std::vector<std::size_t> first_lookalikes(const Race& race, MPI_Comm comm);
+
+}  // namespace ucg::tune

@@ -1,0 +1,99 @@
+#include "tools/tune/workers.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "algorithms/composition.hpp"
+#include "tools/tune/equivalent_schedules.hpp"
+#include "tools/tune/guidelines.hpp"
+#include "tools/tune/host.hpp"
+
+namespace ucg::tune {
+namespace {
+
+// A rank that only waits must leave its CPU and the memory bus to those that are being timed.
+void sleep_until_done(MPI_Request& request) {
+  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+void share(void* data, std::size_t bytes) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+  sleep_until_done(request);
+}
+
+std::vector<std::string> contenders(Collective collective, const Options& options) {
+  if (options.guidelines) return guideline_contenders(collective);
+  std::vector<std::string> names;
+  if (options.for_host) {
+    names = host::algorithms(collective, options.assume_commutative);
+  } else {
+    for (const Algorithm& algorithm : algorithms_of(collective))
+      if (composition_of(algorithm) == nullptr) names.emplace_back(algorithm.name);
+    names.emplace_back("host");
+  }
+  names.insert(names.begin(), baseline);
+  return names;
+}
+
+}  // namespace
+
+Crew::Crew(const perf::Job& job, const Options& options) : job_(job), options_(options) {
+  const std::uint64_t mine = own_place().node;
+  std::vector<std::uint64_t> labels(job.size());
+  MPI_Allgather(&mine, 1, MPI_UINT64_T, labels.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  const Partition nodes(labels);
+  allocation_.ranks_per_node = nodes.largest();
+  seat_ = nodes.index_of(job.rank());
+  for (std::uint32_t node = 0; node < nodes.units(); ++node) {
+    if (nodes.members(node).size() < nodes.largest()) continue;
+    if (node == nodes.unit_of(job.rank())) node_ = allocation_.nodes;
+    ++allocation_.nodes;
+  }
+  for (const Collective collective : options.collectives)
+    algorithms_[collective] = contenders(collective, options);
+}
+
+// The other ranks come here from `serve`, and get their arguments from rank 0.
+std::vector<std::vector<Timing>> Crew::measure(std::vector<Assignment> round, double seconds) {
+  std::pair order(round.size(), seconds);
+  share(&order, sizeof order);
+  if (order.first == 0) return {};
+  round.resize(order.first);
+  MPI_Bcast(round.data(), static_cast<int>(round.size() * sizeof(Assignment)), MPI_BYTE, 0,
+            MPI_COMM_WORLD);
+
+  const auto mine = std::ranges::find_if(round, [this](const Assignment& each) {
+    const auto [nodes, ranks_per_node] = each.point.shape;
+    return node_ >= each.first_node && node_ - each.first_node < nodes && seat_ < ranks_per_node;
+  });
+  perf::Communicator team;
+  MPI_Comm_split(MPI_COMM_WORLD,
+                 mine != round.end() ? static_cast<int>(mine - round.begin()) : MPI_UNDEFINED, 0,
+                 team.put());
+
+  std::vector<std::vector<Timing>> results;
+  std::vector<MPI_Request> sums(round.size());
+  results.reserve(round.size());
+  for (const Assignment& each : round) results.emplace_back(algorithms(each.collective).size());
+  if (mine != round.end()) {
+    const Race race{mine->collective,  mine->point.bytes, algorithms(mine->collective),
+                    options_.for_host, options_.batches,  order.second};
+    std::vector<Timing> timings = run_race(race, team.get());
+    if (node_ == mine->first_node && seat_ == 0) results[mine - round.begin()] = std::move(timings);
+  }
+  // One rank of each team speaks for it, and the rest add zeros.
+  for (std::size_t i = 0; i < round.size(); ++i)
+    MPI_Iallreduce(MPI_IN_PLACE, results[i].data(), static_cast<int>(2 * results[i].size()),
+                   MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &sums[i]);
+  std::ranges::for_each(sums, sleep_until_done);
+  return results;
+}
+
+void Crew::serve() {
+  while (!measure({}, 0).empty()) {
+  }
+}
+
+}  // namespace ucg::tune

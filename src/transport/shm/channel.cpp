@@ -1,0 +1,107 @@
+#include "transport/shm/channel.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ucg {
+
+void Channel::push_slot(const Header& header, Arena::Slot slot, std::size_t length) {
+  slot_of_cell_[pushed_ % Ring::depth] = slot;
+  ++slots_held_;
+  Cell& cell = out_.cells[pushed_ % Ring::depth];
+  cell.payload[0] = std::byte{slot};
+  publish(cell, header, length, Protocol::slot);
+}
+
+std::uint16_t Channel::collect() {
+  const std::uint16_t acknowledged = in_.acknowledged.load(std::memory_order_acquire);
+  if (acknowledged != retired_) {
+    retire(acknowledged);
+    if (head() != nullptr) outdated_cells_ = Ring::depth;
+  }
+  return unacknowledged();
+}
+
+// One system call now is cheaper than a page fault in each of the next few dozen messages. Where
+// the kernel refuses, those faults still do the job.
+void Channel::map_slots() {
+  constexpr int populate_read = 22;  // MADV_POPULATE_READ, which older headers lack
+  madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, populate_read);
+  slots_mapped_ = true;
+}
+
+void Channel::unmap_slots() {
+  if (std::exchange(slots_mapped_, false))
+    madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, MADV_DONTNEED);
+}
+
+void Channel::give_back_slots(std::uint16_t acknowledged) {
+  for (std::uint16_t cell = retired_; cell != acknowledged; ++cell) {
+    if (const auto slot = std::exchange(slot_of_cell_[cell % Ring::depth], std::nullopt)) {
+      arena_.give_back(*slot);
+      --slots_held_;
+    }
+  }
+}
+
+std::optional<Fragment> Channel::search(Tag tag) {
+  if (const EarlyFragment* early = early_.front(tag)) return early->view();
+  while (const Cell* cell = head()) {
+    if (cell->header.tag == tag) return fragment_in(*cell);
+    if (patience_ > 0) {
+      --patience_;
+      break;
+    }
+    set_aside(*cell);
+  }
+  return std::nullopt;
+}
+
+void Channel::set_all_aside() {
+  while (const Cell* cell = head()) set_aside(*cell);
+}
+
+void Channel::set_aside(const Cell& cell) {
+  early_.push({fragment_in(cell), {}, arena_.early_memory()});
+  arena_.note_congestion();
+  pop_head();
+}
+
+bool Channel::pop_early(Tag tag) {
+  const bool found = early_.pop(tag);
+  arena_.note_congestion();
+  return found;
+}
+
+void Channel::discard_group(Tag group) {
+  while (const std::optional<Tag> tag = early_.tag_of_group(group)) pop_early(*tag);
+}
+
+bool Channel::post_reply(const Reply& reply) {
+  const std::uint16_t posted = out_.replies_posted.load(std::memory_order_relaxed);
+  const std::uint16_t taken = in_.replies_taken.load(std::memory_order_acquire);
+  if (static_cast<std::uint16_t>(posted - taken) == Ring::reply_depth) return false;
+  out_.replies[posted % Ring::reply_depth] = reply;
+  out_.replies_posted.store(posted + 1, std::memory_order_release);
+  return true;
+}
+
+std::optional<Reply> Channel::take_reply(const Header& header) {
+  const std::uint16_t posted = in_.replies_posted.load(std::memory_order_acquire);
+  for (std::uint16_t taken = out_.replies_taken.load(std::memory_order_relaxed); taken != posted;) {
+    replies_.push_back(in_.replies[taken % Ring::reply_depth]);
+    out_.replies_taken.store(++taken, std::memory_order_release);
+  }
+  // A call that has failed may have left one behind.
+  std::erase_if(replies_,
+                [&](const Reply& it) { return it.tag == header.tag && it.call != header.call; });
+  const auto found = std::ranges::find(replies_, header.tag, &Reply::tag);
+  if (found == replies_.end()) return std::nullopt;
+  const Reply reply = *found;
+  replies_.erase(found);
+  return reply;
+}
+
+}  // namespace ucg

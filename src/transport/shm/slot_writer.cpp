@@ -1,0 +1,46 @@
+#include "transport/shm/copy.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <utility>
+
+namespace ucg {
+namespace {
+
+// Streaming makes the reader go to memory, so it has to win clearly.
+constexpr int streaming_margin_percent = 125;
+constexpr unsigned writes_between_trials = 128;
+
+// In nanoseconds a MiB, until other cores can see them. Never 0.
+template <typename Copy>
+std::int64_t pace_of(std::size_t bytes, Copy copy) {
+  const auto began = std::chrono::steady_clock::now();
+  copy();
+  static std::atomic<unsigned> barrier;
+  barrier.fetch_add(1);
+  const std::chrono::nanoseconds took = std::chrono::steady_clock::now() - began;
+  return 1 + (took.count() * (1 << 20) / static_cast<std::int64_t>(bytes));
+}
+
+}  // namespace
+
+void SlotWriter::write(std::byte* slot, std::span<const std::byte> data) {
+  const auto cached = [&] { std::memcpy(slot, data.data(), data.size()); };
+  const auto streaming = [&] { copy_streaming(slot, data); };
+  if (data.size() < least_streamed) {
+    cached();
+  } else if (writes_until_trial_ > 0) {
+    --writes_until_trial_;
+    leaning_ > 0 ? streaming() : cached();
+  } else if (cached_pace_ == 0) {
+    cached_pace_ = pace_of(data.size(), cached);
+  } else {
+    const bool wins = streaming_margin_percent * pace_of(data.size(), streaming) <
+                      100 * std::exchange(cached_pace_, 0);
+    leaning_ = std::clamp(leaning_ + (wins ? 1 : -1), -firm, firm);
+    writes_until_trial_ = std::abs(leaning_) == firm ? writes_between_trials : 1;
+  }
+}
+
+}  // namespace ucg

@@ -1,0 +1,47 @@
+#include "ucg/config/hints.hpp"
+
+#include <fmt/core.h>
+
+namespace ucg {
+
+std::optional<Preference> Hints::decode(Collective collective, Code code) {
+  if (code == no_hint) return std::nullopt;
+  if (code == ucc || code == plugin)
+    return Preference{.delegate = code == ucc ? Delegate::ucc : Delegate::plugin};
+  if (code < first_algorithm) return Preference{.host = code == host};
+  return Preference{.algorithm = &algorithms_of(collective)[code - first_algorithm]};
+}
+
+bool Hints::set(Collective collective, const char* text) {
+  Code& code = codes_[index_of(collective)];
+  if (text == nullptr) {
+    code = no_hint;
+    return true;
+  }
+  const std::optional<Preference> preference = parse_preference(collective, text);
+  if (preference && preference->algorithm != nullptr)
+    code = static_cast<Code>(preference->algorithm - algorithms_of(collective).data() +
+                             first_algorithm);
+  else if (preference && preference->delegate != Delegate::none)
+    code = preference->delegate == Delegate::ucc ? ucc : plugin;
+  else
+    code = preference && preference->host ? host : automatic;
+  return preference.has_value();
+}
+
+std::string Hints::describe_difference(const Hints& one, Rank its_rank, const Hints& other,
+                                       Rank other_rank) {
+  for (const Collective collective : all_collectives) {
+    const auto spelling = [collective](const Hints& hints) {
+      const auto preference = decode(collective, hints.code(collective));
+      return preference ? name_of(*preference) : "unset";
+    };
+    if (one.code(collective) != other.code(collective))
+      return fmt::format(
+          "the hint ucg_{}_algorithm is {} on rank {} but {} on rank {}; give all ranks the same",
+          traits_of(collective).name, spelling(one), its_rank, spelling(other), other_rank);
+  }
+  return {};
+}
+
+}  // namespace ucg

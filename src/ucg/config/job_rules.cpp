@@ -1,0 +1,72 @@
+#include "ucg/config/job_rules.hpp"
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+#include "select/rules/audit.hpp"
+#include "select/rules/formats.hpp"
+#include "util/text.hpp"
+
+namespace ucg {
+namespace {
+
+// The order is that of precedence.
+RuleSet read_all(const std::string& path) {
+  RuleSet set;
+  std::string profiles(unquoted(from_environment("PGMPI_PROFILE_PATH")));
+  std::string config(unquoted(from_environment("PGMPI_CONFIG_FILE")));
+  std::istringstream options{std::string(unquoted(from_environment("PGMPI_PARAMS")))};
+  for (std::string option; options >> option;) {
+    const std::string name = option.substr(0, option.find('='));
+    std::string value = option.substr(std::min(option.size(), name.size() + 1));
+    if (name != "--module" && name != "--ppath" && name != "--config")
+      throw RulesError("PGMPI_PARAMS: unknown option " + in_quotes(name) +
+                       ": use --module, --ppath or --config");
+    if (value.empty() && (name != option || !(options >> value)))
+      throw RulesError("PGMPI_PARAMS: " + name + " needs a value");
+    if (name == "--module")
+      read_pgmpi_module(value, set);
+    else
+      (name == "--ppath" ? profiles : config) = value;
+  }
+  if (!path.empty()) read_rules(path, set);
+  if (!profiles.empty()) read_rules(profiles, set);
+  if (!config.empty()) read_pgmpi_config(Source::read(config), set);
+  return set;
+}
+
+std::string checksum_of(const RuleSet& set) {
+  std::string meaning = fmt::format("{} {}", set.limits.messages, set.limits.ints);
+  for (const Rule& rule : set.rules)
+    meaning += fmt::format("\n{} {} {}", index_of(rule.collective), describe(rule.when),
+                           describe_choice(rule));
+  return fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>{}(meaning)));
+}
+
+}  // namespace
+
+void load_rules(Settings& settings) {
+  RuleSet set;
+  try {
+    set = read_all(settings.rules_path);
+  } catch (const RulesError& error) {
+    settings.complaints.push_back(fmt::format("cannot use the rules: {}", error.what()));
+    settings.usable = false;
+    return;
+  }
+  for (std::string& finding : audit(set.rules)) set.warnings.push_back(std::move(finding));
+  if (!set.warnings.empty()) settings.complaints.push_back(set.warnings.front());
+  if (set.warnings.size() > 1)
+    settings.complaints.back() +=
+        fmt::format(". ucg_info --check-rules shows {} more", set.warnings.size() - 1);
+  if (set.rules.empty() && set.formats.empty()) return;
+
+  settings.rules_checksum = checksum_of(set);
+  settings.rules_name_host =
+      std::ranges::any_of(set.rules, [](const Rule& rule) { return rule.choice.host; });
+  settings.policy.mockup_limits = set.limits;
+  settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(set.rules));
+}
+
+}  // namespace ucg

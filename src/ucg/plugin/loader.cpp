@@ -1,0 +1,78 @@
+#include "ucg/plugin/loader.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <ucs/type/init_once.h>
+
+#include <atomic>
+#include <filesystem>
+#include <string_view>
+
+#include "util/error.hpp"
+#include "util/process_state.hpp"
+
+// Every UCX exports its module loader, but none installs the header.
+extern "C" void ucs_load_modules(const char* framework, const char* modules, ucs_init_once_t* once,
+                                 unsigned flags);
+
+namespace ucg {
+namespace {
+
+std::atomic<const Component*> registered{nullptr};
+
+std::filesystem::path module_beside_this_library(std::string_view name) {
+  Dl_info library{};
+  dladdr(&registered, &library);
+  // Joining paths with / computes in floating point, which may trap.
+  const std::string_view file = library.dli_fname;
+  return fmt::format("{}ucx/libucg_{}.so.0", file.substr(0, file.rfind('/') + 1), name);
+}
+
+// UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.
+const Component& load() {
+  const std::filesystem::path beside = module_beside_this_library("builtin");
+  std::string problem = "it is of another version";
+  if (void* module = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
+    if (void* init = dlsym(module, "ucs_module_global_init"))
+      reinterpret_cast<ucs_status_t (*)()>(init)();
+  } else {
+    problem = dlerror();
+    constexpr unsigned never_unload = 1;
+    ucs_init_once_t once = UCS_INIT_ONCE_INITIALIZER;
+    ucs_load_modules("ucg", ":builtin", &once, never_unload);
+  }
+  const Component* component = registered;
+  if (component == nullptr)
+    throw Error(UCS_ERR_NO_ELEM, fmt::format("cannot load {}: {}", beside.string(), problem));
+  return *component;
+}
+
+}  // namespace
+
+const Component& builtin_component() {
+  const Component* component = registered;
+  return component != nullptr ? *component : load();
+}
+
+const ucg_component_t& load_component(Delegate delegate, const std::string& plugin) {
+  const std::string path = delegate == Delegate::plugin
+                               ? plugin
+                               : module_beside_this_library(name_of(delegate)).string();
+  if (path.empty()) throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_PLUGIN is not set");
+  const ProcessStateGuard guard;
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
+  if (library == nullptr) throw Error(UCS_ERR_NO_ELEM, dlerror());
+  const auto* component = static_cast<const ucg_component_t*>(dlsym(library, "ucg_component"));
+  if (component == nullptr || component->version != UCG_COMPONENT_VERSION)
+    throw Error(UCS_ERR_NO_ELEM, fmt::format("{} exports no ucg_component of version {}", path,
+                                             UCG_COMPONENT_VERSION));
+  return *component;
+}
+
+}  // namespace ucg
+
+ucs_status_t ucg_component_register(const ucg::Component* component) {
+  if (std::string_view(component->version) != UCG_VERSION) return UCS_ERR_NOT_IMPLEMENTED;
+  ucg::registered = component;
+  return UCS_OK;
+}

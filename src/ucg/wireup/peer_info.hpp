@@ -1,0 +1,44 @@
+// What a process tells others when they first meet, and how they judge whether they can work
+// together.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topo/locality.hpp"
+#include "ucg/config/settings.hpp"
+
+namespace ucg {
+
+// The views point into the packed form.
+struct Card {
+  struct Facts {
+    Whereabouts whereabouts;
+    Rank launcher_rank;
+    std::uint32_t usable;  // 0 if one of the complaints is an error
+  };
+
+  std::vector<std::byte> pack() const;
+  // Bytes after the card are ignored.
+  static Card unpack(std::span<const std::byte> packed);
+
+  Facts facts;
+  std::span<const std::byte> contact;
+  std::string_view settings;    // from shared_settings
+  std::string_view complaints;  // a line each
+};
+
+// The settings on which members must agree, a line for each that is not at its default.
+// `provider` is libfabric's, or empty.
+std::string shared_settings(const Settings& settings, std::string_view provider);
+
+// A message on the first member whose settings are not rank 0's; empty if there is none.
+std::string describe_different_settings(std::span<const Card> cards, const Settings& own);
+
+std::vector<std::string_view> lines_of(std::string_view text);
+
+}  // namespace ucg
