@@ -26,3 +26,9 @@ configure_file(input: 'modulefile.in', output: meson.project_version(),
     'ucx_libdir': ucx_rpath,
     'mandir': get_option('prefix') / get_option('mandir'),
   })
+
+manual = get_option('datadir') / 'doc/ucg'
+install_data('../LICENSE', '../NEWS', '../README.md', install_dir: manual)
+foreach folder : ['docs', 'examples']
+  install_subdir('..' / folder, install_dir: manual, exclude_files: 'meson.build')
+endforeach

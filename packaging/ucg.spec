@@ -49,7 +49,7 @@ rm -r %{buildroot}%{_datadir}/modulefiles %{buildroot}%{_libdir}/ucx/*.so
 
 %files
 %license LICENSE
-%doc README.md NEWS docs
+%doc %{_datadir}/doc/ucg
 %{_bindir}/ucg_*
 %{_libexecdir}/ucg
 %{_libdir}/*

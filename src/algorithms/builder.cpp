@@ -108,14 +108,14 @@ void mark_overwrites(std::vector<Step>& steps, const Round& round,
 
 }  // namespace
 
-Builder::Builder(Collective collective, const Task& task)
-    : Seat(task.layout, task.rank, traits_of(collective).rooted ? task.root : 0),
+Builder::Builder(Collective collective, const ScheduleSpec& spec)
+    : RankView(spec.layout, spec.rank, traits_of(collective).rooted ? spec.root : 0),
       collective_(collective),
-      parameters_(task.parameters),
+      parameters_(spec.parameters),
       in_place_(collective == Collective::bcast ||
-                (task.in_place && (!traits_of(collective).rooted || is_root()))),
+                (spec.in_place && (!traits_of(collective).rooted || is_root()))),
       lengths_by_rank_(traits_of(collective).geometry == Geometry::shared_counts ||
-                       (task.uneven && traits_of(collective).geometry == Geometry::equal)) {}
+                       (spec.uneven && traits_of(collective).geometry == Geometry::equal)) {}
 
 Range Builder::whole(Buffer buffer) const {
   const CollectiveTraits& traits = traits_of(collective_);

@@ -24,9 +24,9 @@ struct Partial {
 // Steps take effect in the order of the calls, and a send does not hold up what follows it. A new
 // round begins at a send that follows any other step, and where a peer would appear twice. Steps
 // on no blocks, and copies onto themselves, are dropped.
-class Builder : public Seat {
+class Builder : public RankView {
  public:
-  Builder(Collective collective, const Task& task);
+  Builder(Collective collective, const ScheduleSpec& spec);
 
   Collective collective() const { return collective_; }
   const Parameters& parameters() const { return parameters_; }

@@ -7,19 +7,20 @@
 namespace ucg {
 namespace {
 
-// Deals a vector's blocks to a stage's blocks, and copies of the vector to the stage's scratch.
-struct Deal {
-  std::uint32_t start_of(std::uint32_t part) const {
-    const std::uint32_t within = part % parts;
-    const std::uint32_t roots = within > root ? blocks : 0;
-    const auto even = static_cast<std::uint32_t>(std::uint64_t{blocks} * within / parts);
-    return part / parts * blocks + (shares == Shares::even ? even : roots);
+// Which blocks of the mock-up's vector make up each block of a stage. The stage's scratch may have
+// more blocks than the vector, and then maps to further copies of the vector.
+struct BlockDistribution {
+  std::uint32_t start_of(std::uint32_t stage_block) const {
+    const std::uint32_t copy = stage_block / stage_blocks;
+    const std::uint32_t within = stage_block % stage_blocks;
+    if (shares == Shares::root_has_all) return (within > root ? copy + 1 : copy) * blocks;
+    return (copy * blocks) + (std::uint64_t{blocks} * within / stage_blocks);
   }
   Range slice(Range vector, std::uint32_t first, std::uint32_t count) const {
     return vector.slice(start_of(first), start_of(first + count) - start_of(first));
   }
 
-  std::uint32_t blocks, parts;
+  std::uint32_t blocks, stage_blocks;
   Shares shares;
   Rank root;
 };
@@ -46,35 +47,35 @@ const Composition* composition_of(const Algorithm& algorithm) {
   return composition ? &*composition : nullptr;
 }
 
-Composer::Composer(Builder& plan, const Composition& composition)
-    : plan_(plan), composition_(composition) {
-  if (traits_of(plan.collective()).geometry != Geometry::split) return;
+Composer::Composer(Builder& builder, const Composition& composition)
+    : builder_(builder), composition_(composition) {
+  if (traits_of(builder.collective()).geometry != Geometry::split) return;
   std::uint32_t blocks = 1;
   for (const Stage& stage : composition.stages()) {
     const bool split = traits_of(stage.collective).geometry == Geometry::split;
-    blocks = std::max(blocks, split ? schedule_of(stage.collective, false).blocks : plan.size());
+    blocks = std::max(blocks, split ? schedule_of(stage.collective, false).blocks : builder.size());
   }
-  plan.cut_into(blocks);
+  builder.cut_into(blocks);
 }
 
 Range Composer::own_share(Range vector, Shares shares) const {
-  return Deal{vector.count, plan_.size(), shares, plan_.everyone().root}.slice(vector, plan_.rank(),
-                                                                               1);
+  return BlockDistribution{vector.count, builder_.size(), shares, builder_.everyone().root}.slice(
+      vector, builder_.rank(), 1);
 }
 
 Schedule Composer::schedule_of(Collective collective, bool in_place) const {
   const auto stages = composition_.stages();
-  const Parameters& outer = plan_.parameters();
+  const Parameters& outer = builder_.parameters();
   const StageChoice& choice =
       outer.stages.at(std::ranges::find(stages, collective, &Stage::collective) - stages.begin());
   return build_schedule(*choice.algorithm,
-                        {.layout = plan_.layout(),
-                         .rank = plan_.rank(),
-                         .root = plan_.everyone().root,
+                        {.layout = builder_.layout(),
+                         .rank = builder_.rank(),
+                         .root = builder_.everyone().root,
                          .in_place = in_place,
                          .parameters = {outer.degrees, choice.radix, outer.rank_order,
                                         choice.node_radix, choice.leaders},
-                         .uneven = traits_of(plan_.collective()).geometry == Geometry::split});
+                         .uneven = traits_of(builder_.collective()).geometry == Geometry::split});
 }
 
 void Composer::run(Collective collective, Range input, Range output, Shares shares) {
@@ -85,26 +86,29 @@ void Composer::run(Collective collective, Range input, Range output, Shares shar
                         (gathers ? own_share(output, shares) : output);
   const Schedule stage = schedule_of(collective, in_place);
 
-  const Deal deal{gathers ? output.count : input.count,
-                  traits.geometry == Geometry::split ? stage.blocks : plan_.size(), shares,
-                  plan_.everyone().root};
-  const Range scratch = plan_.scratch(deal.start_of(stage.scratch_blocks));
+  const BlockDistribution distribution{
+      gathers ? output.count : input.count,
+      traits.geometry == Geometry::split ? stage.blocks : builder_.size(), shares,
+      builder_.everyone().root};
+  const Range scratch = builder_.scratch(distribution.start_of(stage.scratch_blocks));
   const auto place = [&](Range range) {
     if (range.count == 0) return Range{};
-    if (range.buffer == Buffer::scratch) return deal.slice(scratch, range.first, range.count);
+    if (range.buffer == Buffer::scratch)
+      return distribution.slice(scratch, range.first, range.count);
     const bool is_input = range.buffer == Buffer::input;
     const Range buffer = is_input ? input : output;
     const bool is_one_share = is_input ? gathers : scatters;
-    return is_one_share ? buffer : deal.slice(buffer, range.first, range.count);
+    return is_one_share ? buffer : distribution.slice(buffer, range.first, range.count);
   };
 
-  plan_.end_round();
+  builder_.end_round();
   for (const Round& round : stage.rounds) {
     for (std::uint32_t index = round.first; index < round.end; ++index) {
       const Step& step = stage.steps[index];
-      plan_.add({step.action, step.peer, place(step.target), place(step.left), place(step.right)});
+      builder_.add(
+          {step.action, step.peer, place(step.target), place(step.left), place(step.right)});
     }
-    plan_.end_round();
+    builder_.end_round();
   }
 }
 

@@ -35,7 +35,7 @@ struct Composition {
 
   std::array<Stage, most_stages> slots;  // no collective twice
   Charge charge;
-  void (*build)(Builder& plan, Composer& stages);
+  void (*build)(Builder& builder, Composer& stages);
 };
 
 // Null unless the algorithm is a mock-up.
@@ -48,7 +48,7 @@ enum class Shares : std::uint8_t { even, root_has_all };
 class Composer {
  public:
   // Cuts the vector, if there is one, as finely as any stage needs.
-  Composer(Builder& plan, const Composition& composition);
+  Composer(Builder& builder, const Composition& composition);
 
   Collective collective(std::size_t stage) const { return composition_.slots.at(stage).collective; }
   Range own_share(Range vector, Shares shares = Shares::even) const;
@@ -58,7 +58,7 @@ class Composer {
  private:
   Schedule schedule_of(Collective collective, bool in_place) const;
 
-  Builder& plan_;
+  Builder& builder_;
   const Composition& composition_;
 };
 

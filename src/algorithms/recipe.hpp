@@ -10,9 +10,9 @@
 namespace ucg {
 
 struct Recipe {
-  void (*build)(Builder& plan);
+  void (*build)(Builder& builder);
   // It runs for every candidate of every new call, so it takes logarithmic time at most.
-  Forecast (*forecast)(const Scene& scene);
+  Forecast (*forecast)(const CostContext& context);
   // A mock-up has this instead of the two above.
   std::optional<Composition> composition{};
 };

@@ -226,15 +226,15 @@ const Algorithm* find_algorithm(Collective collective, unsigned id) {
   return id == 0 ? nullptr : find_by(collective, &Algorithm::id, id);
 }
 
-Schedule build_schedule(const Algorithm& algorithm, const Task& task) {
-  Builder plan(algorithm.collective, task);
+Schedule build_schedule(const Algorithm& algorithm, const ScheduleSpec& spec) {
+  Builder builder(algorithm.collective, spec);
   if (const Composition* composition = composition_of(algorithm)) {
-    Composer stages(plan, *composition);
-    composition->build(plan, stages);
+    Composer stages(builder, *composition);
+    composition->build(builder, stages);
   } else {
-    algorithm.recipe->build(plan);
+    algorithm.recipe->build(builder);
   }
-  return std::move(plan).finish();
+  return std::move(builder).finish();
 }
 
 }  // namespace ucg

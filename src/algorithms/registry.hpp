@@ -52,7 +52,7 @@ struct Parameters {
 // Where there is a root, only it can be in place, and only it has the buffer with a block for each
 // rank, or Reduce's output. Exscan does not write rank 0's output, nor Bcast the root's.
 // Alltoall(v, w) is in place on all ranks or on none; elsewhere ranks may differ.
-struct Task {
+struct ScheduleSpec {
   const Layout& layout;
   Rank rank;
   Rank root = 0;
@@ -103,6 +103,6 @@ std::span<const Algorithm> algorithms_of(Collective collective);
 const Algorithm* find_algorithm(Collective collective, std::string_view name);
 const Algorithm* find_algorithm(Collective collective, unsigned id);
 
-Schedule build_schedule(const Algorithm& algorithm, const Task& task);
+Schedule build_schedule(const Algorithm& algorithm, const ScheduleSpec& spec);
 
 }  // namespace ucg

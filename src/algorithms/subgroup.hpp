@@ -12,7 +12,7 @@ namespace ucg {
 using Position = std::uint32_t;
 
 // A list of ranks, as one rank sees it. That rank need not be a member.
-struct Team {
+struct Subgroup {
   static constexpr Position outside = std::numeric_limits<Position>::max();
 
   std::uint32_t size;
@@ -34,33 +34,36 @@ struct Team {
     return root >= first && root - first < count ? root : first;
   }
 
-  Team rooted_at(Position position) const { return {size, me, position, member}; }
+  Subgroup rooted_at(Position position) const { return {size, me, position, member}; }
   // The members at first, first + stride, and so on, rooted at the first.
-  Team subteam(Position first, std::uint32_t count, std::uint32_t stride = 1) const;
+  Subgroup subset(Position first, std::uint32_t count, std::uint32_t stride = 1) const;
 };
 
-// The teams around one rank. A node or a socket is led by the root, or else by its lowest rank.
-class Seat {
+// The subgroups around one rank. A node or a socket is led by the root, or else by its lowest rank.
+class RankView {
  public:
-  Seat(const Layout& layout, Rank rank, Rank root) : layout_(layout), rank_(rank), root_(root) {}
+  RankView(const Layout& layout, Rank rank, Rank root)
+      : layout_(layout), rank_(rank), root_(root) {}
 
   const Layout& layout() const { return layout_; }
   Rank size() const { return layout_.size(); }
   Rank rank() const { return rank_; }
   bool is_root() const { return rank_ == root_; }
 
-  Team everyone() const;
-  Team node() const { return unit(layout_.nodes()); }
-  Team socket() const { return unit(layout_.sockets()); }
-  Team node_leaders() const { return leaders(layout_.nodes()); }
-  Team socket_leaders() const { return leaders(layout_.sockets()); }
-  Team socket_leaders_in_node() const { return leaders_within(layout_.sockets(), layout_.nodes()); }
-  Team unit(const Partition& units) const;
+  Subgroup everyone() const;
+  Subgroup node() const { return unit(layout_.nodes()); }
+  Subgroup socket() const { return unit(layout_.sockets()); }
+  Subgroup node_leaders() const { return leaders(layout_.nodes()); }
+  Subgroup socket_leaders() const { return leaders(layout_.sockets()); }
+  Subgroup socket_leaders_in_node() const {
+    return leaders_within(layout_.sockets(), layout_.nodes());
+  }
+  Subgroup unit(const Partition& units) const;
   // The leaders of the inner units that make up this rank's outer one.
-  Team leaders_within(const Partition& inner, const Partition& outer) const;
+  Subgroup leaders_within(const Partition& inner, const Partition& outer) const;
 
  private:
-  Team leaders(const Partition& units) const;
+  Subgroup leaders(const Partition& units) const;
 
   const Layout& layout_;
   Rank rank_, root_;

@@ -17,7 +17,7 @@ const ucg_blocks_t& shared_blocks(const Operands& operands) {
 
 }  // namespace
 
-void Blocks::bind(const Plan& plan, const Operands& operands, std::uint64_t segment) {
+void BlockMap::bind(const Plan& plan, const Operands& operands, std::uint64_t segment) {
   plan_ = &plan;
   operands_ = &operands;
   geometry_ = traits_of(operands.collective).geometry;
@@ -37,7 +37,7 @@ void Blocks::bind(const Plan& plan, const Operands& operands, std::uint64_t segm
   if (plan.scratch_blocks > 0) base_[scratch] = scratch_.reserve(scratch_bytes());
 }
 
-void Blocks::bind_counts() {
+void BlockMap::bind_counts() {
   const std::span counts(shared_blocks(*operands_).counts, plan_->members.layout.size());
   offsets_.resize(counts.size() + 1);
   for (std::size_t rank = 0; rank < counts.size(); ++rank)
@@ -45,7 +45,7 @@ void Blocks::bind_counts() {
   extent_ = std::ranges::max(counts) * operands_->element_size;
 }
 
-void Blocks::enter_segment() {
+void BlockMap::enter_segment() {
   base_[input] = const_cast<std::byte*>(operands_->input);
   base_[output] = operands_->output;
   length_ = std::min(window_, extent_ - start_);
@@ -68,21 +68,21 @@ void Blocks::enter_segment() {
   stride_ = {length_, length_, length_};
 }
 
-std::size_t Blocks::scratch_bytes() const {
+std::size_t BlockMap::scratch_bytes() const {
   const std::size_t blocks = plan_->scratch_blocks;
   if (geometry_ == Geometry::shared_counts)
     return window_ < extent_ ? blocks * window_ : packed_offset(blocks);
   return blocks * (regular_ ? length_ : length_ + grain_);
 }
 
-std::span<std::byte> Blocks::locate_irregular(const Range& range) const {
+std::span<std::byte> BlockMap::locate_irregular(const Range& range) const {
   if (geometry_ != Geometry::split) return locate_counted(range);
   const std::size_t first = split_offset(range.first);
   return {base_[static_cast<std::size_t>(range.buffer)] + first,
           split_offset(range.first + range.count) - first};
 }
 
-std::span<std::byte> Blocks::locate_counted(const Range& range) const {
+std::span<std::byte> BlockMap::locate_counted(const Range& range) const {
   const auto buffer = static_cast<std::size_t>(range.buffer);
   const ucg_blocks_t& blocks = buffer == input ? operands_->input_blocks : operands_->output_blocks;
   const std::size_t element = operands_->element_size;
@@ -101,13 +101,13 @@ std::span<std::byte> Blocks::locate_counted(const Range& range) const {
   return {buffer == scratch ? first : first + start_, std::min(length - start_, window_)};
 }
 
-std::size_t Blocks::split_offset(std::size_t block) const {
+std::size_t BlockMap::split_offset(std::size_t block) const {
   const std::size_t longer =
       block / plan_->blocks * longer_blocks_ + std::min(block % plan_->blocks, longer_blocks_);
   return block * length_ + longer * grain_;
 }
 
-std::size_t Blocks::packed_offset(std::size_t block) const {
+std::size_t BlockMap::packed_offset(std::size_t block) const {
   const std::size_t ranks = offsets_.size() - 1;
   return block <= ranks ? offsets_[block]
                         : block / ranks * offsets_.back() + offsets_[block % ranks];

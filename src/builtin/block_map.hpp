@@ -13,7 +13,7 @@
 
 namespace ucg {
 
-class Blocks {
+class BlockMap {
  public:
   // Moves to the call's first segment. `segment` is as in Choice.
   void bind(const Plan& plan, const Operands& operands, std::uint64_t segment);

@@ -6,14 +6,14 @@
 namespace ucg {
 namespace {
 
-// Messages that are fetched ahead of their turn, and cannot land yet, take no more than this.
+// Messages that are fetched ahead of their turn, and cannot be applied yet, take no more than this.
 constexpr std::size_t most_bounced_ahead = 4 << 20U;
 
 bool folds(const Step& step) {
   return step.action == Action::fold_after || step.action == Action::fold_before;
 }
 
-bool lands_in_any_order(const Step& step) { return !folds(step) && !step.overwrites_step; }
+bool applies_in_any_order(const Step& step) { return !folds(step) && !step.overwrites_step; }
 
 void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::byte* right) {
   std::size_t at = 0;
@@ -28,10 +28,10 @@ void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::b
 
 }  // namespace
 
-bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t segment,
+bool Executor::start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
                      const Header& header, const Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
-  send_count_ = sends_running_ = effect_count_ = accepted_ = landed_ = round_ = 0;
+  send_count_ = sends_running_ = write_count_ = received_ = applied_ = round_ = 0;
   begun_ = false;
   departed_.clear();
   truncated_.reset();
@@ -41,11 +41,11 @@ bool Executor::start(Routine& routine, const Operands& operands, std::uint64_t s
   has_private_counts_ = traits.geometry == Geometry::private_counts;
   if (operands.in_place && traits.reduces && traits.input_per_rank) redirect_result(operands);
 
-  plan_ = use(
-      static_cast<PlanCache&>(routine).find(operands.root, operands_->in_place, uncached_plan_));
+  plan_ = use(static_cast<BuiltinPlanCache&>(plans).find(operands.root, operands_->in_place,
+                                                         uncached_plan_));
   if (sends_.size() < plan_->widest_round) [[unlikely]] {
     spare_bounces_.reserve(plan_->widest_round);
-    effects_.resize(plan_->widest_round);
+    writes_.resize(plan_->widest_round);
     sends_.resize(plan_->widest_round);
   }
   blocks_.bind(*plan_, *operands_, segment);
@@ -115,12 +115,12 @@ void Executor::end() {
 
 void Executor::begin_round(std::uint32_t first_step) {
   const Round& round = plan_->rounds[round_];
-  send_count_ = sends_running_ = effect_count_ = accepted_ = landed_ = 0;
+  send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
   activity_ = UINT64_MAX;
   std::uint64_t stamp = 0;
   std::uint32_t step = first_step;
   for (; step < round.first_other; ++step) begin_send(plan_->steps[step], stamp);
-  for (; step < round.end; ++step) begin_effect(plan_->steps[step]);
+  for (; step < round.end; ++step) begin_write(plan_->steps[step]);
 }
 
 Header Executor::header_for(std::size_t length) const {
@@ -152,40 +152,40 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp) {
   if (send.ended) --sends_running_;
 }
 
-void Executor::begin_effect(const PlanStep& step) {
+void Executor::begin_write(const PlanStep& step) {
   const std::span<std::byte> target = blocks_.locate(step.target);
   const bool copies_own_block = has_private_counts_ && step.action == Action::copy;
   if (target.empty() && !copies_own_block && (!signals_ || step.link == nullptr)) return;
-  Effect& effect = effects_[effect_count_++];
-  effect.step = &step;
-  effect.target = target;
-  effect.has_arrived = false;
+  Write& write = writes_[write_count_++];
+  write.step = &step;
+  write.target = target;
+  write.has_arrived = false;
   if (step.link != nullptr)
-    effect.message.start(*step.link, header_for(target.size()), target.size(), has_private_counts_);
+    write.message.start(*step.link, header_for(target.size()), target.size(), has_private_counts_);
   else if (copies_own_block)
-    fit_target(effect, blocks_.locate(step.left).size());
+    fit_target(write, blocks_.locate(step.left).size());
 }
 
 // Where counts are private, a receiver's is an upper bound. A longer message is dropped, and the
 // schedule goes on, so that the other ranks' calls succeed.
-void Executor::fit_target(Effect& effect, std::size_t length) {
-  const std::size_t room = effect.target.size();
+void Executor::fit_target(Write& write, std::size_t length) {
+  const std::size_t room = write.target.size();
   if (length > room && !truncated_)
-    truncated_.emplace(effect.step->link, header_for(room), header_for(length));
-  effect.target = effect.target.first(length <= room ? length : 0);
-  if (operands_->received != nullptr && effect.step->target.buffer == Buffer::output)
-    operands_->received[effect.step->target.first] = effect.target.size();
+    truncated_.emplace(write.step->link, header_for(room), header_for(length));
+  write.target = write.target.first(length <= room ? length : 0);
+  if (operands_->received != nullptr && write.step->target.buffer == Buffer::output)
+    operands_->received[write.step->target.first] = write.target.size();
 }
 
 bool Executor::advance_round() {
   if (sends_running_ > 0) advance_sends();
   while (true) {
-    while (landed_ < accepted_ && may_land(effects_[landed_])) land(effects_[landed_++]);
-    if (accepted_ == effect_count_ || !accept(effects_[accepted_])) break;
-    ++accepted_;
+    while (applied_ < received_ && may_apply(writes_[applied_])) apply(writes_[applied_++]);
+    if (received_ == write_count_ || !receive(writes_[received_])) break;
+    ++received_;
   }
-  if (plan_->uses_worker && accepted_ + 1 < effect_count_) accept_ahead();
-  return landed_ == effect_count_ && sends_running_ == 0;
+  if (plan_->uses_worker && received_ + 1 < write_count_) receive_ahead();
+  return applied_ == write_count_ && sends_running_ == 0;
 }
 
 void Executor::advance_sends() {
@@ -197,68 +197,68 @@ void Executor::advance_sends() {
 }
 
 // A transport carries several messages at once, and each waits for its receiver to ask.
-void Executor::accept_ahead() {
+void Executor::receive_ahead() {
   const std::uint64_t activity = plan_->members.network->activity();
   if (std::exchange(activity_, activity) == activity) return;
-  for (Effect& effect : unaccepted().subspan(1)) {
-    if (effect.step->link == nullptr || effect.step->channel != nullptr) continue;
-    if (!effect.has_arrived && !(lands_in_any_order(*effect.step) && may_land(effect))) {
-      const std::optional<Fragment> first = effect.message.peek();
+  for (Write& write : pending_receives().subspan(1)) {
+    if (write.step->link == nullptr || write.step->channel != nullptr) continue;
+    if (!write.has_arrived && !(applies_in_any_order(*write.step) && may_apply(write))) {
+      const std::optional<Fragment> first = write.message.peek();
       if (!first || first->brings_data() ||
-          bounced_bytes_ + effect.target.size() > most_bounced_ahead)
+          bounced_bytes_ + write.target.size() > most_bounced_ahead)
         continue;
     }
-    accept(effect);
+    receive(write);
   }
 }
 
-bool Executor::accept(Effect& effect) {
-  const PlanStep& step = *effect.step;
+bool Executor::receive(Write& write) {
+  const PlanStep& step = *write.step;
   if (step.link == nullptr) return true;
-  if (!effect.has_arrived) {
-    const std::optional<Fragment> first = effect.message.peek();
+  if (!write.has_arrived) {
+    const std::optional<Fragment> first = write.message.peek();
     if (!first) return false;
-    place(effect, *first);
+    choose_destination(write, *first);
   }
 
-  const bool bounces = !effect.bounced.empty();
-  std::byte* into = bounces ? effect.bounced.data() : effect.target.data();
+  const bool bounces = !write.bounced.empty();
+  std::byte* into = bounces ? write.bounced.data() : write.target.data();
   if (bounces || !folds(step))
-    return effect.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
+    return write.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
       store(into + offset, data, step.last_use && !bounces);
     });
   const bool after = step.action == Action::fold_after;
   const std::byte* own = blocks_.locate(after ? step.left : step.right).data();
-  return effect.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
+  return write.message.advance(into, [&](std::size_t offset, std::span<const std::byte> data) {
     combine({into + offset, data.size()}, after ? own + offset : data.data(),
             after ? data.data() : own + offset);
   });
 }
 
 // Decides whether a message goes straight to its target.
-void Executor::place(Effect& effect, const Fragment& first) {
-  const PlanStep& step = *effect.step;
-  const std::size_t length = effect.message.length();
-  if (has_private_counts_) fit_target(effect, length);
-  const bool is_in_turn = &effect == &effects_[landed_] || lands_in_any_order(step);
+void Executor::choose_destination(Write& write, const Fragment& first) {
+  const PlanStep& step = *write.step;
+  const std::size_t length = write.message.length();
+  if (has_private_counts_) fit_target(write, length);
+  const bool is_in_turn = &write == &writes_[applied_] || applies_in_any_order(step);
   const bool is_fetched =
       first.protocol == Protocol::rendezvous || first.protocol == Protocol::single_copy;
   const bool folds_whole = folds(step) && (operands_->kernel == nullptr || is_fetched);
-  if (length > 0 && (!is_in_turn || !may_land(effect) || folds_whole || effect.target.empty()))
-    borrow_bounce(effect, length);
-  effect.has_arrived = true;
+  if (length > 0 && (!is_in_turn || !may_apply(write) || folds_whole || write.target.empty()))
+    borrow_bounce(write, length);
+  write.has_arrived = true;
 }
 
-bool Executor::may_land(const Effect& effect) const {
-  return sends_running_ == 0 || !effect.step->overwrites_send;
+bool Executor::may_apply(const Write& write) const {
+  return sends_running_ == 0 || !write.step->overwrites_send;
 }
 
-void Executor::land(Effect& effect) {
-  const PlanStep& step = *effect.step;
-  if (step.link != nullptr && effect.bounced.empty()) return;
+void Executor::apply(Write& write) {
+  const PlanStep& step = *write.step;
+  if (step.link != nullptr && write.bounced.empty()) return;
   const auto own = [this](const Range& range) { return blocks_.locate(range).data(); };
-  const std::span<std::byte> target = effect.target;
-  const std::byte* message = effect.bounced.data();
+  const std::span<std::byte> target = write.target;
+  const std::byte* message = write.bounced.data();
   switch (step.action) {
     case Action::receive: store(target.data(), {message, target.size()}, step.last_use); break;
     case Action::copy: store(target.data(), {own(step.left), target.size()}, step.last_use); break;
@@ -266,8 +266,8 @@ void Executor::land(Effect& effect) {
       if (operands_->user_op.combine == nullptr) {
         combine(target, own(step.left), message);
       } else {  // it overwrites its right operand
-        combine(effect.bounced, own(step.left), message);
-        store(target.data(), effect.bounced, false);
+        combine(write.bounced, own(step.left), message);
+        store(target.data(), write.bounced, false);
       }
       break;
     case Action::fold_before: combine(target, message, own(step.right)); break;
@@ -275,30 +275,30 @@ void Executor::land(Effect& effect) {
     case Action::clear: std::memset(target.data(), 0, target.size()); break;
     case Action::send: break;
   }
-  give_back_bounce(effect);
+  give_back_bounce(write);
 }
 
 // The latest to be given back is used again, so steps that follow each other share one.
-void Executor::borrow_bounce(Effect& effect, std::size_t bytes) {
+void Executor::borrow_bounce(Write& write, std::size_t bytes) {
   Storage bounce;
   if (!spare_bounces_.empty()) {
     bounce = std::move(spare_bounces_.back());
     spare_bounces_.pop_back();
   }
-  effect.bounced = {bounce.reserve(bytes), bytes};
-  effect.bounce = std::move(bounce);
+  write.bounced = {bounce.reserve(bytes), bytes};
+  write.bounce = std::move(bounce);
   bounced_bytes_ += bytes;
 }
 
-void Executor::give_back_bounce(Effect& effect) {
-  if (effect.bounced.empty()) return;
-  bounced_bytes_ -= std::exchange(effect.bounced, {}).size();
-  spare_bounces_.push_back(std::exchange(effect.bounce, {}));
+void Executor::give_back_bounce(Write& write) {
+  if (write.bounced.empty()) return;
+  bounced_bytes_ -= std::exchange(write.bounced, {}).size();
+  spare_bounces_.push_back(std::exchange(write.bounce, {}));
 }
 
 void Executor::store(std::byte* to, std::span<const std::byte> data, bool last_use) const {
   if (last_use && outgrows_cache_)
-    copy_streaming(to, data);
+    copy_nontemporal(to, data);
   else
     copy_short(to, data);
 }
@@ -321,21 +321,21 @@ void Executor::combine(std::span<std::byte> target, const std::byte* left, const
 }
 
 std::uint64_t Executor::progress() const {
-  std::uint64_t sum = accepted_ + (send_count_ - sends_running_);
+  std::uint64_t sum = received_ + (send_count_ - sends_running_);
   if (!begun_ && plan_) sum += plan_->unopened.size();
   for (const Send& send : std::span(sends_).first(send_count_)) sum += send.message.sent();
-  for (const Effect& effect : std::span(effects_).first(effect_count_))
-    if (effect.has_arrived) sum += effect.message.received();
+  for (const Write& write : std::span(writes_).first(write_count_))
+    if (write.has_arrived) sum += write.message.received();
   return (rounds_done_ << 48U) + sum;
 }
 
 std::vector<Rank> Executor::awaited() {
   if (!begun_ && plan_) return plan_->unopened;
   std::vector<Rank> ranks;
-  for (Effect& effect : unaccepted()) {
-    const bool is_next = &effect == &effects_[accepted_];
-    if (effect.step->link != nullptr && (is_next || !effect.message.has_arrived()))
-      ranks.push_back(effect.step->peer);
+  for (Write& write : pending_receives()) {
+    const bool is_next = &write == &writes_[received_];
+    if (write.step->link != nullptr && (is_next || !write.message.has_arrived()))
+      ranks.push_back(write.step->peer);
   }
   for (const Send& send : sends())
     if (!send.ended) ranks.push_back(send.peer);
@@ -351,18 +351,18 @@ bool Executor::go_on_without(Rank peer) {
     departed_.insert(at, peer);
   for (Send& send : sends())
     if (send.peer == peer && !send.ended) send.message.abandon();
-  return std::ranges::none_of(unaccepted(), [peer](Effect& effect) {
-    return effect.step->link != nullptr && effect.step->peer == peer && effect.message.is_missing();
+  return std::ranges::none_of(pending_receives(), [peer](Write& write) {
+    return write.step->link != nullptr && write.step->peer == peer && write.message.is_missing();
   });
 }
 
 bool Executor::stop_receiving() {
   if (!begun_) plan_.reset();
   if (plan_ && plan_->uses_worker) plan_->members.network->poll_transport();
-  if (!std::ranges::all_of(unaccepted(), [](Effect& it) { return it.message.is_quiet(); }))
+  if (!std::ranges::all_of(pending_receives(), [](Write& it) { return it.message.is_quiet(); }))
     return false;
-  for (Effect& effect : std::span(effects_).first(effect_count_)) give_back_bounce(effect);
-  effect_count_ = accepted_ = landed_ = 0;
+  for (Write& write : std::span(writes_).first(write_count_)) give_back_bounce(write);
+  write_count_ = received_ = applied_ = 0;
   return true;
 }
 

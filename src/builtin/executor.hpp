@@ -16,9 +16,9 @@
 
 namespace ucg {
 
-class Executor final : public Execution {
+class Executor final : public Task {
  public:
-  bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
+  bool start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
              const Header& header, const Checkpoint* checkpoint) override;
   bool advance() override;
 
@@ -36,9 +36,9 @@ class Executor final : public Execution {
     bool ended = false;
   };
 
-  // Any step but a send. A message is first accepted, and then lands in its target. The two are one
-  // act unless it has to go through a bounce buffer.
-  struct Effect {
+  // Any step but a send. A message is first received, and then applied to its target. The two are
+  // one act unless it has to go through a bounce buffer.
+  struct Write {
     const PlanStep* step = nullptr;
     std::span<std::byte> target;
     Incoming message;
@@ -54,24 +54,24 @@ class Executor final : public Execution {
   void end();
   void begin_round(std::uint32_t first_step);
   void begin_send(const PlanStep& step, std::uint64_t& stamp);
-  void begin_effect(const PlanStep& step);
+  void begin_write(const PlanStep& step);
   bool advance_round();
   void advance_sends();
-  void accept_ahead();
-  bool accept(Effect& effect);
-  void place(Effect& effect, const Fragment& first);
-  void fit_target(Effect& effect, std::size_t length);
-  bool may_land(const Effect& effect) const;
-  void land(Effect& effect);
-  void borrow_bounce(Effect& effect, std::size_t bytes);
-  void give_back_bounce(Effect& effect);
+  void receive_ahead();
+  bool receive(Write& write);
+  void choose_destination(Write& write, const Fragment& first);
+  void fit_target(Write& write, std::size_t length);
+  bool may_apply(const Write& write) const;
+  void apply(Write& write);
+  void borrow_bounce(Write& write, std::size_t bytes);
+  void give_back_bounce(Write& write);
   void store(std::byte* to, std::span<const std::byte> data, bool last_use) const;
   void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
   Header header_for(std::size_t length) const;
 
   std::span<Send> sends() { return std::span(sends_).first(send_count_); }
-  std::span<Effect> unaccepted() {
-    return std::span(effects_).first(effect_count_).subspan(accepted_);
+  std::span<Write> pending_receives() {
+    return std::span(writes_).first(write_count_).subspan(received_);
   }
 
   std::unique_ptr<Plan> uncached_plan_;
@@ -84,13 +84,13 @@ class Executor final : public Execution {
   bool has_private_counts_ = false;
   std::size_t round_ = 0;
   std::uint64_t rounds_done_ = 0;  // in all segments
-  std::uint64_t activity_ = 0;     // the network's, at the latest accept_ahead
-  Blocks blocks_;
+  std::uint64_t activity_ = 0;     // the network's, at the latest receive_ahead
+  BlockMap blocks_;
 
   std::vector<Send> sends_;
   std::size_t send_count_ = 0, sends_running_ = 0;
-  std::vector<Effect> effects_;
-  std::size_t effect_count_ = 0, accepted_ = 0, landed_ = 0;
+  std::vector<Write> writes_;
+  std::size_t write_count_ = 0, received_ = 0, applied_ = 0;
   std::vector<Rank> departed_;         // peers that have left the call, in order
   std::optional<Mismatch> truncated_;  // fails the call at its end
 

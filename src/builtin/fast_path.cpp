@@ -77,7 +77,7 @@ class FastPath {
         channel.pop(call_.header.tag);
         return true;
       }
-      if (step.hears_from_crowd && stays < most_stays && !awaits_this_cpu({&step, end}))
+      if (step.awaits_oversubscribed && stays < most_stays && !awaits_this_cpu({&step, end}))
         ++stays;
       else if (!waiter_.pause())
         return false;

@@ -6,19 +6,19 @@
 namespace ucg {
 namespace {
 
-std::unique_ptr<Routine> make_routine(const Members& members, const Algorithm& algorithm,
-                                      const Parameters& parameters) {
-  return std::make_unique<PlanCache>(members, algorithm, parameters);
+std::unique_ptr<PlanCache> make_plan_cache(const Members& members, const Algorithm& algorithm,
+                                           const Parameters& parameters) {
+  return std::make_unique<BuiltinPlanCache>(members, algorithm, parameters);
 }
 
-std::unique_ptr<Execution> make_execution() { return std::make_unique<Executor>(); }
+std::unique_ptr<Task> make_task() { return std::make_unique<Executor>(); }
 
-constexpr Component builtin{UCG_VERSION, make_routine, make_execution};
+constexpr BuiltinModule builtin{UCG_VERSION, make_plan_cache, make_task};
 
 }  // namespace
 }  // namespace ucg
 
 extern "C" [[gnu::visibility("default")]] ucs_status_t ucs_module_global_init() {
   ucg_claim_settings();
-  return ucg_component_register(&ucg::builtin);
+  return ucg_builtin_register(&ucg::builtin);
 }

@@ -1,4 +1,4 @@
-// What libucg asks of a component: to run one rank's part in a collective.
+// What libucg asks of a module: to run one rank's part in a collective.
 //
 // This is C++ and private to one build, so libucg accepts only a module of its own version.
 #pragma once
@@ -44,7 +44,7 @@ struct Operands {
   Kernel kernel = nullptr;
   ucg_user_op_t user_op{};  // if there is no kernel
 
-  // What the pieces of a message keep whole, so that a kernel can use each where it lies.
+  // What the fragments of a message keep whole, so that a kernel can use each where it lies.
   std::size_t grain() const { return kernel != nullptr ? element_size : 1; }
 };
 
@@ -79,9 +79,9 @@ struct Checkpoint {
 };
 
 // One algorithm with its parameters, prepared for one set of members.
-class Routine {
+class PlanCache {
  public:
-  virtual ~Routine() = default;
+  virtual ~PlanCache() = default;
 
   // Runs as much of a small blocking call as is simple. Returns false unless that is all of it.
   virtual bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) = 0;
@@ -89,14 +89,14 @@ class Routine {
 
 // Runs one collective at a time and keeps its memory for the next. No member waits.
 //
-// After Mismatch or std::bad_alloc, the call must be stopped. After Error, the execution is fit
+// After Mismatch or std::bad_alloc, the call must be stopped. After Error, the task is fit
 // only to be destroyed.
-class Execution {
+class Task {
  public:
-  virtual ~Execution() = default;
+  virtual ~Task() = default;
 
-  // Both return true at the end. The routine and operands must last until then.
-  virtual bool start(Routine& routine, const Operands& operands, std::uint64_t segment,
+  // Both return true at the end. The plan cache and operands must last until then.
+  virtual bool start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
                      const Header& header, const Checkpoint* checkpoint) = 0;
   virtual bool advance() = 0;
 
@@ -114,14 +114,15 @@ class Execution {
   virtual void trim() = 0;
 };
 
-struct Component {
+struct BuiltinModule {
   const char* version;
-  std::unique_ptr<Routine> (*make_routine)(const Members&, const Algorithm&, const Parameters&);
-  std::unique_ptr<Execution> (*make_execution)();
+  std::unique_ptr<PlanCache> (*make_plan_cache)(const Members&, const Algorithm&,
+                                                const Parameters&);
+  std::unique_ptr<Task> (*make_task)();
 };
 
 }  // namespace ucg
 
 // For a module's ucs_module_global_init.
-extern "C" [[gnu::visibility("default")]] ucs_status_t ucg_component_register(
-    const ucg::Component* component);
+extern "C" [[gnu::visibility("default")]] ucs_status_t ucg_builtin_register(
+    const ucg::BuiltinModule* module);

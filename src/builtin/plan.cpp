@@ -32,10 +32,11 @@ void mark_last_uses(std::vector<PlanStep>& steps) {
 
 }  // namespace
 
-Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
-    : collective(algorithm.collective), root(task.root), in_place(task.in_place), members(group) {
-  saves_work = members.layout.crowding() > 1 || members.layout.nodes().largest() > few_ranks;
-  Schedule schedule = build_schedule(algorithm, task);
+Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec)
+    : collective(algorithm.collective), root(spec.root), in_place(spec.in_place), members(group) {
+  saves_work =
+      members.layout.oversubscription() > 1 || members.layout.nodes().largest() > few_ranks;
+  Schedule schedule = build_schedule(algorithm, spec);
   rounds = std::move(schedule.rounds);
   blocks = schedule.blocks;
   scratch_blocks = schedule.scratch_blocks;
@@ -57,7 +58,8 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const Task& task)
     const std::span others(steps.begin() + round.first_other, steps.begin() + round.end);
     const std::size_t heard = others.size() - std::ranges::count(others, nullptr, &PlanStep::link);
     for (PlanStep& step : others)
-      step.hears_from_crowd = members.layout.crowding() > 1 && heard + 1 == members.layout.size();
+      step.awaits_oversubscribed =
+          members.layout.oversubscription() > 1 && heard + 1 == members.layout.size();
   }
 }
 
@@ -75,23 +77,23 @@ bool Plan::open_links() {
   return true;
 }
 
-PlanCache::PlanCache(const Members& members, const Algorithm& algorithm,
-                     const Parameters& parameters)
+BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algorithm,
+                                   const Parameters& parameters)
     : members_(members), algorithm_(algorithm), parameters_(parameters) {
   const std::size_t roots = traits_of(algorithm.collective).rooted ? members.layout.size() : 1;
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
 }
 
-[[gnu::flatten]] bool PlanCache::run_fast_path(const SmallCall& call, Waiter& waiter,
-                                               Checkpoint& checkpoint) {
+[[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const SmallCall& call, Waiter& waiter,
+                                                      Checkpoint& checkpoint) {
   Plan* plan = place_of(call.root, call.in_place).get();
   return plan != nullptr && plan->root == call.root && call.bytes < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, call, waiter, checkpoint);
 }
 
-Plan& PlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {
-  const Task task{members_.layout, members_.rank, root, in_place, parameters_};
-  place = std::make_unique<Plan>(members_, algorithm_, task);
+Plan& BuiltinPlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {
+  const ScheduleSpec spec{members_.layout, members_.rank, root, in_place, parameters_};
+  place = std::make_unique<Plan>(members_, algorithm_, spec);
   return *place;
 }
 

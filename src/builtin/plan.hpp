@@ -12,15 +12,16 @@
 namespace ucg {
 
 struct PlanStep : Step {
-  Link* link = nullptr;           // none if the step is local
-  Channel* channel = nullptr;     // the link's, once it is open
-  bool shared = false;            // the send before or after this one has the same data
-  bool last_use = false;          // no later step touches the target
-  bool hears_from_crowd = false;  // the round awaits all other members, and they take turns on CPUs
+  Link* link = nullptr;        // none if the step is local
+  Channel* channel = nullptr;  // the link's, once it is open
+  bool shared = false;         // the send before or after this one has the same data
+  bool last_use = false;       // no later step touches the target
+  bool awaits_oversubscribed =
+      false;  // the round awaits all other members, and they take turns on CPUs
 };
 
 struct Plan {
-  Plan(const Members& group, const Algorithm& algorithm, const Task& task);
+  Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec);
 
   // Never waits. Returns true once every link is open, and `uses_worker` is known.
   bool open() { return unopened.empty() || open_links(); }
@@ -40,7 +41,7 @@ struct Plan {
   std::vector<Rank> unopened;
   std::size_t fast_path_limit = 0;  // it takes blocks below this length
   bool uses_worker = false;         // some link has no channel
-  unsigned users = 0;               // executions under way
+  unsigned users = 0;               // tasks under way
   const Members& members;
 };
 
@@ -56,9 +57,10 @@ inline PlanUse use(Plan& plan) {
 }
 
 // Keeps a bounded number of plans, by root. Schedules know no sizes, so sizes add none.
-class PlanCache final : public Routine {
+class BuiltinPlanCache final : public PlanCache {
  public:
-  PlanCache(const Members& members, const Algorithm& algorithm, const Parameters& parameters);
+  BuiltinPlanCache(const Members& members, const Algorithm& algorithm,
+                   const Parameters& parameters);
 
   // Builds the plan if need be. If its place is in use, it goes to `overflow` instead.
   Plan& find(Rank root, bool in_place, std::unique_ptr<Plan>& overflow) {

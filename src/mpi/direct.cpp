@@ -7,14 +7,14 @@
 namespace ucg::mpi {
 
 Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
-  static Route standard;
-  runtime::take_route(standard);
+  static Adapter standard;
+  runtime::take_adapter(standard);
   comm_->join(Form::blocking);
   comm_->wait_for_set_up();
   runtime::barrier(comm);
 }
 
-int Direct::run(const Call& call) {
+int Direct::run(const MpiCall& call) {
   return run_blocking(*comm_, [&] { return std::cref(call); });
 }
 

@@ -28,7 +28,7 @@ else
             'includedir': includedir}
 endif
 
-# ---- Build a core and one route for each ----
+# ---- Build a core and one adapter for each ----
 
 core_sources = files('direct.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
   'core/hints.cpp', 'core/operation.cpp', 'core/parent_group.cpp', 'core/adapter.cpp',
@@ -47,7 +47,7 @@ lib_to_bin = run_command('realpath', '-ms', get_option('prefix') / get_option('b
 
 # For the tools and the tests: each MPI's name, dep, core_dep (see direct.hpp), rpath and launcher.
 mpis = []
-routes = []
+host_mpis = []
 adapters = {'openmpi': false, 'mpich': false}  # for the summary
 foreach host : hosts
   name = host['name']
@@ -116,15 +116,15 @@ foreach host : hosts
     library = fs.parent(library) / '.'.join([parts[0], parts[1], parts[2]])
   endif
   mpis += {'name': name, 'dep': mpi_dep, 'core_dep': core_dep, 'rpath': rpath, 'launcher': launcher}
-  routes += 'Route{"@0@","@1@","@2@","@3@","@4@"}'.format(name, major, library, adapter, components)
+  host_mpis += 'HostMpi{"@0@","@1@","@2@","@3@","@4@"}'.format(name, major, library, adapter, components)
   adapters += {name: [true, 'version ' + major, get_option('libdir') / adapter]}
 endforeach
 
-if routes.length() == 0
+if host_mpis.length() == 0
   warning('Found no MPI, so only the C API is built. -Dmpi=PREFIX names one.')
 else
   ucg_run = executable('ucg_run', '../tools/ucg_run.cpp', include_directories: includes,
     dependencies: [fmt_dep, dl_dep], install: true,
-    cpp_args: ['-DUCG_ROUTES=' + ','.join(routes),
+    cpp_args: ['-DUCG_HOST_MPIS=' + ','.join(host_mpis),
                '-DUCG_BIN_TO_LIB="@0@"'.format(bin_to_lib.replace('$ORIGIN/', ''))])
 endif

@@ -17,7 +17,12 @@ constexpr unsigned recursive_doubling_id = 1;
 constexpr unsigned default_id = 2;
 constexpr unsigned ring_id = 4;
 
-enum class Substitute : std::uint8_t { doubling_or_ring, hucx_default, node_aware_twin, automatic };
+enum class Substitute : std::uint8_t {
+  doubling_or_ring,
+  hucx_default,
+  node_aware_equivalent,
+  automatic
+};
 
 struct Remedy {
   unsigned need;
@@ -51,12 +56,12 @@ constexpr auto numbered_rules = std::to_array<Remedy>({
       "Current algorithm demand rank number is continous. Switch default algorithm whose "
       "performance may be not the best"}},
     {needs::even_sockets,
-     Substitute::node_aware_twin,
+     Substitute::node_aware_equivalent,
      {"uneven_sockets",
       "Warning: process number in every socket must be same in socket-aware algorithm, please "
       "make sure ppn must be even and '--map-by socket' included. Switch to corresponding "
       "node-aware algorithm already."}},
-    {needs::shared_sockets, Substitute::node_aware_twin, {"one_rank_a_socket", ""}},
+    {needs::shared_sockets, Substitute::node_aware_equivalent, {"one_rank_a_socket", ""}},
 });
 
 constexpr auto named_rules = std::to_array<Remedy>({
@@ -88,7 +93,7 @@ const Algorithm* substitute_for(const Algorithm& asked, Substitute substitute, c
       return find_algorithm(call.collective, long_allreduce ? ring_id : recursive_doubling_id);
     case Substitute::hucx_default:
       return find_algorithm(call.collective, long_allreduce ? ring_id : default_id);
-    case Substitute::node_aware_twin: return find_algorithm(call.collective, asked.id - 1);
+    case Substitute::node_aware_equivalent: return find_algorithm(call.collective, asked.id - 1);
     case Substitute::automatic: break;
   }
   return nullptr;

@@ -6,9 +6,9 @@
 
 namespace ucg {
 
-std::string_view name_of(Delegate delegate) {
+std::string_view name_of(ComponentId component) {
   constexpr auto names = std::to_array<std::string_view>({"auto", "ucc", "plugin"});
-  return names[static_cast<std::size_t>(delegate)];
+  return names[static_cast<std::size_t>(component)];
 }
 
 std::optional<Preference> parse_preference(Collective collective, std::string_view text) {
@@ -19,8 +19,8 @@ std::optional<Preference> parse_preference(Collective collective, std::string_vi
   const bool numeric = error == std::errc() && stop == end;
   if (word == "auto" || (numeric && id == 0)) return Preference{};
   if (word == "host") return Preference{.host = true};
-  for (const Delegate delegate : {Delegate::ucc, Delegate::plugin})
-    if (word == name_of(delegate)) return Preference{.delegate = delegate};
+  for (const ComponentId component : {ComponentId::ucc, ComponentId::plugin})
+    if (word == name_of(component)) return Preference{.component = component};
 
   const Algorithm* algorithm =
       numeric ? find_algorithm(collective, id) : find_algorithm(collective, word);
@@ -30,7 +30,7 @@ std::optional<Preference> parse_preference(Collective collective, std::string_vi
 
 std::string_view name_of(Preference preference) {
   if (preference.algorithm != nullptr) return preference.algorithm->name;
-  return preference.host ? "host" : name_of(preference.delegate);
+  return preference.host ? "host" : name_of(preference.component);
 }
 
 std::string preference_choices(Collective collective) {

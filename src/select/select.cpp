@@ -35,14 +35,14 @@ class Forecaster {
         call_(call),
         fixed_order_(must_reproduce(policy, call.collective)),
         obstacles_(policy, layout, call),
-        scene_(layout, policy.shared_memory) {
-    scene_.bytes = call.bytes;
-    scene_.element = call.element_size;
-    scene_.degrees = policy.degrees;
-    scene_.rank_order = !call.commutative;
-    scene_.geometry = traits_of(call.collective).geometry;
-    scene_.folds_from_slots =
-        call.predefined_op && policy.shared_memory && call.element_size < scene_.segment;
+        context_(layout, policy.shared_memory) {
+    context_.bytes = call.bytes;
+    context_.element = call.element_size;
+    context_.degrees = policy.degrees;
+    context_.rank_order = !call.commutative;
+    context_.geometry = traits_of(call.collective).geometry;
+    context_.folds_from_slots =
+        call.predefined_op && policy.shared_memory && call.element_size < context_.segment;
   }
 
   const Obstacles& obstacles() const { return obstacles_; }
@@ -58,20 +58,21 @@ class Forecaster {
   }
 
   Rated tune(const Algorithm& algorithm) const {
-    const Forecast forecast = algorithm.recipe->forecast(scene_);
-    const Fixed time = scene_.nanoseconds(forecast.cost);
-    return {
-        {&algorithm,
-         {scene_.degrees, forecast.radix, scene_.rank_order, forecast.node_radix, forecast.leaders},
-         algorithm.segmentable ? whole_elements(forecast.segment) : 0,
-         time.rounded()},
-        forecast.memory - scene_.memory_limit(),
-        time};
+    const Forecast forecast = algorithm.recipe->forecast(context_);
+    const Fixed time = context_.nanoseconds(forecast.cost);
+    return {{&algorithm,
+             {context_.degrees, forecast.radix, context_.rank_order, forecast.node_radix,
+              forecast.leaders},
+             algorithm.segmentable ? whole_elements(forecast.segment) : 0,
+             time.rounded()},
+            forecast.memory - context_.memory_limit(),
+            time};
   }
 
   // Its stages take the built-in choice.
   Candidate compose(const Algorithm& algorithm, const Composition& composition) const {
-    Candidate whole{&algorithm, {.degrees = scene_.degrees, .rank_order = scene_.rank_order}, 0, 0};
+    Candidate whole{
+        &algorithm, {.degrees = context_.degrees, .rank_order = context_.rank_order}, 0, 0};
     auto* choice = whole.parameters.stages.begin();
     for (const auto& [collective, size] : composition.stages()) {
       const bool reduces = traits_of(collective).reduces;
@@ -116,7 +117,7 @@ class Forecaster {
   Call call_;
   bool fixed_order_;
   Obstacles obstacles_;
-  Scene scene_;
+  CostContext context_;
 };
 
 }  // namespace
@@ -154,8 +155,8 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
 
   const Forecaster forecaster(policy, layout, call);
   const Algorithm* algorithm = preference.algorithm;
-  if (preference.delegate != Delegate::none && !reproduces) {
-    choice.delegate = preference.delegate;
+  if (preference.component != ComponentId::none && !reproduces) {
+    choice.component = preference.component;
   } else if (algorithm == nullptr || !forecaster.keeps_order(*algorithm)) {
     algorithm = nullptr;
     choice.origin = reproduces ? Origin::reproducible : Origin::automatic;

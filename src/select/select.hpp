@@ -15,22 +15,22 @@
 namespace ucg {
 
 // A component other than builtin. `plugin` is the one that UCX_BUILTIN_PLUGIN names.
-enum class Delegate : std::uint8_t { none, ucc, plugin };
+enum class ComponentId : std::uint8_t { none, ucc, plugin };
 // Ends in a NUL.
-std::string_view name_of(Delegate delegate);
+std::string_view name_of(ComponentId component);
 
 // What a variable or a hint asks for. The default is `auto`.
 struct Preference {
   const Algorithm* algorithm = nullptr;
   bool host = false;
-  Delegate delegate = Delegate::none;
+  ComponentId component = ComponentId::none;
 
   bool operator==(const Preference&) const = default;
 };
 
-// Reads an id, a name in any letter case, `auto`, `0`, `host` or a delegate.
+// Reads an id, a name in any letter case, `auto`, `0`, `host` or a component.
 std::optional<Preference> parse_preference(Collective collective, std::string_view text);
-// The algorithm's name, `auto`, `host` or the delegate's. Ends in a NUL.
+// The algorithm's name, `auto`, `host` or the component's. Ends in a NUL.
 std::string_view name_of(Preference preference);
 // All that parse_preference accepts, for a message.
 std::string preference_choices(Collective collective);
@@ -87,7 +87,7 @@ struct Choice {
   std::uint64_t segment = 0;
   std::uint64_t nanoseconds = 0;  // the forecast
   // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
-  Delegate delegate = Delegate::none;
+  ComponentId component = ComponentId::none;
   Origin origin = Origin::automatic;
   const Rule* rule = nullptr;        // the one that matched, even if it said `auto`
   const Algorithm* asked = nullptr;  // set if there are fallbacks

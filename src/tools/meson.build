@@ -2,7 +2,6 @@
 quick_to_compile = ['optimization=0']
 command_line_dep = declare_dependency(
   link_with: static_library('command_line', 'command_line.cpp', 'csv.cpp', 'process.cpp', 'sheet.cpp',
-    report_name_source,
     include_directories: includes, dependencies: [fmt_dep, json_dep],
     override_options: quick_to_compile),
   include_directories: includes, dependencies: [dependency('CLI11'), util_dep, select_dep, fmt_dep])

@@ -29,7 +29,7 @@ namespace fs = std::filesystem;
 using ucg::from_environment;
 
 // An MPI that this build has an adapter for.
-struct Route {
+struct HostMpi {
   std::string_view name;
   std::string_view major_version;
   std::string_view library;
@@ -37,7 +37,7 @@ struct Route {
   std::string_view components;  // the host's own; empty if the adapter is preloaded
 };
 
-constexpr std::array routes = {UCG_ROUTES};
+constexpr std::array mpis = {UCG_HOST_MPIS};
 
 // As in env(1), so that they differ from what most programs return.
 enum Status { own_failure = 125, cannot_run = 126, not_found = 127 };
@@ -48,10 +48,10 @@ struct Failure : std::runtime_error {
   Status status;
 };
 
-std::string list_routes() {
+std::string list_mpis() {
   std::string text;
-  for (const Route& route : routes)
-    text += fmt::format("\n  {} {} ({})", route.name, route.major_version, route.library);
+  for (const HostMpi& mpi : mpis)
+    text += fmt::format("\n  {} {} ({})", mpi.name, mpi.major_version, mpi.library);
   return text;
 }
 
@@ -80,7 +80,7 @@ serve, 126 if the program cannot run, 127 if it is not found.
 
 This build serves:{}
 )",
-             list_routes());
+             list_mpis());
 }
 
 void set_path(const char* name, const std::string& first, const std::string& second) {
@@ -127,45 +127,45 @@ std::optional<fs::path> linked_mpi(const fs::path& program) {
 }
 
 template <class Fits>
-const Route& route_for(const std::string& mpi, const Fits& fits) {
-  const auto route = std::ranges::find_if(routes, fits);
-  if (route != routes.end()) return *route;
+const HostMpi& mpi_for(const std::string& mpi, const Fits& fits) {
+  const auto found = std::ranges::find_if(mpis, fits);
+  if (found != mpis.end()) return *found;
   throw Failure(
       fmt::format("no route for {}. This UCG was built for:{}\nBuild one for another MPI "
                   "with 'meson setup build -Dmpi=PREFIX'.",
-                  mpi, list_routes()));
+                  mpi, list_mpis()));
 }
 
-const Route& choose_route(const fs::path& program, std::string_view asked) {
+const HostMpi& choose_mpi(const fs::path& program, std::string_view asked) {
   if (!asked.empty()) {
-    return route_for(fmt::format("--mpi {}", asked),
-                     [&](const Route& route) { return route.name == asked; });
+    return mpi_for(fmt::format("--mpi {}", asked),
+                   [&](const HostMpi& mpi) { return mpi.name == asked; });
   }
   if (const std::optional<fs::path> library = linked_mpi(program)) {
-    return route_for(fmt::format("{}, which {} uses", library->string(), program.string()),
-                     [&](const Route& route) {
-                       std::error_code absent;
-                       return fs::equivalent(route.library, *library, absent);
-                     });
+    return mpi_for(fmt::format("{}, which {} uses", library->string(), program.string()),
+                   [&](const HostMpi& mpi) {
+                     std::error_code absent;
+                     return fs::equivalent(mpi.library, *library, absent);
+                   });
   }
   const std::string_view launcher = ucg::mpi::launching_mpi();
-  if (launcher.empty()) return routes.front();
+  if (launcher.empty()) return mpis.front();
   if (launcher == "mpich")  // Its launcher serves other versions too.
-    return route_for("this launcher's MPI, mpich",
-                     [&](const Route& route) { return route.name == launcher; });
+    return mpi_for("this launcher's MPI, mpich",
+                   [&](const HostMpi& mpi) { return mpi.name == launcher; });
   const std::string told = from_environment("OMPI_VERSION");  // from version 5 on
   const std::string major = told.empty() ? "4" : told.substr(0, told.find('.'));
-  return route_for("this launcher's MPI, openmpi " + major, [&](const Route& route) {
-    return route.name == launcher && route.major_version == major;
+  return mpi_for("this launcher's MPI, openmpi " + major, [&](const HostMpi& mpi) {
+    return mpi.name == launcher && mpi.major_version == major;
   });
 }
 
-void add_component(const Route& route, const fs::path& adapter) {
+void add_component(const HostMpi& mpi, const fs::path& adapter) {
   // The variable replaces the default, without which Open MPI finds none of its own components.
   std::string others = from_environment("OMPI_MCA_mca_base_component_path");
   if (others.empty()) others = from_environment("OMPI_MCA_mca_component_path");
   if (others.empty())
-    others = fmt::format("{}:{}/.openmpi/components", route.components, from_environment("HOME"));
+    others = fmt::format("{}:{}/.openmpi/components", mpi.components, from_environment("HOME"));
   unsetenv("OMPI_MCA_mca_component_path");
   set_path("OMPI_MCA_mca_base_component_path", adapter.parent_path(), others);
 
@@ -185,17 +185,17 @@ void add_preload(fs::path adapter) {
 
 [[noreturn]] void run(char** command, std::string_view asked, const std::string& folders) {
   const fs::path program = find_program(command[0], folders);
-  const Route& route = choose_route(program, asked);
+  const HostMpi& mpi = choose_mpi(program, asked);
   const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  const fs::path adapter = (bin / UCG_BIN_TO_LIB / route.adapter).lexically_normal();
+  const fs::path adapter = (bin / UCG_BIN_TO_LIB / mpi.adapter).lexically_normal();
   if (!fs::exists(adapter))
     throw Failure(fmt::format("{} is missing; run the installed ucg_run", adapter.string()));
   if (adapter.native().find(':') != std::string::npos)
     throw Failure(fmt::format("cannot load {}: the path holds a colon", adapter.string()));
-  if (route.components.empty())
+  if (mpi.components.empty())
     add_preload(adapter);
   else
-    add_component(route, adapter);
+    add_component(mpi, adapter);
 
   execvp(program.c_str(), command);
   const int error = errno;
@@ -214,7 +214,7 @@ void obey(char** words) {
       return;
     }
     if (word == "--version") {
-      fmt::print("ucg_run {}, for:{}\n", UCG_VERSION, list_routes());
+      fmt::print("ucg_run {}, for:{}\n", UCG_VERSION, list_mpis());
       return;
     }
     if (word == "--") {

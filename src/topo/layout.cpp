@@ -60,13 +60,13 @@ Partition::Partition(std::span<const std::uint64_t> labels)
   consecutive_ = std::ranges::is_sorted(members_);
 }
 
-Layout::Layout(std::span<const Place> places, std::uint32_t crowding, Fabric fabric)
+Layout::Layout(std::span<const Place> places, std::uint32_t oversubscription, Fabric fabric)
     : size_(static_cast<Rank>(places.size())),
       nodes_(by_node(places)),
       sockets_(subdivide(nodes_, places, &Place::socket)),
       all_bound_(std::ranges::none_of(
           places, [](const Place& place) { return place.socket == Place::unbound; })),
-      crowding_(crowding),
+      oversubscription_(oversubscription),
       fabric_(fabric) {
   for (const auto label : {&Place::socket, &Place::numa, &Place::cache}) {
     const Partition& coarser = tiers_.empty() ? nodes_ : tiers_.front();

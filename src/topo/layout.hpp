@@ -62,8 +62,8 @@ enum class Fabric : std::uint8_t { rdma, tcp };
 
 class Layout {
  public:
-  // `crowding`: how many ranks take turns on one CPU, on the machine where that is most.
-  explicit Layout(std::span<const Place> places, std::uint32_t crowding = 1,
+  // `oversubscription`: how many ranks take turns on one CPU, on the machine where that is most.
+  explicit Layout(std::span<const Place> places, std::uint32_t oversubscription = 1,
                   Fabric fabric = Fabric::rdma);
 
   Rank size() const { return size_; }
@@ -74,7 +74,7 @@ class Layout {
   // further. Each unit lies within one of the next.
   std::span<const Partition> tiers() const { return tiers_; }
   bool all_bound() const { return all_bound_; }
-  std::uint32_t crowding() const { return crowding_; }
+  std::uint32_t oversubscription() const { return oversubscription_; }
   Fabric fabric() const { return fabric_; }
 
  private:
@@ -82,7 +82,7 @@ class Layout {
   Partition nodes_, sockets_;
   std::vector<Partition> tiers_;
   bool all_bound_;
-  std::uint32_t crowding_;
+  std::uint32_t oversubscription_;
   Fabric fabric_;
 };
 

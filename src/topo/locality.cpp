@@ -81,7 +81,7 @@ std::uint64_t fingerprint(const Parts&... parts) {
   return std::hash<std::string>()((fmt::format("{}/", parts) + ...));
 }
 
-void identify_host(Whereabouts& here) {
+void identify_host(Locality& here) {
   utsname system{};
   uname(&system);
   std::string boot = system.nodename;  // in case the kernel's own id is hidden
@@ -90,7 +90,7 @@ void identify_host(Whereabouts& here) {
   here.host = fingerprint(boot, std::string(system.nodename), inode_of("/proc/self/ns/ipc"));
 }
 
-void measure_allowance(hwloc_const_cpuset_t allowed, Whereabouts& here) {
+void measure_allowance(hwloc_const_cpuset_t allowed, Locality& here) {
   // A synthetic topology may claim more CPUs than there are.
   const long online = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
   here.machine_cpus = std::clamp<long>(hwloc_bitmap_weight(allowed), 1, online);
@@ -103,10 +103,10 @@ void measure_allowance(hwloc_const_cpuset_t allowed, Whereabouts& here) {
 
 }  // namespace
 
-Whereabouts detect_whereabouts() {
+Locality detect_locality() {
   const Topology topology = load_topology();
   const CpuSet binding = read_binding(topology.get());
-  Whereabouts here;
+  Locality here;
   identify_host(here);
   measure_allowance(hwloc_topology_get_allowed_cpuset(topology.get()), here);
   here.socket = socket_holding(topology.get(), binding.get());
@@ -122,20 +122,20 @@ Whereabouts detect_whereabouts() {
   return here;
 }
 
-Fabric fabric_of(std::span<const Whereabouts> processes) {
-  return std::ranges::all_of(processes, &Whereabouts::has_rdma) ? Fabric::rdma : Fabric::tcp;
+Fabric fabric_of(std::span<const Locality> processes) {
+  return std::ranges::all_of(processes, &Locality::has_rdma) ? Fabric::rdma : Fabric::tcp;
 }
 
-std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one) {
+std::uint64_t cache_share(std::span<const Locality> processes, const Locality& one) {
   constexpr std::uint64_t usual_share = 2U << 20U;
   if (one.cache == Place::unbound) return usual_share;
-  const auto sharers = std::ranges::count_if(processes, [&one](const Whereabouts& other) {
+  const auto sharers = std::ranges::count_if(processes, [&one](const Locality& other) {
     return other.machine == one.machine && other.cache == one.cache;
   });
   return one.cache_bytes / std::max<std::uint64_t>(sharers, 1);
 }
 
-std::uint32_t crowding(std::span<const Whereabouts> processes) {
+std::uint32_t oversubscription(std::span<const Locality> processes) {
   // A process competes with those that draw on its allowance, and with those bound as it is.
   using Cpus = std::tuple<std::uint64_t, std::uint64_t, std::uint32_t>;  // machine, which, how many
   std::map<Cpus, std::uint32_t> in_pool;
@@ -144,7 +144,7 @@ std::uint32_t crowding(std::span<const Whereabouts> processes) {
     return 1 + (users - 1) / std::max(cpus, 1U);
   };
   std::uint32_t most = 1;
-  for (const Whereabouts& p : processes) {
+  for (const Locality& p : processes) {
     most = std::max({most, turns(++in_pool[{p.machine, p.pool, p.machine_cpus}], p.machine_cpus),
                      turns(++in_binding[{p.machine, p.first_cpu, p.bound_cpus}], p.bound_cpus)});
   }

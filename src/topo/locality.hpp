@@ -9,7 +9,7 @@
 namespace ucg {
 
 // Plain bytes: members send these to each other.
-struct Whereabouts {
+struct Locality {
   std::uint64_t host = 0;     // equal where memory can be shared: kernel, host name, IPC namespace
   std::uint64_t machine = 0;  // equal where CPUs are shared: containers on one kernel
   std::uint64_t pool = 0;     // equal where `machine_cpus` is one allowance: cpuset and quota
@@ -26,15 +26,15 @@ struct Whereabouts {
 };
 
 // Throws std::runtime_error if hwloc cannot read the machine.
-Whereabouts detect_whereabouts();
+Locality detect_locality();
 
 // How many of these processes take turns on one CPU, rounded up, on the machine where that is most.
-std::uint32_t crowding(std::span<const Whereabouts> processes);
+std::uint32_t oversubscription(std::span<const Locality> processes);
 
 // RDMA only if all of these processes have it.
-Fabric fabric_of(std::span<const Whereabouts> processes);
+Fabric fabric_of(std::span<const Locality> processes);
 
 // The bytes of the last-level cache that fall to one of these processes.
-std::uint64_t cache_share(std::span<const Whereabouts> processes, const Whereabouts& one);
+std::uint64_t cache_share(std::span<const Locality> processes, const Locality& one);
 
 }  // namespace ucg

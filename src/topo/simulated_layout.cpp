@@ -18,7 +18,7 @@ namespace {
       cause));
 }
 
-[[noreturn]] void refuse_size() { refuse(fmt::format("more than {} ranks", max_pretend_ranks)); }
+[[noreturn]] void refuse_size() { refuse(fmt::format("more than {} ranks", max_simulated_ranks)); }
 
 std::string_view trimmed(std::string_view text) {
   const auto blank = [](unsigned char c) { return std::isspace(c) != 0; };
@@ -51,7 +51,7 @@ std::vector<Place> parse_grid(std::string_view text) {
   const std::uint64_t nodes = parse_number(factors[0], "the node count", 1);
   const std::int32_t sockets = parse_number(factors[1], "the socket count", 1);
   const std::uint64_t ranks = parse_number(factors[2], "the rank count", 1);
-  if (nodes * sockets > max_pretend_ranks / ranks) refuse_size();
+  if (nodes * sockets > max_simulated_ranks / ranks) refuse_size();
 
   std::vector<Place> places;
   places.reserve(nodes * sockets * ranks);
@@ -69,7 +69,7 @@ Place parse_place(std::string_view text) {
 }
 
 std::vector<Place> parse_list(std::string_view text) {
-  if (std::ranges::count(text, ',') >= max_pretend_ranks) refuse_size();
+  if (std::ranges::count(text, ',') >= max_simulated_ranks) refuse_size();
   std::vector<Place> places;
   for (const std::string_view entry : split(text, ",")) places.push_back(parse_place(entry));
   return places;

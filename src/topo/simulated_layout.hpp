@@ -1,4 +1,4 @@
-// The pretend placement of UCX_BUILTIN_LAYOUT.
+// The simulated placement of UCX_BUILTIN_LAYOUT.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@
 
 namespace ucg {
 
-inline constexpr Rank max_pretend_ranks = 1U << 22U;
+inline constexpr Rank max_simulated_ranks = 1U << 22U;
 
 // Reads "2x2x4" (nodes x sockets x ranks a socket) or "0.0,0.1,1.*" (node.socket; * is unbound).
 // Throws std::invalid_argument with the cause and the accepted forms; the caller names the source.

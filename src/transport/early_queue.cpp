@@ -61,7 +61,7 @@ EarlyFragment* EarlyQueue::front(Tag tag) {
 
 std::optional<Tag> EarlyQueue::tag_of_group(Tag group) const {
   for (const auto& [tag, queue] : queues_)
-    if (tag - group < lane_limit) return tag;
+    if (tag - group < stream_limit) return tag;
   return std::nullopt;
 }
 

@@ -5,17 +5,17 @@
 
 namespace ucg {
 
-// A group's id plus the number of one of its lanes. Ids are random, and so lie far apart.
+// A group's id plus the number of one of its streams. Ids are random, and so lie far apart.
 using Tag = std::uint64_t;
 
-inline constexpr std::uint32_t lane_limit = 1U << 24U;
+inline constexpr std::uint32_t stream_limit = 1U << 24U;
 inline constexpr std::uint64_t message_bytes_limit = std::uint64_t{1} << 56U;
 
 struct Header {
   Tag tag = 0;
   // The size of the sender's whole call, or of the message where only its two ends know that.
   std::uint64_t bytes = 0;
-  std::uint32_t call = 0;       // on the lane; wraps around
+  std::uint32_t call = 0;       // on the stream; wraps around
   std::uint32_t signature = 0;  // a hash of all else that shapes the schedule
   std::uint8_t segment = 0;     // wraps around
 

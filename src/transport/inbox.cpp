@@ -27,9 +27,10 @@ void Inbox::accept(Packet& packet) {
     const std::span<const std::byte> payload = packet.content.view().data;
     std::copy_n(payload.begin(), std::min(payload.size(), control.payload.size()),
                 control.payload.begin());
-    if (header.kind == Kind::greeting) greeting = control.payload;
-    if (header.kind == Kind::notice || header.kind == Kind::goodbye) controls_.push_back(control);
-    said_goodbye |= header.kind == Kind::goodbye;
+    if (header.kind == Kind::handshake) handshake = control.payload;
+    if (header.kind == Kind::notice || header.kind == Kind::disconnect)
+      controls_.push_back(control);
+    has_disconnected |= header.kind == Kind::disconnect;
   }
   credit = header.credit;
   acknowledged = header.received;

@@ -25,19 +25,19 @@ struct Control {
 
 class Inbox {
  public:
-  // Notices and goodbyes go to `controls`.
+  // Notices and disconnects go to `controls`.
   Inbox(EarlyMemory& memory, std::deque<Control>& controls)
       : fragments(memory), memory_(memory), controls_(controls), ahead_(&memory) {}
 
   void add(const PacketHeader& header, std::span<const std::byte> data, Offer offer);
 
   EarlyQueue fragments;
-  std::optional<Control::Payload> greeting;
+  std::optional<Control::Payload> handshake;
   std::uint64_t credit = 0;        // the most that the peer has granted
   std::uint32_t received = 0;      // packets, with no gap
   std::uint32_t acknowledged = 0;  // of our packets
   bool wants_credit = false;
-  bool said_goodbye = false;
+  bool has_disconnected = false;
 
  private:
   struct Packet {

@@ -16,7 +16,7 @@ using Kind = PacketHeader::Kind;
 
 // Containers and kernel policy can let one of two neighbours reach the other and not the reverse,
 // so each tries for real and tells the other what worked.
-struct Greeting {
+struct Handshake {
   std::int32_t ring = -1;  // in the sender's arena; -1 if the sender cannot use a channel
   std::int32_t reads_your_memory = 0;
 };
@@ -24,13 +24,13 @@ struct Greeting {
 }  // namespace
 
 struct Link::Connection {
-  Connection(Network& network, const Contact& peer, Watch its_watch)
-      : contact(peer),
+  Connection(Network& network, const PeerAddress& peer, Watch its_watch)
+      : address(peer),
         watch(its_watch),
         inbox(network.inbox_of(peer.header.id)),
         credits(network.credit_pool()) {}
 
-  Contact contact;
+  PeerAddress address;
   Watch watch;
   Inbox& inbox;
   Credits credits;
@@ -38,16 +38,16 @@ struct Link::Connection {
   std::unique_ptr<Endpoint> other;  // if UCP is not the transport
   std::optional<Attachment> attachment;
   std::optional<Channel> channel;
-  bool greeted = false, said_goodbye = false;
-  Greeting ours, theirs;
+  bool sent_handshake = false, has_disconnected = false;
+  Handshake ours, theirs;
   std::uint32_t sent = 0;
   std::optional<std::uint32_t> latest_data;  // its number
   Transfer control, ping;                    // the latest of each
 };
 
-Link::Link(Network& network, std::span<const std::byte> packed_contact, Distance distance)
+Link::Link(Network& network, std::span<const std::byte> packed_address, Distance distance)
     : network_(network),
-      packed_contact_(packed_contact.begin(), packed_contact.end()),
+      packed_address_(packed_address.begin(), packed_address.end()),
       distance_(distance) {
   if (distance_ != Distance::same_node) ++network_.credit_pool().peers;
 }
@@ -58,20 +58,20 @@ Link::~Link() {
 
 Link::Connection& Link::connection() {
   if (!connection_) {
-    const Contact contact = Contact::unpack(packed_contact_);
-    connection_ = std::make_unique<Connection>(network_, contact, watch_for(contact.header));
+    const PeerAddress address = PeerAddress::unpack(packed_address_);
+    connection_ = std::make_unique<Connection>(network_, address, watch_for(address.header));
   }
   return *connection_;
 }
 
-Link::Watch Link::watch_for(const Contact::Header& peer) const {
+Link::Watch Link::watch_for(const PeerAddress::Header& peer) const {
   if (!network_.detects_failures() || peer.detects_failures == 0) return Watch::none;
-  return sees_beacon_of(peer) ? Watch::beacon : Watch::connection;
+  return sees_socket_of(peer) ? Watch::liveness_socket : Watch::connection;
 }
 
-bool Link::sees_beacon_of(const Contact::Header& peer) const {
-  return distance_ != Distance::other_machine && peer.beacon_scope != 0 &&
-         peer.beacon_scope == network_.beacon_scope();
+bool Link::sees_socket_of(const PeerAddress::Header& peer) const {
+  return distance_ != Distance::other_machine && peer.socket_scope != 0 &&
+         peer.socket_scope == network_.socket_scope();
 }
 
 UcpEndpoint& Link::ucp_endpoint() {
@@ -79,8 +79,8 @@ UcpEndpoint& Link::ucp_endpoint() {
   if (it.ucp) return *it.ucp;
   // UCP's shared memory fails to connect to a process whose pid it cannot see.
   const bool is_hidden = distance_ != Distance::other_machine &&
-                         it.contact.header.pid_namespace != namespace_id("pid");
-  return it.ucp.emplace(network_.worker(), it.contact.worker_address,
+                         it.address.header.pid_namespace != namespace_id("pid");
+  return it.ucp.emplace(network_.worker(), it.address.worker_address,
                         it.watch == Watch::connection || is_hidden);
 }
 
@@ -90,7 +90,7 @@ Endpoint& Link::endpoint() {
   LoadedTransport* transport = network_.transport();
   if (transport == nullptr || channel_ != nullptr || (distance_ == Distance::same_node && !open_))
     return ucp_endpoint();
-  if (!it.other) it.other = transport->connect(it.contact.transport_address);
+  if (!it.other) it.other = transport->connect(it.address.transport_address);
   return *it.other;
 }
 
@@ -109,7 +109,7 @@ auto Link::unless_lost(Step step) -> decltype(step()) {
 bool Link::open() {
   if (open_) return true;
   if (distance_ == Distance::same_node) {
-    if (!exchange_greetings()) return false;
+    if (!exchange_handshakes()) return false;
     agree();
   }
   connection();
@@ -118,34 +118,34 @@ bool Link::open() {
 }
 
 bool Link::connect() {
-  return open() && (distance_ == Distance::same_node || exchange_greetings());
+  return open() && (distance_ == Distance::same_node || exchange_handshakes());
 }
 
 bool Link::will_open() const {
-  return distance_ != Distance::same_node || (connection_ && connection_->inbox.greeting);
+  return distance_ != Distance::same_node || (connection_ && connection_->inbox.handshake);
 }
 
-bool Link::exchange_greetings() {
+bool Link::exchange_handshakes() {
   return unless_lost([this] {
     Connection& it = connection();
-    if (!it.greeted && peer_is_lost()) return false;
-    if (!it.greeted) greet();
-    if (it.inbox.greeting && is_flushed()) return true;
+    if (!it.sent_handshake && peer_is_lost()) return false;
+    if (!it.sent_handshake) send_handshake();
+    if (it.inbox.handshake && is_flushed()) return true;
     network_.poll_all();
-    if (!network_.detects_failures() && !it.inbox.greeting && endpoint().broken)
+    if (!network_.detects_failures() && !it.inbox.handshake && endpoint().broken)
       throw Error(UCS_ERR_CONNECTION_RESET, "cannot connect to a peer");
-    return it.inbox.greeting && is_flushed();
+    return it.inbox.handshake && is_flushed();
   });
 }
 
-void Link::greet() {
+void Link::send_handshake() {
   Connection& it = *connection_;
-  const Contact::Header& peer = it.contact.header;
+  const PeerAddress::Header& peer = it.address.header;
   Arena* arena = network_.arena();
-  if (distance_ == Distance::same_node && arena != nullptr && !it.contact.arena_key.empty() &&
+  if (distance_ == Distance::same_node && arena != nullptr && !it.address.arena_key.empty() &&
       it.ours.ring < 0) {
     const FloatingPointGuard guard;
-    if (it.attachment.emplace(ucp_endpoint(), it.contact.arena_key, peer.arena_address).memory()) {
+    if (it.attachment.emplace(ucp_endpoint(), it.address.arena_key, peer.arena_address).memory()) {
       if (const Ring* ring = arena->take_ring())
         it.ours.ring = static_cast<std::int32_t>(ring - arena->memory().rings.data());
     }
@@ -156,14 +156,14 @@ void Link::greet() {
       it.ours.ring >= 0 && network_.single_copy() &&
       read_peer_memory(peer.id_address, std::as_writable_bytes(std::span(&seen, 1))) &&
       seen == peer.id;
-  it.control = send({.kind = Kind::greeting}, std::as_bytes(std::span(&it.ours, 1)), false, true);
-  it.greeted = true;
+  it.control = send({.kind = Kind::handshake}, std::as_bytes(std::span(&it.ours, 1)), false, true);
+  it.sent_handshake = true;
 }
 
 void Link::agree() {
   Connection& it = *connection_;
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the greetings have been exchanged
-  std::memcpy(static_cast<void*>(&it.theirs), it.inbox.greeting->data(), sizeof it.theirs);
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the handshakes have been exchanged
+  std::memcpy(static_cast<void*>(&it.theirs), it.inbox.handshake->data(), sizeof it.theirs);
   if (it.ours.ring < 0 || it.theirs.ring < 0 || !it.attachment) return;
   const ArenaMemory& peer = *it.attachment->memory();
   Arena& arena = *network_.arena();
@@ -179,7 +179,7 @@ Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool o
   Connection& it = connection();
   Endpoint& to = endpoint();
   header.sender = network_.id();
-  header.receiver = it.contact.header.id;
+  header.receiver = it.address.header.id;
   header.credit = it.credits.grant();
   header.number = it.sent;
   header.received = it.inbox.received;
@@ -193,7 +193,7 @@ Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool o
 
 void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   Connection& it = connection();
-  if (it.said_goodbye || (it.inbox.said_goodbye && kind != Kind::goodbye)) return;
+  if (it.has_disconnected || (it.inbox.has_disconnected && kind != Kind::disconnect)) return;
   // Credits are frequent, and it takes system calls to see whether a peer has left.
   if ((kind != Kind::credit || it.sent == 0) && peer_has_left()) return;
   try {
@@ -215,11 +215,12 @@ bool Link::is_flushed() {
 }
 
 bool Link::peer_has_left() {
-  const Contact::Header peer = Contact::unpack(packed_contact_).header;
-  if (lost_ || (sees_beacon_of(peer) && Beacon::is_out(peer.beacon))) return true;
+  const PeerAddress::Header peer = PeerAddress::unpack(packed_address_).header;
+  if (lost_ || (sees_socket_of(peer) && LivenessSocket::is_closed(peer.liveness_socket)))
+    return true;
   const Connection* it = connection_.get();
   return it != nullptr && ((it->ucp && it->ucp->broken) || (it->other && it->other->broken) ||
-                           (it->inbox.said_goodbye && it->said_goodbye && is_flushed()));
+                           (it->inbox.has_disconnected && it->has_disconnected && is_flushed()));
 }
 
 bool Link::peer_is_lost() {
@@ -228,24 +229,24 @@ bool Link::peer_is_lost() {
   return lost_;
 }
 
-void Link::say_goodbye() {
+void Link::disconnect() {
   Connection& it = connection();
   if (channel_ != nullptr || (it.sent == 0 && it.inbox.received == 0)) return;
-  send_control(Kind::goodbye, {});
-  it.said_goodbye = true;
+  send_control(Kind::disconnect, {});
+  it.has_disconnected = true;
 }
 
-Link::Parting Link::parting() {
+Link::DisconnectState Link::disconnect_state() {
   const Connection* it = connection_.get();
   // Another context of this process cannot answer while its thread waits here.
   if (it == nullptr ||
-      (distance_ != Distance::other_machine && it->contact.header.pid == getpid() &&
-       it->contact.header.pid_namespace == namespace_id("pid")))
-    return Parting::done;
-  if ((!it->said_goodbye && is_flushed()) || peer_has_left()) return Parting::done;
-  const bool acknowledged = !it->latest_data || it->inbox.said_goodbye ||
+      (distance_ != Distance::other_machine && it->address.header.pid == getpid() &&
+       it->address.header.pid_namespace == namespace_id("pid")))
+    return DisconnectState::done;
+  if ((!it->has_disconnected && is_flushed()) || peer_has_left()) return DisconnectState::done;
+  const bool acknowledged = !it->latest_data || it->inbox.has_disconnected ||
                             is_before(*it->latest_data, it->inbox.acknowledged);
-  return acknowledged ? Parting::unanswered : Parting::data_unacknowledged;
+  return acknowledged ? DisconnectState::unanswered : DisconnectState::data_unacknowledged;
 }
 
 void Link::close_guarded_endpoint() {
@@ -268,7 +269,7 @@ void Link::release() {
     if (it.ucp) it.ucp->close();
     connection_.reset();
   }
-  network_.drop_inbox(Contact::unpack(packed_contact_).header.id);
+  network_.drop_inbox(PeerAddress::unpack(packed_address_).header.id);
 }
 
 void Link::discard_group(Tag group) {
@@ -341,7 +342,7 @@ bool Link::peer_may_read_our_buffers() const {
 }
 
 bool Link::read_peer_memory(std::uint64_t address, std::span<std::byte> into) const {
-  return read_process(connection_->contact.header.pid, address, into);
+  return read_process(connection_->address.header.pid, address, into);
 }
 
 }  // namespace ucg

@@ -19,11 +19,11 @@ enum class Distance : std::uint8_t {
   other_machine
 };
 
-// Costs no more than the peer's contact until it is used.
+// Costs no more than the peer's address until it is used.
 class Link {
  public:
   // The two ends must agree on the distance.
-  Link(Network& network, std::span<const std::byte> packed_contact, Distance distance);
+  Link(Network& network, std::span<const std::byte> packed_address, Distance distance);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
   ~Link();
@@ -50,10 +50,10 @@ class Link {
   // Whether the peer's context is known to be gone.
   bool peer_has_left();
 
-  // Ends the traffic on the transport, if there was any. A peer answers with its own goodbye.
-  void say_goodbye();
-  enum class Parting : std::uint8_t { done, unanswered, data_unacknowledged };
-  Parting parting();
+  // Ends the traffic on the transport, if there was any. A peer answers with its own disconnect.
+  void disconnect();
+  enum class DisconnectState : std::uint8_t { done, unanswered, data_unacknowledged };
+  DisconnectState disconnect_state();
   // Before the worker goes. It can close the other endpoints itself.
   void close_guarded_endpoint();
   // For a peer that has left: frees all that was held for it.
@@ -86,16 +86,16 @@ class Link {
 
  private:
   // How the two ends learn of each other's death.
-  enum class Watch : std::uint8_t { none, beacon, connection };
+  enum class Watch : std::uint8_t { none, liveness_socket, connection };
   struct Connection;
 
   Connection& connection();
-  Watch watch_for(const Contact::Header& peer) const;
-  bool sees_beacon_of(const Contact::Header& peer) const;
+  Watch watch_for(const PeerAddress::Header& peer) const;
+  bool sees_socket_of(const PeerAddress::Header& peer) const;
   UcpEndpoint& ucp_endpoint();
   Endpoint& endpoint();
-  bool exchange_greetings();
-  void greet();
+  bool exchange_handshakes();
+  void send_handshake();
   void agree();
   Transfer send(PacketHeader header, std::span<const std::byte> data, bool offers, bool staged);
   void send_control(PacketHeader::Kind kind, std::span<const std::byte> payload);
@@ -106,7 +106,7 @@ class Link {
 
   Network& network_;
   Channel* channel_ = nullptr;
-  std::vector<std::byte> packed_contact_;
+  std::vector<std::byte> packed_address_;
   std::unique_ptr<Connection> connection_;
   Distance distance_;
   bool open_ = false, lost_ = false;

@@ -11,7 +11,7 @@
 
 namespace ucg {
 
-Beacon::Beacon(std::uint64_t name)
+LivenessSocket::LivenessSocket(std::uint64_t name)
     : name_(name), socket_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "ucg-%" PRIx64, name);
@@ -20,7 +20,7 @@ Beacon::Beacon(std::uint64_t name)
     scope_ = namespace_id("net");
 }
 
-Beacon::~Beacon() {
+LivenessSocket::~LivenessSocket() {
   if (socket_ >= 0) close(socket_);
 }
 

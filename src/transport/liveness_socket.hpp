@@ -10,19 +10,19 @@
 
 namespace ucg {
 
-class Beacon {
+class LivenessSocket {
  public:
   // Any user can see the name, so it has nothing to do with the process's id.
-  explicit Beacon(std::uint64_t name = random_id());
-  Beacon(const Beacon&) = delete;
-  Beacon& operator=(const Beacon&) = delete;
-  ~Beacon();
+  explicit LivenessSocket(std::uint64_t name = random_id());
+  LivenessSocket(const LivenessSocket&) = delete;
+  LivenessSocket& operator=(const LivenessSocket&) = delete;
+  ~LivenessSocket();
 
   std::uint64_t name() const { return name_; }
-  // Equal for the beacons of a machine that can see each other; 0 if this one could not be lit.
+  // Equal for the sockets of a machine that can see each other; 0 if this one could not be bound.
   std::uint64_t scope() const { return scope_; }
   // False also if there is no telling.
-  static bool is_out(std::uint64_t name) { return Beacon(name).scope_ != 0; }
+  static bool is_closed(std::uint64_t name) { return LivenessSocket(name).scope_ != 0; }
 
  private:
   std::uint64_t name_;

@@ -11,7 +11,7 @@
 
 namespace ucg {
 
-Contact Contact::unpack(std::span<const std::byte> packed) {
+PeerAddress PeerAddress::unpack(std::span<const std::byte> packed) {
   const auto take = [&packed](std::size_t bytes) {
     return std::exchange(packed, packed.subspan(bytes)).first(bytes);
   };
@@ -35,17 +35,17 @@ Network::Network(ProcessId id, const Options& options)
   }
 }
 
-std::vector<std::byte> Network::packed_contact() const {
+std::vector<std::byte> Network::packed_address() const {
   using Bytes = std::vector<std::byte>;
   const Bytes worker_address = worker_.address();
   const Bytes transport_address = transport_ ? transport_->address() : Bytes{};
   const Bytes key = arena_ ? arena_->key() : Bytes{};
-  const Contact::Header header{
+  const PeerAddress::Header header{
       .id = id_,
       .id_address = reinterpret_cast<std::uintptr_t>(&id_),
       .arena_address = arena_ ? reinterpret_cast<std::uintptr_t>(&arena_->memory()) : 0,
-      .beacon = beacon_.name(),
-      .beacon_scope = beacon_scope(),
+      .liveness_socket = liveness_socket_.name(),
+      .socket_scope = socket_scope(),
       .pid_namespace = namespace_id("pid"),
       .pid = getpid(),
       .detects_failures = detects_failures(),

@@ -21,18 +21,18 @@
 namespace ucg {
 
 // All that a peer needs in order to reach a process. The spans point into the packed form.
-struct Contact {
+struct PeerAddress {
   struct Header {
     ProcessId id;
     std::uint64_t id_address;  // where the process keeps `id`: a safe thing to try a single copy on
     std::uint64_t arena_address;
-    std::uint64_t beacon, beacon_scope, pid_namespace;
+    std::uint64_t liveness_socket, socket_scope, pid_namespace;
     std::int32_t pid;
     std::uint32_t detects_failures;
     std::uint32_t worker_address_bytes, transport_address_bytes;
   };
 
-  static Contact unpack(std::span<const std::byte> packed);
+  static PeerAddress unpack(std::span<const std::byte> packed);
 
   Header header;
   std::span<const std::byte> worker_address;
@@ -56,13 +56,13 @@ class Network final : private PacketHandler {
   Network& operator=(const Network&) = delete;
 
   ProcessId id() const { return id_; }
-  std::vector<std::byte> packed_contact() const;
+  std::vector<std::byte> packed_address() const;
   bool has_rdma() const { return transport_ ? transport_->has_rdma() : worker_.has_rdma(); }
   bool single_copy() const { return single_copy_; }
   // The settings ask for it, but the host had none left.
   bool lacks_shared_memory() const { return lacks_shared_memory_; }
   bool detects_failures() const { return detects_failures_; }
-  std::uint64_t beacon_scope() const { return beacon_.scope(); }
+  std::uint64_t socket_scope() const { return liveness_socket_.scope(); }
 
   Worker& worker() { return worker_; }
   // Null if UCP is the transport.
@@ -71,10 +71,10 @@ class Network final : private PacketHandler {
   Staging& staging() { return staging_; }
   CreditPool& credit_pool() { return credit_pool_; }
 
-  // A peer's packets may come before this process has met it.
+  // A peer's packets may come before this process has its address.
   Inbox& inbox_of(ProcessId peer);
   void drop_inbox(ProcessId peer) { inboxes_.erase(peer); }
-  // The oldest notice or goodbye.
+  // The oldest notice or disconnect.
   std::optional<Control> take_control();
   bool has_early_data() {
     return early_memory_.in_use() > 0 || (arena_ && arena_->early_memory().in_use() > 0);
@@ -114,7 +114,7 @@ class Network final : private PacketHandler {
   ProcessId id_;
   bool single_copy_, detects_failures_;
   bool lacks_shared_memory_ = false, lost_a_packet_ = false;
-  Beacon beacon_;  // goes out last
+  LivenessSocket liveness_socket_;  // goes out last
   Worker worker_;
   std::unique_ptr<LoadedTransport> transport_;
   std::optional<Arena> arena_;

@@ -18,9 +18,9 @@ struct PacketHeader {
     data,
     data_without_credit,  // a rendezvous that would have been eager
     credit,
-    greeting,
+    handshake,
     notice,
-    goodbye,
+    disconnect,
     ping,  // only tries the connection, and has no number
   };
 

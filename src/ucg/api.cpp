@@ -63,7 +63,7 @@ bool exists(ucg_collective_t collective) {
 const ucg::Worker* worker_of(Context& context) noexcept {
   try {
     const std::lock_guard lock(context);
-    return &context.directory().start_network().worker();
+    return &context.peers().start_network().worker();
   } catch (...) {
     return nullptr;
   }
@@ -107,8 +107,7 @@ void ucg_context_destroy(ucg_context_h context) {
 void ucg_context_write_report(ucg_context_h context) {
   Context& self = object(context);
   if (const std::unique_lock lock(self, std::try_to_lock); lock && self.report() != nullptr)
-    guarded(
-        [&] { self.report()->write(self.settings().report, self.directory().launcher_rank()); });
+    guarded([&] { self.report()->write(self.settings().report, self.peers().launcher_rank()); });
 }
 
 void ucg_context_allow_threads(ucg_context_h context) { object(context).allow_threads(); }

@@ -39,11 +39,11 @@ Context::Context(const ucg_context_params_t& params)
       settings_(read_settings()),
       detects_failures_(has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) ||
                         settings_.timeout.count() != 0),
-      directory_(settings_, detects_failures_) {
+      peers_(settings_, detects_failures_) {
   if (has(params, UCG_CONTEXT_PARAM_FIELD_LAUNCHER))
-    directory_.place_in_job(params.launcher_rank, params.launcher_size);
+    peers_.place_in_job(params.launcher_rank, params.launcher_size);
   if (has(params, UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE))
-    directory_.ranks_on_node = params.ranks_on_node;
+    peers_.ranks_on_node = params.ranks_on_node;
   if (has(params, UCG_CONTEXT_PARAM_FIELD_IDLE)) {
     idle_ = params.idle;
     idle_arg_ = params.idle_arg;
@@ -54,24 +54,24 @@ Context::Context(const ucg_context_params_t& params)
 void Context::close() {
   const auto is_hopeful = [](const Group* group) { return group->status() == UCS_INPROGRESS; };
   wait_until([&] { return running_.empty() && std::ranges::none_of(setting_up_, is_hopeful); });
-  say_goodbye();
-  directory_.close();
-  if (report_) report_->write(settings_.report, directory_.launcher_rank());
+  disconnect();
+  peers_.close();
+  if (report_) report_->write(settings_.report, peers_.launcher_rank());
 }
 
 // Closing a connection may drop what the peer has not read yet, so this waits for its answer.
-void Context::say_goodbye() {
+void Context::disconnect() {
   using namespace std::chrono_literals;
-  directory_.say_goodbye();
+  peers_.disconnect();
   const auto began = coarse_now();
   const std::chrono::nanoseconds timeout = settings_.timeout != 0s ? settings_.timeout : 10s;
   wait_until([&] {
     const auto now = coarse_now();
-    if (Network* network = directory_.network()) network->poll_all();
+    if (Network* network = peers_.network()) network->poll_all();
     failure_detector_.listen(now);
-    const Link::Parting parting = directory_.parting();
-    return parting == Link::Parting::done || now - began >= timeout ||
-           (parting == Link::Parting::unanswered && now - began >= 200ms);
+    const Link::DisconnectState disconnect_state = peers_.disconnect_state();
+    return disconnect_state == Link::DisconnectState::done || now - began >= timeout ||
+           (disconnect_state == Link::DisconnectState::unanswered && now - began >= 200ms);
   });
 }
 
@@ -79,7 +79,7 @@ Group& Context::create_group(const ucg_group_params_t& params) {
   make_room(setting_up_, setting_up_.size() + 1);
   Group& group = groups_.emplace_front(*this, params);
   group.position = groups_.begin();
-  if (!group.advance_setup()) {
+  if (!group.advance_bootstrap()) {
     ++group.users;
     setting_up_.push_back(&group);
     count_unfinished();
@@ -89,9 +89,9 @@ Group& Context::create_group(const ucg_group_params_t& params) {
 
 void Context::release(Group& group) {
   if (--group.users > 0) return;
-  std::erase(delegating_, &group);
+  std::erase(with_components_, &group);
   failure_detector_.retire(group);
-  if (Network* network = directory_.network(); network != nullptr && network->has_early_data())
+  if (Network* network = peers_.network(); network != nullptr && network->has_early_data())
     for (Rank rank = 0; rank < group.size(); ++rank)
       if (Link* link = group.link_to(rank)) link->discard_group(group.id());
   const bool may_leave_unused_peers = group.may_leave_unused_peers();
@@ -100,14 +100,15 @@ void Context::release(Group& group) {
 }
 
 void Context::release_unused_peers() {
-  std::unordered_set<const Roster*> rosters;
+  std::unordered_set<const MemberSet*> member_sets;
   std::unordered_set<ProcessId> needed;
   for (const Group& group : groups_)
-    if (const Roster* roster = group.roster(); roster != nullptr && rosters.insert(roster).second)
-      needed.insert(roster->processes.begin(), roster->processes.end());
-  rosters_.drop_unused();
+    if (const MemberSet* member_set = group.member_set();
+        member_set != nullptr && member_sets.insert(member_set).second)
+      needed.insert(member_set->processes.begin(), member_set->processes.end());
+  member_sets_.drop_unused();
   failure_detector_.forget_links();
-  directory_.release_all_but(needed);
+  peers_.release_all_but(needed);
 }
 
 Request& Context::take_request(Group& group) {
@@ -153,7 +154,7 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
 
 Request* Context::make_non_blocking(Group& group, const ucg_collective_params_t& params) {
   Request& request = make_request(group, params, UCG_FORM_NON_BLOCKING);
-  request.post(group.next_non_blocking_lane());
+  request.post(group.next_non_blocking_stream());
   if (!request.for_host()) return &request;
 
   // It takes its turn, and compares hints with members whose hints may differ.
@@ -164,12 +165,12 @@ Request* Context::make_non_blocking(Group& group, const ucg_collective_params_t&
 
 Request* Context::make_persistent(Group& group, const ucg_collective_params_t& params) {
   Request& request = make_request(group, params, UCG_FORM_PERSISTENT);
-  const std::optional<Lane> lane = group.new_persistent_lane();
-  if (request.for_host() || !lane) {
+  const std::optional<Stream> stream = group.new_persistent_stream();
+  if (request.for_host() || !stream) {
     leave_to_host(request);
     return nullptr;
   }
-  request.make_persistent(*lane);
+  request.make_persistent(*stream);
   return &request;
 }
 
@@ -185,15 +186,15 @@ void Context::leave_to_host(Request& request) {
 ucs_status_t Context::skip(Group& group, ucg_form_t form, ucs_status_t reason) noexcept {
   try {
     if (form == UCG_FORM_BLOCKING) return skip_blocking(group, reason);
-    std::optional<Lane> own_lane;
+    std::optional<Stream> own_stream;
     if (form == UCG_FORM_PERSISTENT) {
-      own_lane = group.new_persistent_lane();
-      if (!own_lane) return reason;
+      own_stream = group.new_persistent_stream();
+      if (!own_stream) return reason;
     }
     Request& request = take_request(group);
     request.prepare_to_skip(group, reason);
-    if (own_lane) request.make_persistent(*own_lane);
-    own_lane ? request.post() : request.post(group.next_non_blocking_lane());
+    if (own_stream) request.make_persistent(*own_stream);
+    own_stream ? request.post() : request.post(group.next_non_blocking_stream());
     start(request);
     free(request);
   } catch (...) {
@@ -205,17 +206,18 @@ ucs_status_t Context::skip(Group& group, ucg_form_t form, ucs_status_t reason) n
 std::optional<ucs_status_t> Context::answer(const Notice& query) {
   const CallId& call = query.call;
   const auto group = std::ranges::find(groups_, call.group, &Group::id);
-  if (group == groups_.end() || !group->has_given_out_lane(call.lane)) return std::nullopt;
-  const Lane* lane = group->shared_lane(call.lane);
-  if (lane == nullptr) {
+  if (group == groups_.end() || !group->has_given_out_stream(call.stream)) return std::nullopt;
+  const Stream* stream = group->shared_stream(call.stream);
+  if (stream == nullptr) {
     const auto owner = std::ranges::find_if(requests_, [&](const Request& request) {
-      return request.own_lane().number == call.lane && &request.group() == &*group;
+      return request.own_stream().number == call.stream && &request.group() == &*group;
     });
     if (owner == requests_.end()) return UCS_OK;
-    lane = &owner->own_lane();
+    stream = &owner->own_stream();
   }
-  if (call.turn < lane->ended) return call.turn == lane->failed_turn ? lane->failure : UCS_OK;
-  if (call.turn == lane->ended && lane->current != nullptr) return lane->current->answer(query);
+  if (call.turn < stream->ended) return call.turn == stream->failed_turn ? stream->failure : UCS_OK;
+  if (call.turn == stream->ended && stream->current != nullptr)
+    return stream->current->answer(query);
   return std::nullopt;
 }
 
@@ -258,9 +260,9 @@ void Context::recycle(Request& request) {
 
 void Context::progress() {
   if (std::exchange(progressing_, true)) return;
-  tend_peers();
+  progress_peers();
   advance_each(setting_up_, [this](Group& group) {
-    if (!group.advance_setup()) return false;
+    if (!group.advance_bootstrap()) return false;
     release(group);
     return true;
   });
@@ -273,14 +275,14 @@ void Context::progress() {
   count_unfinished();
 }
 
-void Context::tend_peers() noexcept {
+void Context::progress_peers() noexcept {
   try {
     // A request that uses the transport polls it. Without one, UCP may still owe a peer something.
-    Network* network = directory_.network();
+    Network* network = peers_.network();
     if (unfinished() == 0 && network != nullptr && network->transport_carries_data)
       network->poll_transport();
     failure_detector_.listen(coarse_now());
-    for (Group* group : delegating_) group->tend_delegations();
+    for (Group* group : with_components_) group->progress_components();
   } catch (...) {
     explain_current_exception();
   }
@@ -295,19 +297,19 @@ void Context::say_once(std::string_view message, bool speaker) {
   if (is_news(message) && speaker) say(message);
 }
 
-// Only failure detection keeps the transport out of an execution's memory. Without it, that memory
+// Only failure detection keeps the transport out of an task's memory. Without it, that memory
 // has to last, and so has the group with its plans.
-void Context::discard(std::unique_ptr<Execution> execution, Group& group) noexcept {
-  if (!execution || detects_failures_) return;
-  broken_executions_.push_back(std::move(execution));
+void Context::discard(std::unique_ptr<Task> task, Group& group) noexcept {
+  if (!task || detects_failures_) return;
+  broken_tasks_.push_back(std::move(task));
   ++group.users;
 }
 
-std::unique_ptr<Execution> Context::new_execution() {
-  ++executions_made_;
-  make_room(idle_executions_, executions_made_);
-  make_room(broken_executions_, executions_made_);
-  return builtin_component().make_execution();
+std::unique_ptr<Task> Context::new_task() {
+  ++tasks_made_;
+  make_room(idle_tasks_, tasks_made_);
+  make_room(broken_tasks_, tasks_made_);
+  return builtin_module().make_task();
 }
 
 }  // namespace ucg

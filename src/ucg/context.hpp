@@ -83,8 +83,8 @@ class Context {
   }
 
   const Settings& settings() const { return settings_; }
-  Directory& directory() { return directory_; }
-  Rosters& rosters() { return rosters_; }
+  PeerTable& peers() { return peers_; }
+  MemberSetCache& member_sets() { return member_sets_; }
   Report* report() { return report_ ? &*report_ : nullptr; }
   FailureDetector& failure_detector() { return failure_detector_; }
   // Whether it must outlive its peers.
@@ -100,19 +100,19 @@ class Context {
   // If another member is the speaker, the message counts as said.
   void say_once(std::string_view message, bool speaker = true);
 
-  std::unique_ptr<Execution> borrow_execution() {
-    if (idle_executions_.empty()) return new_execution();
-    std::unique_ptr<Execution> execution = std::move(idle_executions_.back());
-    idle_executions_.pop_back();
-    return execution;
+  std::unique_ptr<Task> borrow_task() {
+    if (idle_tasks_.empty()) return new_task();
+    std::unique_ptr<Task> task = std::move(idle_tasks_.back());
+    idle_tasks_.pop_back();
+    return task;
   }
-  void give_back(std::unique_ptr<Execution> execution) {
-    idle_executions_.push_back(std::move(execution));
+  void give_back(std::unique_ptr<Task> task) {
+    idle_tasks_.push_back(std::move(task));
     if (++returns_ % returns_between_trims != 0) return;
-    for (const std::unique_ptr<Execution>& idle : idle_executions_) idle->trim();
+    for (const std::unique_ptr<Task>& idle : idle_tasks_) idle->trim();
   }
   // For one that has broken off.
-  void discard(std::unique_ptr<Execution> execution, Group& group) noexcept;
+  void discard(std::unique_ptr<Task> task, Group& group) noexcept;
 
  private:
   static constexpr unsigned idle_polls_between_progress = 1024;
@@ -120,29 +120,30 @@ class Context {
   static constexpr unsigned returns_between_trims = 1024;
 
   // What the fast path has done of a call.
-  struct Head {
+  struct FastPathState {
     std::optional<std::chrono::steady_clock::time_point> began;  // only for the report
     Checkpoint checkpoint;
   };
 
-  std::unique_ptr<Execution> new_execution();
+  std::unique_ptr<Task> new_task();
   template <Collective collective>
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
-                                                   Head& head);
-  ucs_status_t run_request(Group& group, const ucg_collective_params_t& params, const Head& head);
+                                                   FastPathState& fast_path);
+  ucs_status_t run_request(Group& group, const ucg_collective_params_t& params,
+                           const FastPathState& fast_path);
   ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
   ucs_status_t run_to_end(Request& request);
   ucs_status_t run_to_end(Request& request, Group& group, const Arguments& arguments,
                           Request::Purpose purpose);
-  bool run_delegated(Group& group, const Arguments& arguments, const Decision& decision);
+  bool run_in_component(Group& group, const Arguments& arguments, const Decision& decision);
   Request& take_request(Group& group);
   Request& make_request(Group& group, const ucg_collective_params_t& params, ucg_form_t form);
   void leave_to_host(Request& request);
-  void say_goodbye();
+  void disconnect();
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
-  void tend_peers() noexcept;
+  void progress_peers() noexcept;
   void count_unfinished();
   template <typename Done>
   void wait_until(Done done);
@@ -159,16 +160,16 @@ class Context {
   std::optional<Report> report_;
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
-  Directory directory_;
+  PeerTable peers_;
   FailureDetector failure_detector_{*this};
-  Rosters rosters_;
+  MemberSetCache member_sets_;
   std::list<Group> groups_;
-  std::vector<std::unique_ptr<Execution>> idle_executions_, broken_executions_;
-  std::size_t executions_made_ = 0;
+  std::vector<std::unique_ptr<Task>> idle_tasks_, broken_tasks_;
+  std::size_t tasks_made_ = 0;
   unsigned returns_ = 0;
   std::deque<Request> requests_;
   std::vector<Request*> spare_requests_;
-  std::vector<Group*> setting_up_, delegating_;
+  std::vector<Group*> setting_up_, with_components_;
   std::vector<Request*> running_;  // oldest first
 };
 

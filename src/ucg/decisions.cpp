@@ -32,7 +32,7 @@ Report::Key report_key(const Choice& choice, Rank ranks) {
                   .chosen_by = std::string(name_of(choice.origin))};
   if (choice.rule != nullptr) key.rule = choice.rule->source;
   if (!choice.fallbacks.empty())
-    key.asked = name_of(Preference{choice.asked, false, choice.delegate});
+    key.asked = name_of(Preference{choice.asked, false, choice.component});
   for (const Fallback* fallback : choice.fallbacks) key.fallbacks.emplace_back(fallback->name);
   return key;
 }
@@ -58,16 +58,16 @@ Decision Decisions::make(const Call& call, const Key& key) {
       choose(settings.policy, Hints::decode(call.collective, key.hint), members_.layout, call);
   if (choice.algorithm == nullptr) return {.host_rule = choice.rule};
   if (choice.rule != nullptr && members_.rank == 0) name_substitute(*choice.rule);
-  if (choice.delegate != Delegate::none && key.delegates) {
+  if (choice.component != ComponentId::none && key.may_use_components) {
     Report::Key row = report_key(choice, members_.layout.size());
-    row.algorithm = name_of(choice.delegate);
+    row.algorithm = name_of(choice.component);
     row.id = 0;
-    return {.delegate = choice.delegate,
+    return {.component = choice.component,
             // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it ends in a NUL
-            .algorithm = name_of(choice.delegate).data(),
-            .tally = tally_of(row)};
+            .algorithm = name_of(choice.component).data(),
+            .stats = stats_of(row)};
   }
-  if (choice.delegate != Delegate::none) choice.fallbacks.push_back(&not_served);
+  if (choice.component != ComponentId::none) choice.fallbacks.push_back(&not_served);
   if (!choice.fallbacks.empty()) {
     if (members_.rank == 0) explain_fallbacks(choice);
     if (settings.fallback == FallbackMode::error) return {};
@@ -75,17 +75,17 @@ Decision Decisions::make(const Call& call, const Key& key) {
   const auto facts = std::to_array<std::uint64_t>(
       {index_of(key.collective), key.element_size, key.flags, key.hint, choice.segment,
        static_cast<std::uint64_t>(choice.algorithm - algorithms_of(key.collective).data())});
-  return {.routine = &routine_for(choice),
+  return {.plans = &plans_for(choice),
           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the registry's end in a NUL
           .algorithm = choice.algorithm->name.data(),
           .segment = choice.segment,
           .signature = static_cast<std::uint32_t>(
               std::accumulate(facts.begin(), facts.end(), std::uint64_t{0}, hash_combine)),
-          .tally = tally_of(report_key(choice, members_.layout.size())),
+          .stats = stats_of(report_key(choice, members_.layout.size())),
           .forecast = Seconds(static_cast<Seconds::rep>(choice.nanoseconds))};
 }
 
-Tally* Decisions::tally_of(const Report::Key& row) {
+Stats* Decisions::stats_of(const Report::Key& row) {
   Report* report = context_.report();
   return report != nullptr ? &report->row(row) : nullptr;
 }
@@ -105,7 +105,7 @@ void Decisions::explain_fallbacks(const Choice& choice) {
                                   ? "UCX_BUILTIN_FALLBACK=error refuses the call"
                                   : "running " + label(*choice.algorithm);
   const std::string asked =
-      choice.asked != nullptr ? label(*choice.asked) : std::string(name_of(choice.delegate));
+      choice.asked != nullptr ? label(*choice.asked) : std::string(name_of(choice.component));
   for (const Fallback* fallback : choice.fallbacks) {
     if (fallback->message.empty() && mode != FallbackMode::error) continue;
     const std::string_view message = fallback->message.empty() ? fallback->name : fallback->message;
@@ -115,19 +115,19 @@ void Decisions::explain_fallbacks(const Choice& choice) {
   }
 }
 
-Routine& Decisions::internal(const Call& call) {
+PlanCache& Decisions::internal(const Call& call) {
   const Policy policy{.shared_memory = context_.settings().policy.shared_memory};
-  return routine_for(choose(policy, std::nullopt, members_.layout, call));
+  return plans_for(choose(policy, std::nullopt, members_.layout, call));
 }
 
-Routine& Decisions::routine_for(const Choice& choice) {
-  for (const Prepared& prepared : routines_)
+PlanCache& Decisions::plans_for(const Choice& choice) {
+  for (const Prepared& prepared : plan_caches_)
     if (prepared.algorithm == choice.algorithm && prepared.parameters == choice.parameters)
-      return *prepared.routine;
-  routines_.push_back(
+      return *prepared.plans;
+  plan_caches_.push_back(
       {choice.algorithm, choice.parameters,
-       builtin_component().make_routine(members_, *choice.algorithm, choice.parameters)});
-  return *routines_.back().routine;
+       builtin_module().make_plan_cache(members_, *choice.algorithm, choice.parameters)});
+  return *plan_caches_.back().plans;
 }
 
 }  // namespace ucg

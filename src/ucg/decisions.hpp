@@ -19,14 +19,14 @@ namespace ucg {
 class Context;
 
 struct Decision {
-  // Null for the host or a delegate, and if UCX_BUILTIN_FALLBACK=error refuses the call.
-  Routine* routine = nullptr;
-  Delegate delegate = Delegate::none;
+  // Null for the host or a component, and if UCX_BUILTIN_FALLBACK=error refuses the call.
+  PlanCache* plans = nullptr;
+  ComponentId component = ComponentId::none;
   const Rule* host_rule = nullptr;
   const char* algorithm = nullptr;
   std::uint64_t segment = 0;
   std::uint32_t signature = 0;  // of all but the size on which the schedule depends
-  Tally* tally = nullptr;       // null without a report
+  Stats* stats = nullptr;       // null without a report
   Seconds forecast{0};
 };
 
@@ -35,16 +35,16 @@ class Decisions {
   Decisions(Context& context, const Members& members) : context_(context), members_(members) {}
 
   // Neither hint nor variable may be the host. The result lasts until the next call.
-  // Without `delegates`, it is for a call that its delegate does not serve.
+  // Without `may_use_components`, it is for a call that its component does not serve.
   [[gnu::always_inline]] const Decision& decide(const Call& call, Hints::Code hint,
-                                                bool delegates = true) {
+                                                bool may_use_components = true) {
     const Key key{call.total != 0 ? call.total : call.bytes,
                   call.element_size,
                   call.collective,
                   static_cast<std::uint8_t>(8 * call.in_place + 4 * call.commutative +
                                             2 * call.predefined_op + call.equal_blocks),
                   hint,
-                  delegates};
+                  may_use_components};
     const Entry* latest = latest_[index_of(call.collective)];
     if (latest != nullptr && latest->first == key) [[likely]]
       return latest->second;
@@ -52,8 +52,8 @@ class Decisions {
   }
 
   // For UCG's own collectives: whatever the settings say, and not for the report.
-  Routine& internal(const Call& call);
-  Routine& barrier() {
+  PlanCache& internal(const Call& call);
+  PlanCache& barrier() {
     if (barrier_ == nullptr) barrier_ = &internal({Collective::barrier});
     return *barrier_;
   }
@@ -64,7 +64,7 @@ class Decisions {
     Collective collective;
     std::uint8_t flags;
     Hints::Code hint;
-    bool delegates;
+    bool may_use_components;
 
     [[gnu::always_inline]] bool operator==(const Key&) const = default;
   };
@@ -78,13 +78,13 @@ class Decisions {
   struct Prepared {
     const Algorithm* algorithm;
     Parameters parameters;
-    std::unique_ptr<Routine> routine;
+    std::unique_ptr<PlanCache> plans;
   };
 
   const Decision& find(const Key& key, const Call& call);
   Decision make(const Call& call, const Key& key);
-  Routine& routine_for(const Choice& choice);
-  Tally* tally_of(const Report::Key& row);
+  PlanCache& plans_for(const Choice& choice);
+  Stats* stats_of(const Report::Key& row);
   void name_substitute(const Rule& rule);
   void explain_fallbacks(const Choice& choice);
 
@@ -92,8 +92,8 @@ class Decisions {
   const Members& members_;
   std::array<const Entry*, collective_count> latest_{};
   std::unordered_map<Key, Decision, Hash> decisions_;
-  std::vector<Prepared> routines_;
-  Routine* barrier_ = nullptr;
+  std::vector<Prepared> plan_caches_;
+  PlanCache* barrier_ = nullptr;
 };
 
 }  // namespace ucg

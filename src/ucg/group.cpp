@@ -35,14 +35,14 @@ Group::Group(Context& context, const ucg_group_params_t& params)
     else
       goes_to_host_[index] = chooses_host(context.settings().policy, std::nullopt, collective);
   }
-  for (std::size_t i = 0; i < non_blocking_lanes_.size(); ++i)
-    non_blocking_lanes_[i].number = 1 + i;
+  for (std::size_t i = 0; i < non_blocking_streams_.size(); ++i)
+    non_blocking_streams_[i].number = 1 + i;
   if (size_ == 1) return;
   connects_ = has(UCG_GROUP_PARAM_FIELD_FLAGS) && (params.flags & UCG_GROUP_FLAG_CONNECT) != 0;
   if (has(UCG_GROUP_PARAM_FIELD_PARENT)) {
     derive(params);
   } else {
-    setup_.emplace(context, params, hints_);
+    bootstrap_.emplace(context, params, hints_);
     assume_hints_agree();  // set-up compares these
   }
 }
@@ -52,21 +52,21 @@ void Group::derive(const ucg_group_params_t& params) {
     if (!condition) throw Error(UCS_ERR_INVALID_PARAM, std::string("invalid group: ") + why);
   };
   const auto* parent = reinterpret_cast<const Group*>(params.parent);
-  require(parent != nullptr && parent->roster_ && parent->size_ >= size_,
+  require(parent != nullptr && parent->member_set_ && parent->size_ >= size_,
           "its parent must be set up, and hold all of its members");
   if (params.parent_ranks == nullptr) {
     require(size_ == parent->size_ && rank_ == parent->rank_, "its parent has other members");
-    roster_ = parent->roster_;
+    member_set_ = parent->member_set_;
   } else {
     const std::span ranks(params.parent_ranks, size_);
     require(ranks[rank_] == parent->rank_ && std::ranges::max(ranks) < parent->size_,
             "parent_ranks must hold ranks of its parent, this process's own among them");
     std::vector<ProcessId> processes(size_);
     for (Rank rank = 0; rank < size_; ++rank)
-      processes[rank] = parent->roster_->processes[ranks[rank]];
-    roster_ = context_.rosters().find(context_, std::move(processes), rank_);
+      processes[rank] = parent->member_set_->processes[ranks[rank]];
+    member_set_ = context_.member_sets().find(context_, std::move(processes), rank_);
   }
-  id_ = hash_combine(hash_combine(parent->id_, params.key), roster_->hash);
+  id_ = hash_combine(hash_combine(parent->id_, params.key), member_set_->hash);
 }
 
 // Returns true once the links are open.
@@ -74,48 +74,48 @@ bool Group::connect() {
   // In a larger group, most pairs of members never talk.
   constexpr Rank most_connected = 64;
   bool open = true;
-  for (Link* link : roster_->members.links)
+  for (Link* link : member_set_->members.links)
     if (link != nullptr && (size_ <= most_connected || link->distance() == Distance::same_node))
       open &= link->connect();
   return open;
 }
 
-bool Group::advance_setup() {
+bool Group::advance_bootstrap() {
   ucs_status_t status = UCS_OK;
   try {
-    if (!roster_) status = setup_ ? set_up_with_others(*setup_) : set_up_alone();
+    if (!member_set_) status = bootstrap_ ? set_up_with_others(*bootstrap_) : set_up_alone();
     if (status == UCS_OK && connects_ && !connect()) status = UCS_INPROGRESS;
   } catch (...) {
     status = explain_current_exception();
   }
   if (status == UCS_INPROGRESS) return false;
-  if (setup_) id_ = setup_->group_id();  // also after a failure, for the members that ask
-  setup_.reset();
+  if (bootstrap_) id_ = bootstrap_->group_id();  // also after a failure, for the members that ask
+  bootstrap_.reset();
   if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
   if (status_ != UCS_OK) fail(status_);
   if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
   return true;
 }
 
-ucs_status_t Group::set_up_with_others(Setup& setup) {
-  const ucs_status_t status = setup.advance();
+ucs_status_t Group::set_up_with_others(Bootstrap& bootstrap) {
+  const ucs_status_t status = bootstrap.advance();
   if (status != UCS_OK) return status;
-  has_met_strangers_ = setup.has_met_strangers();
+  has_new_peers_ = bootstrap.has_new_peers();
   std::vector<ProcessId> processes(size_);
-  std::ranges::transform(setup.badges(), processes.begin(), &Badge::process);
-  roster_ = context_.rosters().find(context_, std::move(processes), rank_);
-  if (has_met_strangers_) context_.release_unused_peers();
+  std::ranges::transform(bootstrap.headers(), processes.begin(), &GroupHeader::process);
+  member_set_ = context_.member_sets().find(context_, std::move(processes), rank_);
+  if (has_new_peers_) context_.release_unused_peers();
   return UCS_OK;
 }
 
 ucs_status_t Group::set_up_alone() {
   const Settings& settings = context_.settings();
-  if (!settings.usable || context_.directory().launcher_rank() == 0)
+  if (!settings.usable || context_.peers().launcher_rank() == 0)
     for (const std::string& complaint : settings.complaints) context_.say_once(complaint);
   if (!settings.usable) return UCS_ERR_INVALID_PARAM;
   const Place here{.node = 0, .socket = 0};
-  roster_ = std::make_shared<Roster>(context_, std::vector<ProcessId>(1),
-                                     Members{0, Layout({&here, 1}), {nullptr}, nullptr});
+  member_set_ = std::make_shared<MemberSet>(context_, std::vector<ProcessId>(1),
+                                            Members{0, Layout({&here, 1}), {nullptr}, nullptr});
   return UCS_OK;
 }
 
@@ -170,23 +170,23 @@ const Rule* Group::host_rule(const Call& call) const {
 void Group::record(const Call& call, const Decision& decision, Seconds took,
                    Seconds longest_stall) {
   if (page_ == nullptr)
-    page_ = &context_.report()->timesheet().page(name_, roster_->members.layout);
+    page_ = &context_.report()->profile().page(name_, member_set_->members.layout);
   // Even with all ranks there, nothing may move for as long as the whole call should take.
   const Seconds late =
       size_ > 1 ? std::max(Seconds(0), longest_stall - 2 * decision.forecast) : Seconds(0);
-  decision.tally->add(call.bytes, took, late);
-  page_->tally_of(call).add(call.bytes, took, late);
+  decision.stats->add(call.bytes, took, late);
+  page_->stats_of(call).add(call.bytes, took, late);
 }
 
-Delegation& Group::delegation(Delegate delegate) {
-  std::unique_ptr<Delegation>& slot = delegations_[delegate == Delegate::ucc ? 0 : 1];
-  if (!slot) slot = std::make_unique<Delegation>(*this, delegate);
+ComponentTeam& Group::component_team(ComponentId component) {
+  std::unique_ptr<ComponentTeam>& slot = component_teams_[component == ComponentId::ucc ? 0 : 1];
+  if (!slot) slot = std::make_unique<ComponentTeam>(*this, component);
   return *slot;
 }
 
-void Group::tend_delegations() {
-  for (const std::unique_ptr<Delegation>& each : delegations_)
-    if (each) each->tend();
+void Group::progress_components() {
+  for (const std::unique_ptr<ComponentTeam>& each : component_teams_)
+    if (each) each->progress();
 }
 
 void Group::record_host_call(const Call& call, const Rule* rule) {
@@ -202,18 +202,18 @@ void Group::record_host_call(const Call& call, const Rule* rule) {
       .add(call.bytes);
 }
 
-Lane& Group::next_non_blocking_lane() {
-  return non_blocking_lanes_[non_blocking_calls_++ % non_blocking_lanes_.size()];
+Stream& Group::next_non_blocking_stream() {
+  return non_blocking_streams_[non_blocking_calls_++ % non_blocking_streams_.size()];
 }
 
-const Lane* Group::shared_lane(std::uint32_t number) const {
-  if (number == 0) return &blocking_lane_;
-  return number <= non_blocking_lanes_.size() ? &non_blocking_lanes_[number - 1] : nullptr;
+const Stream* Group::shared_stream(std::uint32_t number) const {
+  if (number == 0) return &blocking_stream_;
+  return number <= non_blocking_streams_.size() ? &non_blocking_streams_[number - 1] : nullptr;
 }
 
-std::optional<Lane> Group::new_persistent_lane() {
-  if (next_persistent_lane_ == lane_limit) return std::nullopt;
-  return Lane{.number = next_persistent_lane_++};
+std::optional<Stream> Group::new_persistent_stream() {
+  if (next_persistent_stream_ == stream_limit) return std::nullopt;
+  return Stream{.number = next_persistent_stream_++};
 }
 
 }  // namespace ucg

@@ -29,7 +29,7 @@ class Group {
   Group& operator=(const Group&) = delete;
 
   // Never waits. Returns true when set-up has ended, well or badly.
-  bool advance_setup();
+  bool advance_bootstrap();
   // UCS_INPROGRESS during set-up. After a failure that may have left messages behind, that failure.
   ucs_status_t status() const { return status_; }
   // For a catch block: explains the failure of a call, and returns its status.
@@ -37,7 +37,7 @@ class Group {
   // For good, and on all members.
   void fail(ucs_status_t status) noexcept;
   // Whether some of the processes that it has known may have to be released after it.
-  bool may_leave_unused_peers() const { return has_met_strangers_ || status_ != UCS_OK; }
+  bool may_leave_unused_peers() const { return has_new_peers_ || status_ != UCS_OK; }
 
   Context& context() const { return context_; }
   Rank rank() const { return rank_; }
@@ -45,12 +45,14 @@ class Group {
   // The same on all members, and never used again. It is 0 until they have found each other.
   std::uint64_t id() const { return id_; }
   // Null for this member, and until set-up has succeeded.
-  Link* link_to(Rank rank) const { return roster_ ? roster_->members.links[rank] : nullptr; }
+  Link* link_to(Rank rank) const {
+    return member_set_ ? member_set_->members.links[rank] : nullptr;
+  }
   // Null until then, too.
-  const Roster* roster() const { return roster_.get(); }
+  const MemberSet* member_set() const { return member_set_.get(); }
   // Only after set-up.
-  Decisions& decisions() { return roster_->decisions; }
-  Tag tag_of(const Lane& lane) const { return id_ + lane.number; }
+  Decisions& decisions() { return member_set_->decisions; }
+  Tag tag_of(const Stream& stream) const { return id_ + stream.number; }
 
   const Hints& hints() const { return hints_; }
   bool set_hint(Collective collective, const char* text);
@@ -67,21 +69,21 @@ class Group {
   }
   // For messages.
   std::string describe(Collective collective) const;
-  // The decision has a tally.
+  // The decision has a Stats.
   void record(const Call& call, const Decision& decision, Seconds took, Seconds longest_stall);
   void record_host_call(const Call& call, const Rule* rule);
 
-  Lane& blocking_lane() { return blocking_lane_; }
-  Lane& next_non_blocking_lane();
+  Stream& blocking_stream() { return blocking_stream_; }
+  Stream& next_non_blocking_stream();
   // Null for a persistent request's.
-  const Lane* shared_lane(std::uint32_t number) const;
-  bool has_given_out_lane(std::uint32_t number) const { return number < next_persistent_lane_; }
+  const Stream* shared_stream(std::uint32_t number) const;
+  bool has_given_out_stream(std::uint32_t number) const { return number < next_persistent_stream_; }
   // Nothing if the group has used them all.
-  std::optional<Lane> new_persistent_lane();
+  std::optional<Stream> new_persistent_stream();
 
   // The first call for each waits for the other members.
-  Delegation& delegation(Delegate delegate);
-  void tend_delegations();
+  ComponentTeam& component_team(ComponentId component);
+  void progress_components();
 
   const char* last_algorithm = nullptr;
   // The handle, the set-up and each request count as one. The context frees it at zero.
@@ -89,11 +91,11 @@ class Group {
   std::list<Group>::iterator position;
 
  private:
-  static constexpr std::size_t non_blocking_lane_count = 16;
+  static constexpr std::size_t non_blocking_stream_count = 16;
 
   void derive(const ucg_group_params_t& params);
   bool connect();
-  ucs_status_t set_up_with_others(Setup& setup);
+  ucs_status_t set_up_with_others(Bootstrap& bootstrap);
   ucs_status_t set_up_alone();
 
   Context& context_;
@@ -102,19 +104,19 @@ class Group {
   Hints hints_;
   bool hints_changed_ = false;
   std::array<bool, collective_count> goes_to_host_{};
-  Lane blocking_lane_;
-  std::shared_ptr<Roster> roster_;
+  Stream blocking_stream_;
+  std::shared_ptr<MemberSet> member_set_;
   std::uint64_t id_ = 0;
 
-  std::array<Lane, non_blocking_lane_count> non_blocking_lanes_;
+  std::array<Stream, non_blocking_stream_count> non_blocking_streams_;
   std::size_t non_blocking_calls_ = 0;
-  std::uint32_t next_persistent_lane_ = 1 + non_blocking_lane_count;
+  std::uint32_t next_persistent_stream_ = 1 + non_blocking_stream_count;
   Hints agreed_hints_, formerly_agreed_hints_;
-  bool connects_ = false, has_met_strangers_ = false;
+  bool connects_ = false, has_new_peers_ = false;
   std::string name_;
-  Timesheet::Page* page_ = nullptr;
-  std::array<std::unique_ptr<Delegation>, 2> delegations_;
-  std::optional<Setup> setup_;
+  Profile::Page* page_ = nullptr;
+  std::array<std::unique_ptr<ComponentTeam>, 2> component_teams_;
+  std::optional<Bootstrap> bootstrap_;
   void (*ready_)(ucs_status_t, void*) = nullptr;
   void* ready_arg_ = nullptr;
 };

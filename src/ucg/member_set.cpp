@@ -4,16 +4,16 @@
 
 namespace ucg {
 
-std::shared_ptr<Roster> Rosters::find(Context& context, std::vector<ProcessId> processes,
-                                      Rank rank) {
-  for (const std::shared_ptr<Roster>& roster : latest_)
-    if (roster->processes == processes) return roster;
+std::shared_ptr<MemberSet> MemberSetCache::find(Context& context, std::vector<ProcessId> processes,
+                                                Rank rank) {
+  for (const std::shared_ptr<MemberSet>& member_set : latest_)
+    if (member_set->processes == processes) return member_set;
 
   constexpr std::size_t most_kept = 8;
   if (latest_.size() == most_kept) latest_.pop_back();
-  Members members = context.directory().members(processes, rank);
+  Members members = context.peers().members(processes, rank);
   return latest_.emplace_front(
-      std::make_shared<Roster>(context, std::move(processes), std::move(members)));
+      std::make_shared<MemberSet>(context, std::move(processes), std::move(members)));
 }
 
 }  // namespace ucg

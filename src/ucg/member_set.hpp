@@ -13,8 +13,8 @@
 
 namespace ucg {
 
-struct Roster {
-  Roster(Context& context, std::vector<ProcessId> its_processes, Members its_members)
+struct MemberSet {
+  MemberSet(Context& context, std::vector<ProcessId> its_processes, Members its_members)
       : processes(std::move(its_processes)),
         hash(std::accumulate(processes.begin(), processes.end(), std::uint64_t{0}, hash_combine)),
         members(std::move(its_members)),
@@ -27,17 +27,18 @@ struct Roster {
 };
 
 // Keeps the latest few, also after their groups are gone.
-class Rosters {
+class MemberSetCache {
  public:
-  // The processes must have met.
-  std::shared_ptr<Roster> find(Context& context, std::vector<ProcessId> processes, Rank rank);
+  // The processes must be in the PeerTable.
+  std::shared_ptr<MemberSet> find(Context& context, std::vector<ProcessId> processes, Rank rank);
   // Keeps only those that a group has.
   void drop_unused() {
-    std::erase_if(latest_, [](const std::shared_ptr<Roster>& it) { return it.use_count() == 1; });
+    std::erase_if(latest_,
+                  [](const std::shared_ptr<MemberSet>& it) { return it.use_count() == 1; });
   }
 
  private:
-  std::deque<std::shared_ptr<Roster>> latest_;
+  std::deque<std::shared_ptr<MemberSet>> latest_;
 };
 
 }  // namespace ucg

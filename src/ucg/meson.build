@@ -3,14 +3,13 @@ settings_dep = declare_dependency(
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, transport_dep])
 
-report_name_source = files('report/file_name.cpp')
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'decisions.cpp', 'group.cpp',
   'member_set.cpp', 'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
   'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
   'plugin/component_team.cpp', 'plugin/loader.cpp',
-  report_name_source, 'report/profile.cpp', 'report/report.cpp',
+  'report/file_name.cpp', 'report/profile.cpp', 'report/report.cpp',
   'wireup/bootstrap.cpp', 'wireup/peer_info.cpp', 'wireup/peer_table.cpp',
   dependencies: [settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep],
   cpp_args: [whole_program, narrow_copies],

@@ -30,9 +30,9 @@ void Request::prepare_to_skip(Group& group, ucs_status_t reason) {
   skip_reason_ = reason;
 }
 
-void Request::post(Lane& lane) {
-  lane_ = &lane;
-  turn_ = lane.posted++;
+void Request::post(Stream& stream) {
+  stream_ = &stream;
+  turn_ = stream.posted++;
   state_ = State::queued;
   result_ = UCS_OK;
   decision_ = {};
@@ -69,15 +69,15 @@ ucs_status_t Request::advance() {
 
 // This and each begin function return true if the request has ended.
 bool Request::step() {
-  if (state_ == State::queued) return lane_->ended == turn_ && begin();
+  if (state_ == State::queued) return stream_->ended == turn_ && begin();
   if (state_ != State::active) [[unlikely]]
     return leave();
-  return execution_->advance() && (phase_ != Phase::comparing || end_comparing());
+  return task_->advance() && (phase_ != Phase::comparing || end_comparing());
 }
 
 bool Request::begin() {
   state_ = State::active;
-  lane_->current = this;
+  stream_->current = this;
   if (!skip_reason_) [[likely]]
     return compares_ ? begin_comparing() : begin_running();
   if (*skip_reason_ == UCS_OK) return true;
@@ -86,23 +86,23 @@ bool Request::begin() {
 }
 
 bool Request::begin_comparing() {
-  auto& [fingerprint, operands] =
-      comparison_.emplace(Comparison{Fingerprint(hints_, group_->rank()), {}});
-  if (group_->context().settings().check) fingerprint.add(arguments_, group_->size());
+  auto& [summary, operands] =
+      comparison_.emplace(Comparison{ArgumentCheck(hints_, group_->rank()), {}});
+  if (group_->context().settings().check) summary.add(arguments_, group_->size());
   operands = {.collective = Collective::allreduce,
               .in_place = true,
-              .output = reinterpret_cast<std::byte*>(&fingerprint),
+              .output = reinterpret_cast<std::byte*>(&summary),
               .count = 1,
-              .element_size = sizeof fingerprint,
-              .user_op = {.combine = Fingerprint::combine}};
-  const Call reduction{Collective::allreduce, sizeof fingerprint, sizeof fingerprint, false};
+              .element_size = sizeof summary,
+              .user_op = {.combine = ArgumentCheck::combine}};
+  const Call reduction{Collective::allreduce, sizeof summary, sizeof summary, false};
   return start(Phase::comparing, group_->decisions().internal(reduction), operands) &&
          end_comparing();
 }
 
 bool Request::end_comparing() {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): begin_comparing has set it
-  const std::string difference = comparison_->fingerprint.describe_difference();
+  const std::string difference = comparison_->summary.describe_difference();
   if (difference.empty()) {
     must_compare_ = group_->context().settings().check;
     return begin_running();
@@ -111,17 +111,17 @@ bool Request::end_comparing() {
   return begin_refusing(UCS_ERR_INVALID_PARAM);
 }
 
-// Returns false if the call is for the host or a delegate.
+// Returns false if the call is for the host or a component.
 bool Request::decide() {
   Decisions& decisions = group_->decisions();
   if (purpose_ == Purpose::internal) [[unlikely]] {
-    decision_.routine = &decisions.internal(call());
+    decision_.plans = &decisions.internal(call());
     decision_.signature = index_of(call().collective);
     return true;
   }
   const bool is_blocking = purpose_ == Purpose::blocking;
   decision_ = decisions.decide(call(), hints_.code(call().collective), is_blocking);
-  if (decision_.routine != nullptr) [[likely]]
+  if (decision_.plans != nullptr) [[likely]]
     return true;
 
   if (decision_.host_rule != nullptr && is_blocking) {
@@ -129,19 +129,19 @@ bool Request::decide() {
     for_host_ = true;
     return false;
   }
-  if (decision_.delegate != Delegate::none && !arguments_.empty) return false;
+  if (decision_.component != ComponentId::none && !arguments_.empty) return false;
   // A host rule here has needed the layout, and the user's call may have returned by now.
-  if (decision_.host_rule != nullptr || decision_.delegate != Delegate::none)
+  if (decision_.host_rule != nullptr || decision_.component != ComponentId::none)
     decision_ = decisions.decide(call(), Hints::automatic);
   return true;
 }
 
 bool Request::begin_running() {
   if (for_host_ || !decide()) return true;
-  if (decision_.routine == nullptr) [[unlikely]]
+  if (decision_.plans == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
   return arguments_.empty ||
-         start(Phase::running, *decision_.routine, arguments_.operands, decision_.segment);
+         start(Phase::running, *decision_.plans, arguments_.operands, decision_.segment);
 }
 
 bool Request::begin_refusing(ucs_status_t reason) {
@@ -149,27 +149,27 @@ bool Request::begin_refusing(ucs_status_t reason) {
   return start(Phase::refusing, group_->decisions().barrier(), barrier_operands);
 }
 
-bool Request::start(Phase phase, Routine& routine, const Operands& operands,
+bool Request::start(Phase phase, PlanCache& plans, const Operands& operands,
                     std::uint64_t segment) {
   phase_ = phase;
-  if (!execution_) execution_ = group_->context().borrow_execution();
-  Header header{.tag = group_->tag_of(*lane_), .call = Lane::call_number(turn_, phase)};
+  if (!task_) task_ = group_->context().borrow_task();
+  Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase)};
   if (phase == Phase::running) {
     header.bytes = arguments_.bytes;
     header.signature = decision_.signature + arguments_.signature;
   }
-  return execution_->start(routine, operands, segment, header, checkpoint_);
+  return task_->start(plans, operands, segment, header, checkpoint_);
 }
 
 ucs_status_t Request::finish() {
-  ++lane_->ended;
-  lane_->current = nullptr;
-  if (execution_) group_->context().give_back(std::move(execution_));
+  ++stream_->ended;
+  stream_->current = nullptr;
+  if (task_) group_->context().give_back(std::move(task_));
   if (result_ != UCS_OK) [[unlikely]] {
-    lane_->failed_turn = turn_;
-    lane_->failure = result_;
+    stream_->failed_turn = turn_;
+    stream_->failure = result_;
     if (compares_ && phase_ != Phase::running && !persistent()) group_->doubt_hints();
-  } else if (decision_.tally != nullptr && decision_.delegate == Delegate::none) {
+  } else if (decision_.stats != nullptr && decision_.component == ComponentId::none) {
     group_->record(call(), decision_, std::chrono::steady_clock::now() - posted_, stall_.longest());
   }
   return result_;

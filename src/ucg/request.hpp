@@ -31,17 +31,17 @@ class Request {
   enum class Purpose : std::uint8_t {
     in_background,  // non-blocking or persistent
     blocking,
-    declined,  // blocking, and its delegate does not serve it
+    declined,  // blocking, and its component does not serve it
     internal,  // UCG's own: whatever the settings say, and not for the report
   };
 
   void prepare(Group& group, const Arguments& arguments, Purpose purpose);
   // The request only takes a turn. With a reason other than UCS_OK, the other members are told.
   void prepare_to_skip(Group& group, ucs_status_t reason);
-  // Queues the request on a lane, or on the one that make_persistent gave it.
-  void post(Lane& lane);
-  void post() { post(own_lane_); }
-  void make_persistent(const Lane& lane) { own_lane_ = lane; }
+  // Queues the request on a stream, or on the one that make_persistent gave it.
+  void post(Stream& stream);
+  void post() { post(own_stream_); }
+  void make_persistent(const Stream& stream) { own_stream_ = stream; }
   // After `post`, for a call that may have begun on the fast path. The checkpoint must last.
   void resume(const Checkpoint& checkpoint,
               std::optional<std::chrono::steady_clock::time_point> began);
@@ -53,12 +53,12 @@ class Request {
 
   Group& group() const { return *group_; }
   const Call& call() const { return arguments_.call; }
-  bool persistent() const { return own_lane_.number != 0; }
-  const Lane& own_lane() const { return own_lane_; }
+  bool persistent() const { return own_stream_.number != 0; }
+  const Stream& own_stream() const { return own_stream_; }
   // A request for the host only waits for set-up, and compares hints if they have changed.
   bool for_host() const { return for_host_; }
   const Rule* host_rule() const { return host_rule_; }
-  // A blocking request leaves the call to its caller if this names a delegate.
+  // A blocking request leaves the call to its caller if this names a component.
   const Decision& decision() const { return decision_; }
 
   // For the context, which keeps the requests that are not blocking.
@@ -71,7 +71,7 @@ class Request {
   using Time = std::chrono::nanoseconds;  // from coarse_now
 
   enum class State : std::uint8_t {
-    queued,    // for set-up, and for its turn on the lane
+    queued,    // for set-up, and for its turn on the stream
     active,    // in a phase
     stopping,  // it has failed, and waits for what the transport is writing to its buffers
     leaving,   // it has told the others, and waits for what they are reading
@@ -92,7 +92,7 @@ class Request {
   bool decide();
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
-  bool start(Phase phase, Routine& routine, const Operands& operands, std::uint64_t segment = 0);
+  bool start(Phase phase, PlanCache& plans, const Operands& operands, std::uint64_t segment = 0);
   ucs_status_t finish();
   static void combine_unlocked(const void* left, void* right, std::size_t count, void* request);
 
@@ -109,7 +109,7 @@ class Request {
   ucs_status_t abandon() noexcept;
   std::string describe_wait();
 
-  CallId id() const { return {group_->id(), turn_, lane_->number}; }
+  CallId id() const { return {group_->id(), turn_, stream_->number}; }
   bool has_private_counts() const {
     return traits_of(call().collective).geometry == Geometry::private_counts;
   }
@@ -124,8 +124,8 @@ class Request {
   bool must_compare_ = false;  // at its next run
   std::optional<ucs_status_t> skip_reason_;
 
-  Lane own_lane_;
-  Lane* lane_ = nullptr;
+  Stream own_stream_;
+  Stream* stream_ = nullptr;
   std::uint64_t turn_ = 0;
   State state_ = State::queued;
   Phase phase_ = Phase::running;
@@ -133,7 +133,7 @@ class Request {
   ucs_status_t result_ = UCS_OK;
   Decision decision_;
   const Checkpoint* checkpoint_ = nullptr;
-  std::unique_ptr<Execution> execution_;  // borrowed from the context
+  std::unique_ptr<Task> task_;  // borrowed from the context
   std::chrono::steady_clock::time_point posted_;
   Stall stall_;
 
@@ -142,7 +142,7 @@ class Request {
   std::optional<CallError> objection_;  // to another member's call, from its query
 
   struct Comparison {
-    Fingerprint fingerprint;
+    ArgumentCheck summary;
     Operands operands;
   };
   std::optional<Comparison> comparison_;

@@ -35,7 +35,7 @@ std::string describe_failure(const Notice& failure) {
 bool Request::watch() {
   Context& context = group_->context();
   if (purpose_ != Purpose::in_background && context.report() != nullptr)
-    stall_.observe(execution_ ? execution_->progress() : 0);
+    stall_.observe(task_ ? task_->progress() : 0);
   const Time now = coarse_now();
   const Time before = std::exchange(watch_.tick, now);
   if (now == before || before == Time(0)) return false;
@@ -48,7 +48,7 @@ bool Request::watch() {
   // The call in front of this one is the one that waits.
   if (state_ == State::queued && group_->status() == UCS_OK) return false;
 
-  const std::uint64_t progress = execution_ ? execution_->progress() : 0;
+  const std::uint64_t progress = task_ ? task_->progress() : 0;
   if (std::exchange(watch_.progress, progress) != progress)
     watch_ = {.tick = now, .progress = progress};
   else
@@ -57,10 +57,10 @@ bool Request::watch() {
     throw Error(UCS_ERR_TIMED_OUT,
                 fmt::format("after UCX_BUILTIN_TIMEOUT={}s, {}",
                             std::chrono::duration<double>(limit).count(), describe_wait()));
-  if (!execution_) return false;
+  if (!task_) return false;
 
   if (objection_ && state_ == State::active) throw CallError(*objection_);
-  if (context.directory().network()->lost_a_packet())
+  if (context.peers().network()->lost_a_packet())
     throw Error(UCS_ERR_NO_MEMORY, "there was no memory for a message that has arrived");
   go_on_without_ended();
   return watch_.waited >= std::max<Time>(watch_.next_query, first_query) && query();
@@ -69,7 +69,7 @@ bool Request::watch() {
 void Request::go_on_without_ended() {
   group_->context().failure_detector().take_ended(id(), ended_);
   for (const Notice& ended : ended_)
-    if (!execution_->go_on_without(ended.rank) && state_ == State::active)
+    if (!task_->go_on_without(ended.rank) && state_ == State::active)
       throw missing_message(group_->rank(), ended.rank, ended.status);
 }
 
@@ -79,7 +79,7 @@ bool Request::query() {
       watch_.waited + std::min<Time>(watch_.waited, context.detects_failures()
                                                         ? most_between_queries_for_failures
                                                         : most_between_queries);
-  for (const Rank rank : execution_->awaited()) {
+  for (const Rank rank : task_->awaited()) {
     Link& link = *group_->link_to(rank);
     if (link.peer_is_lost()) return give_last_chance(rank);
     FailureDetector::ask(
@@ -97,7 +97,7 @@ bool Request::give_last_chance(Rank lost) {
   if (std::exchange(watch_.suspect, lost) != lost) return false;
   for (int chance = 0; chance < last_chances; ++chance)
     if (step()) return true;
-  if (execution_->progress() == watch_.progress)
+  if (task_->progress() == watch_.progress)
     group_->context().failure_detector().announce_failure(*group_, UCS_ERR_CONNECTION_RESET, lost);
   return false;
 }
@@ -133,7 +133,7 @@ CallError Request::explain(const Mismatch& mismatch) {
   };
   const Header& ours = mismatch.ours;
   const Header& theirs = mismatch.theirs;
-  if (theirs.call / Lane::calls_per_turn != ours.call / Lane::calls_per_turn) {
+  if (theirs.call / Stream::calls_per_turn != ours.call / Stream::calls_per_turn) {
     // If its call has failed, it has said so before it went on.
     FailureDetector& detector = group_->context().failure_detector();
     detector.listen_now(coarse_now());
@@ -176,18 +176,18 @@ void Request::stop(ucs_status_t reason) {
 bool Request::leave() {
   FailureDetector& detector = group_->context().failure_detector();
   if (state_ == State::stopping) {
-    if (execution_ && !execution_->stop_receiving()) return false;
+    if (task_ && !task_->stop_receiving()) return false;
     state_ = State::leaving;
     detector.announce_end(*group_, id(), result_);
   }
-  return (!execution_ || execution_->stop_sending()) && !detector.is_announcing();
+  return (!task_ || task_->stop_sending()) && !detector.is_announcing();
 }
 
 // Messages of the call may be left over, so its group cannot be trusted again.
 ucs_status_t Request::abandon() noexcept {
   Context& context = group_->context();
-  if (lane_->current == this) lane_->current = nullptr;
-  context.discard(std::move(execution_), *group_);
+  if (stream_->current == this) stream_->current = nullptr;
+  context.discard(std::move(task_), *group_);
   return context.failure_detector().is_announcing() ? UCS_INPROGRESS : group_->status();
 }
 
@@ -196,8 +196,8 @@ std::string Request::describe_wait() {
   std::string awaited = "an earlier collective";
   if (group_->status() == UCS_INPROGRESS) {
     awaited = "all ranks to make their first call";
-  } else if (execution_) {
-    const std::vector<Rank> ranks = execution_->awaited();
+  } else if (task_) {
+    const std::vector<Rank> ranks = task_->awaited();
     const auto named = std::span(ranks).first(std::min(ranks.size(), most_named));
     awaited = fmt::format("rank {}", fmt::join(named, ", rank "));
     if (ranks.size() > most_named)

@@ -1,4 +1,4 @@
-// Collectives that run one after another, in the same order on all members. Different lanes of a
+// Collectives that run one after another, in the same order on all members. Different streams of a
 // group run side by side.
 #pragma once
 
@@ -12,12 +12,12 @@ class Request;
 
 // Each is a schedule of its own, with its own call number in the Header.
 enum class Phase : std::uint8_t {
-  comparing,  // fingerprints
+  comparing,  // summaries of the arguments
   refusing,   // a barrier, so that rank 0 has said why before another can end the job
   running,
 };
 
-struct Lane {
+struct Stream {
   static constexpr std::uint32_t calls_per_turn = 4;
 
   static std::uint32_t call_number(std::uint64_t turn, Phase phase) {

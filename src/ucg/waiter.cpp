@@ -14,7 +14,7 @@ constexpr unsigned yields_between_caller_turns = 16;
 }  // namespace
 
 // A peer may be stuck behind another group's traffic or the host's, or wait for this very CPU.
-bool PoliteWaiter::pause() {
+bool ProgressWaiter::pause() {
   // Set-up runs on the caller's allgather, which may move only in the caller's turn.
   if (context_.is_setting_up()) {
     context_.unlocked([this] { context_.let_caller_work(); });
@@ -24,15 +24,15 @@ bool PoliteWaiter::pause() {
     context_.progress();
   }
 
-  const Directory& directory = context_.directory();
-  Network* network = directory.network();
-  if (network != nullptr && network->activity() != activity_ && !directory.crowded()) {
+  const PeerTable& peers = context_.peers();
+  Network* network = peers.network();
+  if (network != nullptr && network->activity() != activity_ && !peers.oversubscribed()) {
     activity_ = network->activity();
     idle_pauses_ = 0;
   }
   ++idle_pauses_;
   const bool yields =
-      directory.crowded() || context_.waiters > 1 || idle_pauses_ > pauses_before_yield;
+      peers.oversubscribed() || context_.waiters > 1 || idle_pauses_ > pauses_before_yield;
   const bool is_callers_turn =
       idle_pauses_ % (yields ? yields_between_caller_turns : spins_between_caller_turns) == 0;
   if (!yields && !is_callers_turn) return true;
@@ -40,8 +40,8 @@ bool PoliteWaiter::pause() {
     if (is_callers_turn) context_.let_caller_work();
     if (yields) sched_yield();
   });
-  if (directory.crowded() && network->arena() != nullptr) network->arena()->note_cpu();
-  return idle_pauses_ < (directory.crowded() ? yields_of_a_long_wait : pauses_before_yield);
+  if (peers.oversubscribed() && network->arena() != nullptr) network->arena()->note_cpu();
+  return idle_pauses_ < (peers.oversubscribed() ? yields_of_a_long_wait : pauses_before_yield);
 }
 
 }  // namespace ucg

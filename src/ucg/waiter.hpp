@@ -8,15 +8,15 @@
 
 namespace ucg {
 
-class PoliteWaiter final : public Waiter {
+class ProgressWaiter final : public Waiter {
  public:
-  explicit PoliteWaiter(Context& context) : context_(context) {
+  explicit ProgressWaiter(Context& context) : context_(context) {
     ++context_.waiters;
-    polls_between_pauses = context_.directory().crowded() ? 1 : 32;
+    polls_between_pauses = context_.peers().oversubscribed() ? 1 : 32;
   }
-  PoliteWaiter(const PoliteWaiter&) = delete;
-  PoliteWaiter& operator=(const PoliteWaiter&) = delete;
-  ~PoliteWaiter() { --context_.waiters; }
+  ProgressWaiter(const ProgressWaiter&) = delete;
+  ProgressWaiter& operator=(const ProgressWaiter&) = delete;
+  ~ProgressWaiter() { --context_.waiters; }
 
   bool pause() override;
 
@@ -28,7 +28,7 @@ class PoliteWaiter final : public Waiter {
 
 template <typename Done>
 void Context::wait_until(Done done) {
-  for (PoliteWaiter waiter(*this); !done();) waiter.pause();
+  for (ProgressWaiter waiter(*this); !done();) waiter.pause();
 }
 
 }  // namespace ucg

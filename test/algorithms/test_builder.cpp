@@ -8,10 +8,10 @@ namespace {
 
 const Layout four_ranks = test::regular(1, 1, 4);
 
-Builder allreduce_plan(std::uint32_t blocks) {
-  Builder plan(Collective::allreduce, {four_ranks, 0});
-  plan.cut_into(blocks);
-  return plan;
+Builder allreduce_builder(std::uint32_t blocks) {
+  Builder builder(Collective::allreduce, {four_ranks, 0});
+  builder.cut_into(blocks);
+  return builder;
 }
 
 std::vector<std::uint32_t> round_sizes(const Schedule& schedule) {
@@ -22,49 +22,49 @@ std::vector<std::uint32_t> round_sizes(const Schedule& schedule) {
 }
 
 TEST(Builder, BeginsARoundAtALateSendARepeatedPeerOrOnRequest) {
-  Builder plan = allreduce_plan(4);
-  plan.send(1, plan.input());
-  plan.send(2, plan.input());
-  plan.receive(1, plan.output().block(0));
-  plan.send(3, plan.input());
-  plan.send(3, plan.input());
-  plan.receive(2, plan.output().block(1));
-  plan.receive(2, plan.output().block(2));
-  plan.end_round();
-  plan.end_round();
-  plan.receive(3, plan.output().block(3));
-  EXPECT_EQ(round_sizes(std::move(plan).finish()), (std::vector<std::uint32_t>{3, 1, 2, 1, 1}));
+  Builder builder = allreduce_builder(4);
+  builder.send(1, builder.input());
+  builder.send(2, builder.input());
+  builder.receive(1, builder.output().block(0));
+  builder.send(3, builder.input());
+  builder.send(3, builder.input());
+  builder.receive(2, builder.output().block(1));
+  builder.receive(2, builder.output().block(2));
+  builder.end_round();
+  builder.end_round();
+  builder.receive(3, builder.output().block(3));
+  EXPECT_EQ(round_sizes(std::move(builder).finish()), (std::vector<std::uint32_t>{3, 1, 2, 1, 1}));
 }
 
 TEST(Builder, FlagsExactlyTheTargetsThatOverlap) {
-  Builder plan = allreduce_plan(8);
-  const Range output = plan.output();
-  plan.send(1, output.slice(0, 2));
-  plan.send(2, output.slice(3, 1));
-  plan.receive(1, output.block(2));
-  plan.receive(2, output.slice(3, 2));
-  plan.copy(output.block(5), output.block(7));
-  plan.receive(3, output.slice(6, 2));
+  Builder builder = allreduce_builder(8);
+  const Range output = builder.output();
+  builder.send(1, output.slice(0, 2));
+  builder.send(2, output.slice(3, 1));
+  builder.receive(1, output.block(2));
+  builder.receive(2, output.slice(3, 2));
+  builder.copy(output.block(5), output.block(7));
+  builder.receive(3, output.slice(6, 2));
   std::vector<std::pair<bool, bool>> flags;
-  for (const Step& step : std::move(plan).finish().steps)
+  for (const Step& step : std::move(builder).finish().steps)
     if (step.action != Action::send) flags.emplace_back(step.overwrites_send, step.overwrites_step);
   EXPECT_EQ(flags, (decltype(flags){{false, false}, {true, false}, {false, false}, {false, true}}));
 }
 
 TEST(Builder, DropsSelfCopiesEmptyRangesAndUnusedScratch) {
-  Builder plan(Collective::allgather, {four_ranks, 2, 0, true});
-  plan.copy(plan.output().block(2), plan.input());
-  plan.send(1, plan.scratch(4).slice(0, 0));
-  const Schedule schedule = std::move(plan).finish();
+  Builder builder(Collective::allgather, {four_ranks, 2, 0, true});
+  builder.copy(builder.output().block(2), builder.input());
+  builder.send(1, builder.scratch(4).slice(0, 0));
+  const Schedule schedule = std::move(builder).finish();
   EXPECT_TRUE(schedule.steps.empty());
   EXPECT_TRUE(schedule.rounds.empty());
   EXPECT_EQ(schedule.scratch_blocks, 0U);
 }
 
 TEST(Builder, AlignsScratchWithTheBlocksThatItStandsFor) {
-  Builder plan = allreduce_plan(4);
-  EXPECT_EQ(plan.scratch(2, 1), (Range{Buffer::scratch, 1, 2}));
-  EXPECT_EQ(plan.scratch(4, 2), (Range{Buffer::scratch, 6, 4}));
+  Builder builder = allreduce_builder(4);
+  EXPECT_EQ(builder.scratch(2, 1), (Range{Buffer::scratch, 1, 2}));
+  EXPECT_EQ(builder.scratch(4, 2), (Range{Buffer::scratch, 6, 4}));
 }
 
 // Each of these would cost the executor a pass over the data.
@@ -73,9 +73,9 @@ TEST(Schedules, OfTheMainAllreducesNeitherCopyNorOverwriteTheirSends) {
   for (const char* name : {"recursive_doubling", "ring", "linear", "direct", "rabenseifner",
                            "node_aware", "multileader_rabenseifner"}) {
     for (Rank rank = 0; rank < layout.size(); ++rank) {
-      const Task task{layout, rank, 0, false, {.leaders = 4}};
+      const ScheduleSpec spec{layout, rank, 0, false, {.leaders = 4}};
       for (const Step& step :
-           build_schedule(*find_algorithm(Collective::allreduce, name), task).steps)
+           build_schedule(*find_algorithm(Collective::allreduce, name), spec).steps)
         ASSERT_FALSE(step.action == Action::copy || step.overwrites_send) << name << ' ' << rank;
     }
   }

@@ -14,9 +14,9 @@ const Layout cluster = test::regular(4, 2, 3);
 // All different, so that each shows where it is used.
 constexpr Degrees degrees{.inter_fanin = 4, .inter_fanout = 3, .intra_fanin = 6, .intra_fanout = 3};
 
-std::string peers(Collective collective, unsigned id, const Task& task) {
+std::string peers(Collective collective, unsigned id, const ScheduleSpec& spec) {
   std::string text;
-  for (const Step& step : build_schedule(*find_algorithm(collective, id), task).steps) {
+  for (const Step& step : build_schedule(*find_algorithm(collective, id), spec).steps) {
     if (is_local(step.action)) continue;
     if (!text.empty()) text += ' ';
     text += (step.action == Action::send ? '>' : '<') + std::to_string(step.peer);
@@ -61,9 +61,9 @@ TEST(Peers, NodeAwareTreesCrossEachBoundaryOfANodeOnce) {
   const Layout node(places);
   const auto receivers = [&node](Rank rank) {
     std::vector<Rank> ranks;
-    const Task task{node, rank, 0, false, {.node_radix = 16}};
+    const ScheduleSpec spec{node, rank, 0, false, {.node_radix = 16}};
     for (const Step& step :
-         build_schedule(*find_algorithm(Collective::bcast, "node_aware"), task).steps)
+         build_schedule(*find_algorithm(Collective::bcast, "node_aware"), spec).steps)
       if (step.action == Action::send) ranks.push_back(step.peer);
     return ranks;
   };
@@ -144,9 +144,9 @@ TEST(Peers, EachBarrierIsItsAllreduceWithoutData) {
   const Layout layout = test::regular(5, 2, 4);
   for (unsigned id = 1; id <= 7; ++id) {
     for (Rank rank = 0; rank < layout.size(); ++rank) {
-      const Task task{layout, rank, 0, false, {degrees}};
-      EXPECT_EQ(peers(Collective::barrier, id, task),
-                peers(Collective::allreduce, id < 4 ? id : id + 1, task));
+      const ScheduleSpec spec{layout, rank, 0, false, {degrees}};
+      EXPECT_EQ(peers(Collective::barrier, id, spec),
+                peers(Collective::allreduce, id < 4 ? id : id + 1, spec));
     }
   }
 }

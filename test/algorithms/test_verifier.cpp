@@ -240,10 +240,11 @@ TEST_F(Verifier, FindsAnOperandThatPartlyOverlapsItsTarget) {
 
 TEST(Sweep, ReportsTheSmallestTrialThatFails) {
   // It forgets the ranks beyond the fifth.
-  const Recipe forgetful{[](Builder& plan) {
-    for (Rank rank = 0; rank < std::min(plan.size(), 5U); ++rank) {
-      if (plan.is_root() && rank != plan.rank()) plan.send(rank, plan.output());
-      if (!plan.is_root() && rank == plan.rank()) plan.receive(plan.everyone().root, plan.output());
+  const Recipe forgetful{[](Builder& builder) {
+    for (Rank rank = 0; rank < std::min(builder.size(), 5U); ++rank) {
+      if (builder.is_root() && rank != builder.rank()) builder.send(rank, builder.output());
+      if (!builder.is_root() && rank == builder.rank())
+        builder.receive(builder.everyone().root, builder.output());
     }
   }};
   const Verdict verdict = sweep({bcast, "forgetful", 0, &forgetful}, 64);

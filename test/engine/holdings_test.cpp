@@ -1,4 +1,4 @@
-// What one rank of a very large job holds. The others are made up, from copies of a real card.
+// What one rank of a very large job holds. The others are made up, from copies of a real peer info.
 #include <gtest/gtest.h>
 #include <malloc.h>
 
@@ -13,18 +13,19 @@ namespace {
 
 constexpr std::uint32_t ranks_per_host = 16;
 
-// Every member's badge and card are rank 0's, but for the process and the host that they name.
+// Every member's group header and peer info are rank 0's, but for the process and the host that
+// they name.
 struct Crowd {
   static ucs_status_t allgather(const void* mine, void* all, std::size_t bytes, void* arg) {
     Crowd& crowd = *static_cast<Crowd*>(arg);
-    const bool badges = crowd.allgathers++ == 0;
+    const bool headers = crowd.allgathers++ == 0;
     for (std::uint32_t rank = 0; rank < crowd.size; ++rank) {
       void* its = std::memcpy(static_cast<std::byte*>(all) + rank * bytes, mine, bytes);
-      if (badges)
-        add(its, sizeof(std::uint64_t) + offsetof(Badge, process), rank);  // after the format
+      if (headers)
+        add(its, sizeof(std::uint64_t) + offsetof(GroupHeader, process), rank);  // after the format
       else
-        for (const std::size_t at : {offsetof(Whereabouts, host), offsetof(Whereabouts, machine)})
-          add(its, offsetof(Card::Facts, whereabouts) + at, rank / ranks_per_host);
+        for (const std::size_t at : {offsetof(Locality, host), offsetof(Locality, machine)})
+          add(its, offsetof(PeerInfo::Facts, locality) + at, rank / ranks_per_host);
     }
     return UCS_OK;
   }

@@ -13,27 +13,24 @@ engine_test = executable('engine_test',
   'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
-threaded = 'Channels.*:Threads.*:Results.TwoRanks:Results.WithoutSingleCopy'
-test('engine', engine_test, args: '--gtest_filter=-' + threaded,
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 600, is_parallel: false)
-test('engine threads', engine_test, args: '--gtest_filter=' + threaded, suite: 'threads',
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 600, is_parallel: false)
+test('engine', engine_test, env: engine_env, depends: libucg_builtin, suite: 'engine',
+  protocol: 'gtest', timeout: 600, is_parallel: false)
 
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 300)
+  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest', timeout: 300)
+  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
 ucp_test = executable('ucp_test', 'ucp_test.cpp',
   dependencies: [world_dep, gmock_dep, ucx_dep, dl_dep], export_dynamic: true)
 test('ucp', ucp_test, args: '--gtest_filter=WithUcp.*',
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest')
+  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest')
 test('ucx.conf', ucp_test, args: '--gtest_filter=WithSiteFile.*',
   env: engine_env + {'UCX_CONFIG_DIR': meson.current_source_dir() / 'site'},
-  depends: libucg_builtin, protocol: 'gtest')
+  depends: libucg_builtin, suite: 'engine', protocol: 'gtest')
 test('module', executable('module_test', 'module_test.cpp',
     dependencies: [gtest_dep, transport_dep, dl_dep]),
-  env: engine_env, depends: libucg_builtin, protocol: 'gtest')
+  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest')
 test('example', find_program('example_test.sh'), args: sum_example,
   env: engine_env, depends: libucg_builtin, timeout: 90)
 
@@ -43,12 +40,12 @@ if libfabric_dep.found()
   ofi_env = engine_env + {'FI_TCP_IFACE': 'lo', 'LD_LIBRARY_PATH': ofi_build_dir}
   foreach provider : ['tcp', 'shm']
     test('libfabric on ' + provider, ofi_test, env: ofi_env + {'FI_PROVIDER': provider},
-      depends: [libucg_builtin, libucg_ofi], protocol: 'gtest', timeout: 600, is_parallel: false)
+      depends: [libucg_builtin, libucg_ofi], suite: 'engine', protocol: 'gtest', timeout: 600, is_parallel: false)
   endforeach
   test('requests and faults on libfabric', engine_test,
     args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
     env: ofi_env + {'FI_PROVIDER': 'tcp', 'UCX_BUILTIN_TRANSPORT': 'ofi'},
-    depends: [libucg_builtin, libucg_ofi], protocol: 'gtest', timeout: 600, is_parallel: false)
+    depends: [libucg_builtin, libucg_ofi], suite: 'engine', protocol: 'gtest', timeout: 600, is_parallel: false)
 endif
 
 subdir('hosts')

@@ -55,7 +55,7 @@ def test_a_break_is_named(build, edited, header, old, new, named):
 
 def test_nothing_else_is_exported(build, tmp_path):
     headers = "".join(path.read_text() for path in (build.prefix / "include/ucg").glob("*.h"))
-    public = "|".join([*re.findall(r"\b(ucg_\w+)\(", headers), "ucg_component_register"])
+    public = "|".join([*re.findall(r"\b(ucg_\w+)\(", headers), "ucg_builtin_register"])
     libraries = list(build.lib.rglob("*.so"))
     assert len(libraries) >= 2 + len(build.launchers)
     for library in libraries:

@@ -33,7 +33,8 @@ def test_the_settings_table_has_every_variable_and_its_default(build, tmp_path):
     shown = build.run([build.bin / "ucg_info", "--settings"], tmp_path).stdout
     actual = {re.sub(r"\w+_ALGORITHM", "<COLLECTIVE>_ALGORITHM", name): value or "unset"
               for name, value in re.findall(r"^UCX_BUILTIN_(\w+)=(.*)", shown, re.MULTILINE)}
-    table = (TOP / "docs/settings.md").read_text().split("\n\n")[2].splitlines()[2:]
+    table = (TOP / "docs/settings.md").read_text().split("## The variables")[1]
+    table = table.split("\n\n")[1].splitlines()[2:]
     documented = {}
     for row in table:
         names, default = (cell.strip().replace("`", "") for cell in row.split("|")[1:3])
@@ -107,3 +108,22 @@ def test_includes_run_one_way_as_the_architecture_says():
                 for name in re.findall(r'#include "(\w+)/', path.read_text())} - {folder}
         assert used == set(re.findall(r"`(\w+)`", uses)) and used <= earlier, folder
         earlier.add(folder)
+
+
+def test_the_parts_of_a_folder_include_one_way():
+    parts = re.findall(r"^\| `(\w+/\w+)` \|",
+                       (TOP / "docs/architecture.md").read_text().split("\n## ")[0], re.MULTILINE)
+    assert sorted(parts) == sorted(f"{folder}/{path.name}" for folder in ("transport", "ucg")
+                                   for path in (TOP / "src" / folder).iterdir() if path.is_dir())
+    users = {"ucg/context", "ucg/group", "ucg/request", "transport/network", "transport/link"}
+    for index, part in enumerate(parts):
+        for path in (TOP / "src" / part).glob("*.?pp"):
+            included = set(re.findall(r'#include "(\w+/\w+)', path.read_text()))
+            assert not included & set(parts[index + 1:]), path
+            own_users = {name for name in users if name.startswith(part.split("/")[0])}
+            assert path.suffix == ".cpp" or not included & own_users, path
+
+
+def test_the_manual_is_installed(build):
+    for page in PAGES:
+        assert (build.prefix / "share/doc/ucg" / page.relative_to(TOP)).exists(), page

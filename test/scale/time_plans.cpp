@@ -33,11 +33,11 @@ void time_plans(const char* layout_name) {
     const Call call{collective, 8};
     const double choosing = microseconds_of([&] { choose({}, {}, layout, call); });
     for (const Candidate& candidate : candidates({}, layout, call)) {
-      const Task task{layout, members.rank, 0, false, candidate.parameters};
-      const std::size_t steps = build_schedule(*candidate.algorithm, task).steps.size();
+      const ScheduleSpec spec{layout, members.rank, 0, false, candidate.parameters};
+      const std::size_t steps = build_schedule(*candidate.algorithm, spec).steps.size();
       if (steps > most_logarithmic_steps) continue;
       const double building =
-          microseconds_of([&] { const Plan plan(members, *candidate.algorithm, task); });
+          microseconds_of([&] { const Plan plan(members, *candidate.algorithm, spec); });
       fmt::print("{},{},{},{},{},{}\n", layout_name, traits_of(collective).name,
                  candidate.algorithm->name, steps, choosing, building);
     }

@@ -117,7 +117,8 @@ TEST(OpenMpiClassic, HasItsOwnSizeForEachCollective) {
 TEST(OpenMpiClassic, HasSegmentsOnlyWhereOpenMpiDoes) {
   const auto segmented = [](int id, Collective collective) {
     std::vector<std::size_t> algorithms;
-    for (std::size_t algorithm = 1; algorithm <= open_mpi_twins(collective).size(); ++algorithm)
+    for (std::size_t algorithm = 1; algorithm <= open_mpi_algorithms(collective).size();
+         ++algorithm)
       if (read(fmt::format("1 {} 1 1 1 0 {} 0 32", id, algorithm)).rules.at(0).segment == 32)
         algorithms.push_back(algorithm);
     return algorithms;
@@ -215,8 +216,9 @@ TEST(PgmpiProfile, HasInclusiveRangesForOneRankCount) {
 
 TEST(Twins, AllExist) {
   for (const Collective collective : all_collectives)
-    for (const auto twins : {open_mpi_twins(collective), mpich_twins(collective)})
-      for (const Twin& twin : twins) EXPECT_EQ(name_of(twin.rule({}, "").choice), twin.ours);
+    for (const auto algorithms : {open_mpi_algorithms(collective), mpich_algorithms(collective)})
+      for (const HostAlgorithm& equivalent : algorithms)
+        EXPECT_EQ(name_of(equivalent.rule({}, "").choice), equivalent.ours);
 }
 
 TEST(Mockups, Are23AndTheirStagesTakeTheBuiltInChoice) {

@@ -1,4 +1,4 @@
-// Pretend placements, and the layouts made from them.
+// Simulated placements, and the layouts made from them.
 #include <gtest/gtest.h>
 
 #include <stdexcept>
@@ -56,10 +56,10 @@ TEST(Pretend, NamesWhatIsWrong) {
 }
 
 TEST(Pretend, RefusesAHugeLayout) {
-  EXPECT_EQ(parse_layout("4096x2x512").size(), max_pretend_ranks);
+  EXPECT_EQ(parse_layout("4096x2x512").size(), max_simulated_ranks);
   expect_refusal("4096x2x513", "more than 4194304 ranks");
   expect_refusal("1073741824x1073741824x16", "more than 4194304 ranks");  // 2^64
-  expect_refusal(std::string(max_pretend_ranks, ','), "more than 4194304 ranks");
+  expect_refusal(std::string(max_simulated_ranks, ','), "more than 4194304 ranks");
 }
 
 TEST(Layout, UnitsAreNumberedByTheirLowestRank) {

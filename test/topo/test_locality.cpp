@@ -1,4 +1,4 @@
-// What a process finds out about its place, and the crowding that follows.
+// What a process finds out about its place, and the oversubscription that follows.
 #include <gtest/gtest.h>
 #include <sched.h>
 #include <unistd.h>
@@ -30,12 +30,12 @@ class Detect : public testing::Test {
     unsetenv("HWLOC_THISSYSTEM");
   }
 
-  static Whereabouts when_bound_to(std::initializer_list<int> cpus) {
+  static Locality when_bound_to(std::initializer_list<int> cpus) {
     cpu_set_t binding;
     CPU_ZERO(&binding);
     for (const int cpu : cpus) CPU_SET(cpu, &binding);
     bind_process(binding);
-    return detect_whereabouts();
+    return detect_locality();
   }
 
   const std::vector<int>& cpus() const { return cpus_; }
@@ -53,8 +53,8 @@ class Detect : public testing::Test {
 };
 
 TEST_F(Detect, SeesTheBindingButTheSameHost) {
-  const Whereabouts loose = detect_whereabouts();
-  const Whereabouts bound = when_bound_to({cpus().back()});
+  const Locality loose = detect_locality();
+  const Locality bound = when_bound_to({cpus().back()});
   EXPECT_EQ(loose.bound_cpus, cpus().size());
   EXPECT_EQ(bound.bound_cpus, 1);
   EXPECT_EQ(bound.first_cpu, cpus().back());
@@ -79,7 +79,7 @@ TEST_F(Detect, TellsCachesAndNumaDomainsApart) {
   const std::string many = std::to_string(cpus()[1] + 1);
   setenv("HWLOC_THISSYSTEM", "1", 1);
   setenv("HWLOC_SYNTHETIC", ("pack:1 l3:" + many + "(size=4MiB) pu:1").c_str(), 1);
-  const Whereabouts second = when_bound_to({cpus()[1]});
+  const Locality second = when_bound_to({cpus()[1]});
   EXPECT_EQ(second.cache, cpus()[1]);
   EXPECT_EQ(second.cache_bytes, 4 << 20);
   EXPECT_EQ(second.numa, 0);
@@ -92,35 +92,37 @@ TEST_F(Detect, TellsCachesAndNumaDomainsApart) {
 
 TEST_F(Detect, AMachineWithoutSocketsCountsAsOne) {
   setenv("HWLOC_SYNTHETIC", "core:1024 pu:1", 1);
-  const Whereabouts here = detect_whereabouts();
+  const Locality here = detect_locality();
   EXPECT_EQ(here.socket, 0);
   EXPECT_LE(here.machine_cpus, sysconf(_SC_NPROCESSORS_ONLN));
 }
 
-std::uint32_t crowding_of(std::initializer_list<std::pair<int, Whereabouts>> groups) {
-  std::vector<Whereabouts> all;
+std::uint32_t oversubscription_of(std::initializer_list<std::pair<int, Locality>> groups) {
+  std::vector<Locality> all;
   for (const auto& [count, process] : groups) all.insert(all.end(), count, process);
-  return crowding(all);
+  return oversubscription(all);
 }
 
 TEST(Crowding, IsThatOfTheFullestMachine) {
-  const Whereabouts one{.machine = 1, .bound_cpus = 4, .machine_cpus = 4};
-  const Whereabouts other{.machine = 2, .bound_cpus = 4, .machine_cpus = 4};
-  EXPECT_EQ(crowding_of({}), 1);
-  EXPECT_EQ(crowding_of({{4, one}, {4, other}}), 1);
-  EXPECT_EQ(crowding_of({{9, one}, {4, other}}), 3);
+  const Locality one{.machine = 1, .bound_cpus = 4, .machine_cpus = 4};
+  const Locality other{.machine = 2, .bound_cpus = 4, .machine_cpus = 4};
+  EXPECT_EQ(oversubscription_of({}), 1);
+  EXPECT_EQ(oversubscription_of({{4, one}, {4, other}}), 1);
+  EXPECT_EQ(oversubscription_of({{9, one}, {4, other}}), 3);
 }
 
 TEST(Crowding, CountsRanksBoundToOneCpu) {
-  EXPECT_EQ(crowding_of({{2, {.first_cpu = 3, .machine_cpus = 64}}}), 2);
-  EXPECT_EQ(crowding_of({{1, {.first_cpu = 3, .machine_cpus = 64}}, {1, {.machine_cpus = 64}}}), 1);
+  EXPECT_EQ(oversubscription_of({{2, {.first_cpu = 3, .machine_cpus = 64}}}), 2);
+  EXPECT_EQ(
+      oversubscription_of({{1, {.first_cpu = 3, .machine_cpus = 64}}, {1, {.machine_cpus = 64}}}),
+      1);
 }
 
 TEST(Crowding, TellsASharedQuotaFromSeparateOnes) {
-  const Whereabouts one{.pool = 1, .bound_cpus = 64, .machine_cpus = 2};
-  const Whereabouts other{.pool = 2, .bound_cpus = 64, .machine_cpus = 2};
-  EXPECT_EQ(crowding_of({{4, one}}), 2);
-  EXPECT_EQ(crowding_of({{2, one}, {2, other}}), 1);
+  const Locality one{.pool = 1, .bound_cpus = 64, .machine_cpus = 2};
+  const Locality other{.pool = 2, .bound_cpus = 64, .machine_cpus = 2};
+  EXPECT_EQ(oversubscription_of({{4, one}}), 2);
+  EXPECT_EQ(oversubscription_of({{2, one}, {2, other}}), 1);
 }
 
 class Quota : public testing::Test {

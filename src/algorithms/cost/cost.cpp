@@ -16,7 +16,7 @@ Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
   const Fixed peers = hop.peers;
   const Fixed one_end = medium.time_at_one_end(hop.bytes);
   const bool written_once = hop.same && &medium != level.network;
-  const bool folds_from_slot = level.measured && &medium != level.network;
+  const bool folds_from_slot = level.is_small_group && &medium != level.network;
   const Fixed reducing = !hop.folded ? 0
                                      : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
                                                                     : machine::reduce_per_byte);
@@ -89,7 +89,7 @@ Cost one_way(const Level& level, const Hop& hop, Fixed Effort::* parent_time) {
 
 Level Level::core(std::uint32_t members) const {
   Level left = *this;
-  if (measured || members == size) return left;
+  if (is_small_group || members == size) return left;
   // Where members have paired off, half as many share a node or a cache.
   if (run < size && run % 2 == 0) left.run /= 2;
   if (cache_run % 2 == 0) left.cache_run /= 2;
@@ -107,7 +107,8 @@ Cost Level::shift(const Hop& hop) const {
 
 Cost Level::shuffle(Hop hop) const {
   hop.distance = size / 2;
-  return both_ways(*this, hop, measured ? remote_in_ring(*this, hop) : remote_among_all(*this));
+  return both_ways(*this, hop,
+                   is_small_group ? remote_in_ring(*this, hop) : remote_among_all(*this));
 }
 
 Cost Level::relay(const Hop& hop, std::uint32_t hops, std::uint32_t remote_hops) const {
@@ -131,7 +132,8 @@ Cost Level::copy(Fixed bytes, Fixed steps) const {
   return {std::max(busy, per_node * bytes * machine::shared_memory.node_per_byte), density * busy};
 }
 
-Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowding()) {
+CostContext::CostContext(const Layout& layout, bool shared_memory)
+    : oversubscription(layout.oversubscription()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
   const Medium* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
@@ -140,9 +142,9 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
       shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
-  const bool measured = layout.size() <= 8 && nodes.units() <= 2;
+  const bool is_small_group = layout.size() <= 8 && nodes.units() <= 2;
   const auto level = [&](std::uint32_t size, std::uint32_t run, Fixed per_node) {
-    return Level{size, run, per_node, per_node / ranks, local, network, measured};
+    return Level{size, run, per_node, per_node / ranks, local, network, is_small_group};
   };
   everyone = level(layout.size(), nodes.consecutive() ? ranks : 1, ranks);
   node = level(ranks, ranks, ranks);
@@ -159,49 +161,50 @@ Scene::Scene(const Layout& layout, bool shared_memory) : crowding(layout.crowdin
   const std::uint32_t top = layout.tiers().empty() ? ranks : (members - 1) / nodes.units() + 1;
   tiers_[tier_count_++] = level(top, top, top);
   tiers_.front().local = nearest;
-  if (!measured && nodes.cyclic() && nodes.even()) everyone.period = nodes.units();
-  if (!measured && shared_memory && !layout.tiers().empty() && layout.tiers().front().consecutive())
+  if (!is_small_group && nodes.cyclic() && nodes.even()) everyone.period = nodes.units();
+  if (!is_small_group && shared_memory && !layout.tiers().empty() &&
+      layout.tiers().front().consecutive())
     everyone.cache_run = node.cache_run = socket.cache_run = layout.tiers().front().largest();
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
   smallest_node_size = nodes.smallest();
   segment = nodes.units() > 1 ? network->segment : local->segment;
 }
 
-Fixed Scene::nanoseconds(const Cost& cost) const {
-  if (crowding <= 1) return cost.path.coarse();
+Fixed CostContext::nanoseconds(const Cost& cost) const {
+  if (oversubscription <= 1) return cost.path.coarse();
   // Work beside the critical path fills its gaps, though never perfectly.
-  const Fixed work = crowding * cost.work;
-  const Fixed switches = crowding * cost.waits * machine::context_switch;
+  const Fixed work = oversubscription * cost.work;
+  const Fixed switches = oversubscription * cost.waits * machine::context_switch;
   return (std::max(cost.path, work) + std::min(cost.path, work) / 8 + switches).coarse();
 }
 
-std::uint64_t Scene::long_segment() const { return machine::segments_per_pass * segment; }
+std::uint64_t CostContext::long_segment() const { return machine::segments_per_pass * segment; }
 
-std::uint64_t Scene::segment_among(std::uint32_t blocks) const {
+std::uint64_t CostContext::segment_among(std::uint32_t blocks) const {
   constexpr std::uint64_t cache_line = 64;
   return std::clamp(long_segment() / blocks / cache_line * cache_line, cache_line, segment);
 }
 
-Cost Scene::scratch(Fixed blocks) const {
+Cost CostContext::scratch(Fixed blocks) const {
   const Fixed fresh = blocks * bytes - long_segment();
   return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
 }
 
-Fixed Scene::memory_limit() const {
+Fixed CostContext::memory_limit() const {
   if (element >= segment) return 3 * element;
   const Fixed ranks = everyone.size;
   if (geometry == Geometry::split) return 3 * long_segment() + ranks * machine::memory_per_rank;
   return machine::memory_for_blocks + ranks * machine::memory_per_block;
 }
 
-Fixed Scene::block(std::uint32_t blocks, std::uint64_t its_segment) const {
+Fixed CostContext::block(std::uint32_t blocks, std::uint64_t its_segment) const {
   return std::clamp<Fixed>(its_segment, element, bytes / blocks + element);
 }
 
-Level Scene::lanes(std::uint32_t count) const {
+Level CostContext::lanes(std::uint32_t count) const {
   const Fixed leaders = count;
-  return {node_leaders.size, 1, leaders, leaders / node.size, node.local, node.network,
-          node.measured};
+  return {node_leaders.size,  1, leaders, leaders / node.size, node.local, node.network,
+          node.is_small_group};
 }
 
 }  // namespace ucg

@@ -39,17 +39,17 @@ struct Hop {
   bool folded = false;
 };
 
-// A kind of team, such as "the ranks of a node". All teams of the kind run at once.
+// A kind of subgroup, such as "the ranks of a node". All subgroups of the kind run at once.
 struct Level {
   std::uint32_t size;
   std::uint32_t run;    // how many adjacent members share a node
-  Fixed per_node;       // members of all these teams on one node
+  Fixed per_node;       // members of all these subgroups on one node
   Fixed density;        // the same, as a fraction of the node's ranks
   const Medium* local;  // what joins the members on one node
   const Medium* network;
   // The constants were tuned on small groups, with each round priced by its longest way. So they
   // hold there only without the finer terms that larger groups need.
-  bool measured;
+  bool is_small_group;
   std::uint32_t cache_run = 1;  // how many adjacent members share a cache, if `local` does not say
   std::uint32_t period = 0;     // members this far apart share a node; 0 if there is no such rule
 
@@ -77,8 +77,8 @@ struct Tuned {
 };
 
 // A call on a layout.
-struct Scene {
-  Scene(const Layout& layout, bool shared_memory);
+struct CostContext {
+  CostContext(const Layout& layout, bool shared_memory);
 
   Fixed nanoseconds(const Cost& cost) const;
   // The longest of so many parts of the bytes. Elements are never cut.
@@ -96,7 +96,7 @@ struct Scene {
   Fixed block(std::uint32_t blocks, std::uint64_t its_segment) const;
   // The bytes of so many ranks' blocks. Where counts differ, only their mean is known.
   Fixed whole_blocks(Fixed count) const { return count * std::max(bytes, element); }
-  // Teams across the nodes, when each node has `count` leaders.
+  // Subgroups across the nodes, when each node has `count` leaders.
   Level lanes(std::uint32_t count) const;
 
   template <class CostOfRadix>
@@ -106,7 +106,7 @@ struct Scene {
     for (const std::uint32_t candidate : {3, 4, 5, 6, 7, 8, 12, 16, 32, 256}) {
       const std::uint32_t radix = std::min(candidate, level.size);
       if (radix <= 2) break;
-      if (level.measured && radix > 4 && radix < level.size) continue;
+      if (level.is_small_group && radix > 4 && radix < level.size) continue;
       const Cost cost = cost_of(radix);
       if (const Fixed time = nanoseconds(cost); time < least) {
         best = {radix, cost};
@@ -127,11 +127,11 @@ struct Scene {
     });
   }
 
-  // The teams of Seat.
+  // The subgroups of RankView.
   Level everyone, node, socket, node_leaders, socket_leaders, socket_leaders_in_node;
   std::uint32_t last_node_size;  // launchers leave the last node short
   std::uint32_t smallest_node_size;
-  std::uint32_t crowding;
+  std::uint32_t oversubscription;
   std::uint64_t segment;  // of the slowest link in use
 
   Fixed bytes = 0;  // as in Call
@@ -146,7 +146,7 @@ struct Scene {
   std::size_t tier_count_ = 0;
 };
 
-// An algorithm's best settings for a scene, and what it costs with them.
+// An algorithm's best settings for a context, and what it costs with them.
 struct Forecast {
   Cost cost;
   std::uint64_t segment = 0;

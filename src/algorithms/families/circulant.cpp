@@ -15,43 +15,43 @@ struct Halving {
 constexpr Halving halve(std::uint32_t held) { return {(held + 1) / 2, held / 2}; }
 
 // Part of the rotated input. It is copied only if it wraps round.
-Range rotated_input(Builder& plan, Range rotated, std::uint32_t offset, std::uint32_t count) {
-  const std::uint32_t first = (plan.rank() + offset) % plan.size();
-  const std::uint32_t before_wrap = plan.size() - first;
-  if (count <= before_wrap) return plan.input().slice(first, count);
-  plan.copy(rotated.slice(offset, before_wrap), plan.input().slice(first, before_wrap));
-  plan.copy(rotated.slice(offset + before_wrap, count - before_wrap),
-            plan.input().slice(0, count - before_wrap));
+Range rotated_input(Builder& builder, Range rotated, std::uint32_t offset, std::uint32_t count) {
+  const std::uint32_t first = (builder.rank() + offset) % builder.size();
+  const std::uint32_t before_wrap = builder.size() - first;
+  if (count <= before_wrap) return builder.input().slice(first, count);
+  builder.copy(rotated.slice(offset, before_wrap), builder.input().slice(first, before_wrap));
+  builder.copy(rotated.slice(offset + before_wrap, count - before_wrap),
+               builder.input().slice(0, count - before_wrap));
   return rotated.slice(offset, count);
 }
 
-void reduce_scatter(Builder& plan, Range rotated, Range result) {
-  const Team all = plan.everyone();
-  if (all.size == 1) plan.copy(result, plan.input());
+void reduce_scatter(Builder& builder, Range rotated, Range result) {
+  const Subgroup all = builder.everyone();
+  if (all.size == 1) builder.copy(result, builder.input());
   for (std::uint32_t held = all.size; held > 1; held = halve(held).skip) {
     const auto [skip, moved] = halve(held);
     const auto current = [&](std::uint32_t offset, std::uint32_t count) {
-      return held == all.size ? rotated_input(plan, rotated, offset, count)
+      return held == all.size ? rotated_input(builder, rotated, offset, count)
                               : rotated.slice(offset, count);
     };
     Partial sum{current(0, moved), skip == 1 ? result : rotated.slice(0, moved)};
-    plan.send(all.ahead(skip), current(skip, moved));
-    if (moved < skip) plan.copy(rotated.block(moved), current(moved, 1));
-    plan.fold_after(all.behind(skip), sum);
+    builder.send(all.ahead(skip), current(skip, moved));
+    if (moved < skip) builder.copy(rotated.block(moved), current(moved, 1));
+    builder.fold_after(all.behind(skip), sum);
   }
 }
 
 // The same rounds backwards. The first block is already in `rotated`.
-void allgather(Builder& plan, Range rotated) {
-  const Team all = plan.everyone();
+void allgather(Builder& builder, Range rotated) {
+  const Subgroup all = builder.everyone();
   std::vector<Halving> rounds;
   for (std::uint32_t held = all.size; held > 1; held = halve(held).skip)
     rounds.insert(rounds.begin(), halve(held));
   for (const auto [skip, moved] : rounds) {
-    plan.send(all.behind(skip), rotated.slice(0, moved));
-    plan.receive(all.ahead(skip), rotated.slice(skip, moved));
+    builder.send(all.behind(skip), rotated.slice(0, moved));
+    builder.receive(all.ahead(skip), rotated.slice(skip, moved));
   }
-  unrotate(plan, plan.output(), plan.rank(), rotated);
+  unrotate(builder, builder.output(), builder.rank(), rotated);
 }
 
 Cost rounds_cost(const Level& level, Fixed block, bool folded) {
@@ -74,41 +74,41 @@ Cost allgather_cost(const Level& level, Fixed block) {
 }  // namespace
 
 extern const Recipe circulant_reduce_scatter{
-    [](Builder& plan) {
-      reduce_scatter(plan, plan.scratch(plan.size(), plan.rank()), plan.output());
+    [](Builder& builder) {
+      reduce_scatter(builder, builder.scratch(builder.size(), builder.rank()), builder.output());
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      return Forecast{.cost = reduce_scatter_cost(all, scene.bytes) + scene.scratch(all.size),
-                      .memory = scene.whole_blocks(2 * all.size)};
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      return Forecast{.cost = reduce_scatter_cost(all, context.bytes) + context.scratch(all.size),
+                      .memory = context.whole_blocks(2 * all.size)};
     }};
 
 extern const Recipe circulant_allgather{
-    [](Builder& plan) {
-      const Range rotated = plan.scratch(plan.size(), plan.rank());
-      plan.copy(rotated.block(0), plan.input());
-      allgather(plan, rotated);
+    [](Builder& builder) {
+      const Range rotated = builder.scratch(builder.size(), builder.rank());
+      builder.copy(rotated.block(0), builder.input());
+      allgather(builder, rotated);
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      return Forecast{.cost = allgather_cost(all, scene.bytes) + scene.scratch(all.size),
-                      .memory = scene.whole_blocks(all.size)};
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      return Forecast{.cost = allgather_cost(all, context.bytes) + context.scratch(all.size),
+                      .memory = context.whole_blocks(all.size)};
     }};
 
 extern const Recipe circulant_allreduce{
-    [](Builder& plan) {
-      plan.cut_into(plan.size());
-      const Range rotated = plan.scratch(plan.size(), plan.rank());
-      reduce_scatter(plan, rotated, rotated.block(0));
-      allgather(plan, rotated);
+    [](Builder& builder) {
+      builder.cut_into(builder.size());
+      const Range rotated = builder.scratch(builder.size(), builder.rank());
+      reduce_scatter(builder, rotated, rotated.block(0));
+      allgather(builder, rotated);
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      const Fixed block = scene.part(all.size);
-      const std::uint64_t segment = scene.segment_among(all.size);
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      const Fixed block = context.part(all.size);
+      const std::uint64_t segment = context.segment_among(all.size);
       return Forecast{.cost = reduce_scatter_cost(all, block) + allgather_cost(all, block),
                       .segment = segment,
-                      .memory = 2 * all.size * scene.block(all.size, segment)};
+                      .memory = 2 * all.size * context.block(all.size, segment)};
     }};
 
 }  // namespace ucg

@@ -11,36 +11,37 @@ Range group_blocks(Range data, Position member, std::uint32_t width) {
   return data.slice(member - member % width, width);
 }
 
-void allgather(Builder& plan) {
-  const Range data = plan.output();
-  plan.copy(data.block(plan.rank()), plan.input());
-  for (std::uint32_t width = 1; width < plan.size(); width *= 2) {
-    const Rank partner = plan.rank() ^ width;
-    plan.send(partner, group_blocks(data, plan.rank(), width));
-    plan.receive(partner, group_blocks(data, partner, width));
+void allgather(Builder& builder) {
+  const Range data = builder.output();
+  builder.copy(data.block(builder.rank()), builder.input());
+  for (std::uint32_t width = 1; width < builder.size(); width *= 2) {
+    const Rank partner = builder.rank() ^ width;
+    builder.send(partner, group_blocks(data, builder.rank(), width));
+    builder.receive(partner, group_blocks(data, partner, width));
   }
 }
 
 // `data` has a block for each member, and the members are a power of two.
-void scatter_allgather(Builder& plan, const Team& team, Range data) {
-  const Tree tree = binomial_tree(team);
-  scatter_down(plan, tree, data.slice(tree.subtree.first, tree.subtree.count));
-  plan.end_round();
-  for (std::uint32_t width = 1; width < team.size; width *= 2) {
+void scatter_allgather(Builder& builder, const Subgroup& subgroup, Range data) {
+  const Tree tree = binomial_tree(subgroup);
+  scatter_down(builder, tree, data.slice(tree.subtree.first, tree.subtree.count));
+  builder.end_round();
+  for (std::uint32_t width = 1; width < subgroup.size; width *= 2) {
     // The scatter went through the leader of each group, which so lacks none of its blocks.
-    const Position leader = team.leader_of(team.me - team.me % (2 * width), 2 * width);
-    const Position partner = team.me ^ width;
-    if (partner != leader) plan.send(team[partner], group_blocks(data, team.me, width));
-    if (team.me != leader) plan.receive(team[partner], group_blocks(data, partner, width));
+    const Position leader = subgroup.leader_of(subgroup.me - subgroup.me % (2 * width), 2 * width);
+    const Position partner = subgroup.me ^ width;
+    if (partner != leader) builder.send(subgroup[partner], group_blocks(data, subgroup.me, width));
+    if (subgroup.me != leader)
+      builder.receive(subgroup[partner], group_blocks(data, partner, width));
   }
 }
 
-void bcast(Builder& plan, const Team& team) {
-  plan.cut_into(std::bit_floor(team.size));
-  if (!team.includes_me()) return;
-  const Core core = core_of(team, std::bit_floor(team.size));
-  if (core.members.includes_me()) scatter_allgather(plan, core.members, plan.output());
-  fan_out(plan, core.pair, plan.output());
+void bcast(Builder& builder, const Subgroup& subgroup) {
+  builder.cut_into(std::bit_floor(subgroup.size));
+  if (!subgroup.includes_me()) return;
+  const Core core = core_of(subgroup, std::bit_floor(subgroup.size));
+  if (core.members.includes_me()) scatter_allgather(builder, core.members, builder.output());
+  fan_out(builder, core.pair, builder.output());
 }
 
 Cost doubling_cost(const Level& level, Fixed block) {
@@ -50,32 +51,32 @@ Cost doubling_cost(const Level& level, Fixed block) {
   return cost;
 }
 
-Cost bcast_cost(const Scene& scene, const Level& level) {
-  const Cost cost = subtree_blocks_cost(level, 2, scene.part(level.size)) +
-                    doubling_cost(level, scene.part(std::bit_floor(level.size)));
-  return std::has_single_bit(level.size) ? cost : cost + level.fan_out({scene.bytes});
+Cost bcast_cost(const CostContext& context, const Level& level) {
+  const Cost cost = subtree_blocks_cost(level, 2, context.part(level.size)) +
+                    doubling_cost(level, context.part(std::bit_floor(level.size)));
+  return std::has_single_bit(level.size) ? cost : cost + level.fan_out({context.bytes});
 }
 
 }  // namespace
 
 extern const Recipe doubling_allgather{
-    allgather, [](const Scene& scene) {
-      return Forecast{scene.everyone.copy(scene.bytes) +
-                      doubling_cost(scene.everyone, scene.bytes)};
+    allgather, [](const CostContext& context) {
+      return Forecast{context.everyone.copy(context.bytes) +
+                      doubling_cost(context.everyone, context.bytes)};
     }};
 
 extern const Recipe scatter_allgather_bcast{
-    [](Builder& plan) { bcast(plan, plan.everyone()); },
-    [](const Scene& scene) { return Forecast{bcast_cost(scene, scene.everyone)}; }};
+    [](Builder& builder) { bcast(builder, builder.everyone()); },
+    [](const CostContext& context) { return Forecast{bcast_cost(context, context.everyone)}; }};
 
 extern const Recipe node_scatter_allgather_bcast{
-    [](Builder& plan) {
-      bcast(plan, plan.node_leaders());
-      fan_out(plan, flat_tree(plan.node()), plan.output());
+    [](Builder& builder) {
+      bcast(builder, builder.node_leaders());
+      fan_out(builder, flat_tree(builder.node()), builder.output());
     },
-    [](const Scene& scene) {
-      return Forecast{bcast_cost(scene, scene.node_leaders) +
-                      fan_out_cost(scene.node, scene.node.size, scene.bytes)};
+    [](const CostContext& context) {
+      return Forecast{bcast_cost(context, context.node_leaders) +
+                      fan_out_cost(context.node, context.node.size, context.bytes)};
     }};
 
 }  // namespace ucg

@@ -10,15 +10,16 @@ Range blocks_of(const Child& child, const Tree& tree, Range held) {
 
 }  // namespace
 
-void gather_up(Builder& plan, const Tree& tree, Range held) {
-  for (const Child& child : tree.children) plan.receive(child.rank, blocks_of(child, tree, held));
-  if (tree.parent) plan.send(*tree.parent, held);
+void gather_up(Builder& builder, const Tree& tree, Range held) {
+  for (const Child& child : tree.children)
+    builder.receive(child.rank, blocks_of(child, tree, held));
+  if (tree.parent) builder.send(*tree.parent, held);
 }
 
-void scatter_down(Builder& plan, const Tree& tree, Range held) {
-  if (tree.parent) plan.receive(*tree.parent, held);
+void scatter_down(Builder& builder, const Tree& tree, Range held) {
+  if (tree.parent) builder.receive(*tree.parent, held);
   for (std::size_t i = tree.children.size(); i-- > 0;)
-    plan.send(tree.children[i].rank, blocks_of(tree.children[i], tree, held));
+    builder.send(tree.children[i].rank, blocks_of(tree.children[i], tree, held));
 }
 
 Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, Fixed block) {
@@ -34,21 +35,21 @@ Cost subtree_blocks_cost(const Level& level, std::uint32_t radix, Fixed block) {
 namespace {
 
 // The root has a buffer for all blocks and a leaf one for its own; the others need scratch.
-Range subtree_buffer(Builder& plan, const Tree& tree, Range all, Range own) {
-  if (plan.is_root()) return all;
-  return tree.children.empty() ? own : plan.scratch(tree.subtree.count, tree.subtree.first);
+Range subtree_buffer(Builder& builder, const Tree& tree, Range all, Range own) {
+  if (builder.is_root()) return all;
+  return tree.children.empty() ? own : builder.scratch(tree.subtree.count, tree.subtree.first);
 }
 
-void gather(Builder& plan, const Tree& tree) {
-  const Range held = subtree_buffer(plan, tree, plan.output(), plan.input());
-  plan.copy(held.block(plan.rank() - tree.subtree.first), plan.input());
-  gather_up(plan, tree, held);
+void gather(Builder& builder, const Tree& tree) {
+  const Range held = subtree_buffer(builder, tree, builder.output(), builder.input());
+  builder.copy(held.block(builder.rank() - tree.subtree.first), builder.input());
+  gather_up(builder, tree, held);
 }
 
-void scatter(Builder& plan, const Tree& tree) {
-  const Range held = subtree_buffer(plan, tree, plan.input(), plan.output());
-  scatter_down(plan, tree, held);
-  plan.copy(plan.output(), held.block(plan.rank() - tree.subtree.first));
+void scatter(Builder& builder, const Tree& tree) {
+  const Range held = subtree_buffer(builder, tree, builder.input(), builder.output());
+  scatter_down(builder, tree, held);
+  builder.copy(builder.output(), held.block(builder.rank() - tree.subtree.first));
 }
 
 // Restates a tree's subtrees in ranks, given the first rank at each position.
@@ -61,79 +62,84 @@ Tree in_ranks(Tree tree, const std::function<Rank(Position)>& first_rank) {
   return tree;
 }
 
-Tree node_tree(const Builder& plan) {
-  const Partition& nodes = plan.layout().nodes();
-  const Team node = plan.node();
-  return graft(in_ranks(knomial_tree(node, plan.parameters().node_radix),
+Tree node_tree(const Builder& builder) {
+  const Partition& nodes = builder.layout().nodes();
+  const Subgroup node = builder.node();
+  return graft(in_ranks(knomial_tree(node, builder.parameters().node_radix),
                         [&](Position at) { return node[0] + at; }),
-               in_ranks(knomial_tree(plan.node_leaders(), plan.parameters().radix),
+               in_ranks(knomial_tree(builder.node_leaders(), builder.parameters().radix),
                         [&](Position at) { return nodes.ranks_before(at); }));
 }
 
 // The ranks between the root and the leaves hold up to half of the blocks.
-Cost relay_cost(const Scene& scene) {
-  return scene.everyone.copy(scene.bytes) + scene.scratch(Fixed(scene.everyone.size) / 2);
+Cost relay_cost(const CostContext& context) {
+  return context.everyone.copy(context.bytes) + context.scratch(Fixed(context.everyone.size) / 2);
 }
 
-Forecast flat_forecast(const Scene& scene, std::uint32_t radix) {
-  const Cost cost = subtree_blocks_cost(scene.everyone, radix, scene.bytes);
-  if (radix >= scene.everyone.size) return {cost};
-  return {.cost = cost + relay_cost(scene), .memory = scene.whole_blocks(scene.everyone.size)};
+Forecast flat_forecast(const CostContext& context, std::uint32_t radix) {
+  const Cost cost = subtree_blocks_cost(context.everyone, radix, context.bytes);
+  if (radix >= context.everyone.size) return {cost};
+  return {.cost = cost + relay_cost(context),
+          .memory = context.whole_blocks(context.everyone.size)};
 }
 
-Forecast linear_forecast(const Scene& scene) { return flat_forecast(scene, scene.everyone.size); }
+Forecast linear_forecast(const CostContext& context) {
+  return flat_forecast(context, context.everyone.size);
+}
 
-Forecast binomial_forecast(const Scene& scene) { return flat_forecast(scene, 2); }
+Forecast binomial_forecast(const CostContext& context) { return flat_forecast(context, 2); }
 
-Forecast node_forecast(const Scene& scene) {
+Forecast node_forecast(const CostContext& context) {
   const auto best_for = [&](const Level& level, Fixed block) {
-    return scene.best_radix(level,
-                            [&](auto radix) { return subtree_blocks_cost(level, radix, block); });
+    return context.best_radix(level,
+                              [&](auto radix) { return subtree_blocks_cost(level, radix, block); });
   };
-  const Tuned inside = best_for(scene.node, scene.bytes);
-  const Tuned across = best_for(scene.node_leaders, scene.node.size * scene.bytes);
-  return {.cost = inside.cost + across.cost + relay_cost(scene),
+  const Tuned inside = best_for(context.node, context.bytes);
+  const Tuned across = best_for(context.node_leaders, context.node.size * context.bytes);
+  return {.cost = inside.cost + across.cost + relay_cost(context),
           .radix = across.radix,
           .node_radix = inside.radix,
-          .memory = scene.whole_blocks(scene.everyone.size)};
+          .memory = context.whole_blocks(context.everyone.size)};
 }
 
 }  // namespace
 
-extern const Recipe linear_gather{[](Builder& plan) { gather(plan, flat_tree(plan.everyone())); },
-                                  linear_forecast};
+extern const Recipe linear_gather{
+    [](Builder& builder) { gather(builder, flat_tree(builder.everyone())); }, linear_forecast};
 
 extern const Recipe binomial_gather{
-    [](Builder& plan) { gather(plan, binomial_tree(plan.everyone())); }, binomial_forecast};
+    [](Builder& builder) { gather(builder, binomial_tree(builder.everyone())); },
+    binomial_forecast};
 
 extern const Recipe knomial_gather{
-    [](Builder& plan) {
-      const auto radix = flat_fanin(plan.degrees(), plan.layout().nodes().units());
-      gather(plan, knomial_tree(plan.everyone(), radix));
+    [](Builder& builder) {
+      const auto radix = flat_fanin(builder.degrees(), builder.layout().nodes().units());
+      gather(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const Scene& scene) {
-      return flat_forecast(scene, flat_fanin(scene.degrees, scene.node_leaders.size));
+    [](const CostContext& context) {
+      return flat_forecast(context, flat_fanin(context.degrees, context.node_leaders.size));
     }};
 
-extern const Recipe node_aware_gather{[](Builder& plan) { gather(plan, node_tree(plan)); },
+extern const Recipe node_aware_gather{[](Builder& builder) { gather(builder, node_tree(builder)); },
                                       node_forecast};
 
-extern const Recipe linear_scatter{[](Builder& plan) { scatter(plan, flat_tree(plan.everyone())); },
-                                   linear_forecast};
+extern const Recipe linear_scatter{
+    [](Builder& builder) { scatter(builder, flat_tree(builder.everyone())); }, linear_forecast};
 
 extern const Recipe binomial_scatter{
-    [](Builder& plan) { scatter(plan, binomial_tree(plan.everyone())); }, binomial_forecast};
+    [](Builder& builder) { scatter(builder, binomial_tree(builder.everyone())); },
+    binomial_forecast};
 
 extern const Recipe knomial_scatter{
-    [](Builder& plan) {
-      const auto radix = flat_fanout(plan.degrees(), plan.layout().nodes().units());
-      scatter(plan, knomial_tree(plan.everyone(), radix));
+    [](Builder& builder) {
+      const auto radix = flat_fanout(builder.degrees(), builder.layout().nodes().units());
+      scatter(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const Scene& scene) {
-      return flat_forecast(scene, flat_fanout(scene.degrees, scene.node_leaders.size));
+    [](const CostContext& context) {
+      return flat_forecast(context, flat_fanout(context.degrees, context.node_leaders.size));
     }};
 
-extern const Recipe node_aware_scatter{[](Builder& plan) { scatter(plan, node_tree(plan)); },
-                                       node_forecast};
+extern const Recipe node_aware_scatter{
+    [](Builder& builder) { scatter(builder, node_tree(builder)); }, node_forecast};
 
 }  // namespace ucg

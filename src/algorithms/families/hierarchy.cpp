@@ -16,128 +16,141 @@ Fan flat(const Degrees& degrees, std::uint32_t nodes) {
   return {flat_fanin(degrees, nodes), flat_fanout(degrees, nodes)};
 }
 
-struct Storey {
-  Team team;
+struct TreeLevel {
+  Subgroup subgroup;
   Fan fan;
 };
 
 // The roots of the trees are the `top`, and they exchange by recursive multiplying.
-void up_and_down(Builder& plan, const Tree& up, const Tree& down, const Team& top,
+void up_and_down(Builder& builder, const Tree& up, const Tree& down, const Subgroup& top,
                  std::uint32_t radix) {
-  Partial sum = plan.partial();
+  Partial sum = builder.partial();
   if (top.includes_me())
-    multiplying_allreduce_on(plan, top, radix, sum, up);
+    multiplying_allreduce_on(builder, top, radix, sum, up);
   else
-    fan_in(plan, up, sum);
-  fan_out(plan, down, plan.output());
+    fan_in(builder, up, sum);
+  fan_out(builder, down, builder.output());
 }
 
-// `storeys` go from the ranks' own units upwards.
-void up_and_down(Builder& plan, std::initializer_list<Storey> storeys, const Team& top) {
+// `tree_levels` go from the ranks' own units upwards.
+void up_and_down(Builder& builder, std::initializer_list<TreeLevel> tree_levels,
+                 const Subgroup& top) {
   Tree up;
   Tree down;
-  for (const auto& [team, fan] : storeys) {
-    up = graft(up, knomial_tree(team, fan.in));
-    down = graft(down, knomial_tree(team, fan.out));
+  for (const auto& [subgroup, fan] : tree_levels) {
+    up = graft(up, knomial_tree(subgroup, fan.in));
+    down = graft(down, knomial_tree(subgroup, fan.out));
   }
-  up_and_down(plan, up, down, top, 2);
+  up_and_down(builder, up, down, top, 2);
 }
 
-void up_and_down(Builder& plan, std::initializer_list<Storey> storeys) {
-  up_and_down(plan, storeys, plan.everyone().subteam(0, 1));
+void up_and_down(Builder& builder, std::initializer_list<TreeLevel> tree_levels) {
+  up_and_down(builder, tree_levels, builder.everyone().subset(0, 1));
 }
 
-Cost storey_cost(const Scene& scene, const Level& level, Fan fan) {
-  return fan_in_cost(level, fan.in, scene.bytes) + fan_out_cost(level, fan.out, scene.bytes);
+Cost tree_level_cost(const CostContext& context, const Level& level, Fan fan) {
+  return fan_in_cost(level, fan.in, context.bytes) + fan_out_cost(level, fan.out, context.bytes);
 }
 
-Forecast doubling_forecast(const Scene& scene, const Level& unit, Fan fan, const Level& top) {
-  return {storey_cost(scene, unit, fan) + multiplying_cost(top, 2, scene.bytes), scene.segment};
+Forecast doubling_forecast(const CostContext& context, const Level& unit, Fan fan,
+                           const Level& top) {
+  return {tree_level_cost(context, unit, fan) + multiplying_cost(top, 2, context.bytes),
+          context.segment};
 }
 
 }  // namespace
 
 extern const Recipe linear_allreduce{
-    [](Builder& plan) { up_and_down(plan, {{plan.everyone(), {plan.size(), plan.size()}}}); },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      return Forecast{storey_cost(scene, all, {all.size, all.size}), scene.segment};
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.everyone(), {builder.size(), builder.size()}}});
+    },
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      return Forecast{tree_level_cost(context, all, {all.size, all.size}), context.segment};
     }};
 
 extern const Recipe knomial_allreduce{
-    [](Builder& plan) {
-      up_and_down(plan, {{plan.everyone(), flat(plan.degrees(), plan.layout().nodes().units())}});
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.everyone(),
+                             flat(builder.degrees(), builder.layout().nodes().units())}});
     },
-    [](const Scene& scene) {
-      const Fan fan = flat(scene.degrees, scene.node_leaders.size);
-      return Forecast{storey_cost(scene, scene.everyone, fan), scene.segment};
+    [](const CostContext& context) {
+      const Fan fan = flat(context.degrees, context.node_leaders.size);
+      return Forecast{tree_level_cost(context, context.everyone, fan), context.segment};
     }};
 
 extern const Recipe node_doubling_binomial{
-    [](Builder& plan) { up_and_down(plan, {{plan.node(), binomial}}, plan.node_leaders()); },
-    [](const Scene& scene) {
-      return doubling_forecast(scene, scene.node, binomial, scene.node_leaders);
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.node(), binomial}}, builder.node_leaders());
+    },
+    [](const CostContext& context) {
+      return doubling_forecast(context, context.node, binomial, context.node_leaders);
     }};
 
 extern const Recipe socket_doubling_binomial{
-    [](Builder& plan) { up_and_down(plan, {{plan.socket(), binomial}}, plan.socket_leaders()); },
-    [](const Scene& scene) {
-      return doubling_forecast(scene, scene.socket, binomial, scene.socket_leaders);
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.socket(), binomial}}, builder.socket_leaders());
+    },
+    [](const CostContext& context) {
+      return doubling_forecast(context, context.socket, binomial, context.socket_leaders);
     }};
 
 extern const Recipe node_doubling_knomial{
-    [](Builder& plan) {
-      up_and_down(plan, {{plan.node(), intra(plan.degrees())}}, plan.node_leaders());
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.node(), intra(builder.degrees())}}, builder.node_leaders());
     },
-    [](const Scene& scene) {
-      return doubling_forecast(scene, scene.node, intra(scene.degrees), scene.node_leaders);
+    [](const CostContext& context) {
+      return doubling_forecast(context, context.node, intra(context.degrees), context.node_leaders);
     }};
 
 extern const Recipe socket_doubling_knomial{
-    [](Builder& plan) {
-      up_and_down(plan, {{plan.socket(), intra(plan.degrees())}}, plan.socket_leaders());
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.socket(), intra(builder.degrees())}},
+                  builder.socket_leaders());
     },
-    [](const Scene& scene) {
-      return doubling_forecast(scene, scene.socket, intra(scene.degrees), scene.socket_leaders);
+    [](const CostContext& context) {
+      return doubling_forecast(context, context.socket, intra(context.degrees),
+                               context.socket_leaders);
     }};
 
 extern const Recipe node_knomial_allreduce{
-    [](Builder& plan) {
-      up_and_down(plan, {{plan.node(), intra(plan.degrees())},
-                         {plan.node_leaders(), inter(plan.degrees())}});
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.node(), intra(builder.degrees())},
+                            {builder.node_leaders(), inter(builder.degrees())}});
     },
-    [](const Scene& scene) {
-      return Forecast{storey_cost(scene, scene.node, intra(scene.degrees)) +
-                          storey_cost(scene, scene.node_leaders, inter(scene.degrees)),
-                      scene.segment};
+    [](const CostContext& context) {
+      return Forecast{tree_level_cost(context, context.node, intra(context.degrees)) +
+                          tree_level_cost(context, context.node_leaders, inter(context.degrees)),
+                      context.segment};
     }};
 
 extern const Recipe socket_knomial_allreduce{
-    [](Builder& plan) {
-      up_and_down(plan, {{plan.socket(), intra(plan.degrees())},
-                         {plan.socket_leaders_in_node(), intra(plan.degrees())},
-                         {plan.node_leaders(), inter(plan.degrees())}});
+    [](Builder& builder) {
+      up_and_down(builder, {{builder.socket(), intra(builder.degrees())},
+                            {builder.socket_leaders_in_node(), intra(builder.degrees())},
+                            {builder.node_leaders(), inter(builder.degrees())}});
     },
-    [](const Scene& scene) {
-      return Forecast{storey_cost(scene, scene.socket, intra(scene.degrees)) +
-                          storey_cost(scene, scene.socket_leaders_in_node, intra(scene.degrees)) +
-                          storey_cost(scene, scene.node_leaders, inter(scene.degrees)),
-                      scene.segment};
+    [](const CostContext& context) {
+      return Forecast{
+          tree_level_cost(context, context.socket, intra(context.degrees)) +
+              tree_level_cost(context, context.socket_leaders_in_node, intra(context.degrees)) +
+              tree_level_cost(context, context.node_leaders, inter(context.degrees)),
+          context.segment};
     }};
 
 extern const Recipe node_aware_allreduce{
-    [](Builder& plan) {
-      const Tree inside = tiered_tree(plan, plan.parameters().node_radix);
-      up_and_down(plan, inside, inside, plan.node_leaders(), plan.parameters().radix);
+    [](Builder& builder) {
+      const Tree inside = tiered_tree(builder, builder.parameters().node_radix);
+      up_and_down(builder, inside, inside, builder.node_leaders(), builder.parameters().radix);
     },
-    [](const Scene& scene) {
-      const Tuned inside = scene.best_tiered_radix([&](const Level& level, std::uint32_t radix) {
-        return storey_cost(scene, level, {radix, radix});
+    [](const CostContext& context) {
+      const Tuned inside = context.best_tiered_radix([&](const Level& level, std::uint32_t radix) {
+        return tree_level_cost(context, level, {radix, radix});
       });
-      const Tuned across = scene.best_radix(scene.node_leaders, [&](std::uint32_t radix) {
-        return multiplying_cost(scene.node_leaders, radix, scene.bytes);
+      const Tuned across = context.best_radix(context.node_leaders, [&](std::uint32_t radix) {
+        return multiplying_cost(context.node_leaders, radix, context.bytes);
       });
-      return Forecast{inside.cost + across.cost, scene.segment, across.radix, inside.radix};
+      return Forecast{inside.cost + across.cost, context.segment, across.radix, inside.radix};
     }};
 
 }  // namespace ucg

@@ -4,27 +4,30 @@
 
 namespace ucg {
 
-void direct_reduce_scatter(Builder& plan, const Team& team, Range data, Partial& share,
+void direct_reduce_scatter(Builder& builder, const Subgroup& subgroup, Range data, Partial& share,
                            std::uint32_t grain) {
-  for (std::uint32_t step = 1; step < team.size; ++step)
-    plan.send(team[team.ahead(step)], data.share(team.ahead(step), team.size, grain));
-  fan_in(plan, flat_tree(team.rooted_at(team.me)), share);
+  for (std::uint32_t step = 1; step < subgroup.size; ++step)
+    builder.send(subgroup[subgroup.ahead(step)],
+                 data.share(subgroup.ahead(step), subgroup.size, grain));
+  fan_in(builder, flat_tree(subgroup.rooted_at(subgroup.me)), share);
 }
 
-void direct_allgather(Builder& plan, const Team& team, Range share, Range data,
+void direct_allgather(Builder& builder, const Subgroup& subgroup, Range share, Range data,
                       std::uint32_t grain) {
-  for (std::uint32_t step = 1; step < team.size; ++step) plan.send(team[team.ahead(step)], share);
-  plan.copy(data.share(team.me, team.size, grain), share);
-  for (std::uint32_t step = 1; step < team.size; ++step)
-    plan.receive(team[team.behind(step)], data.share(team.behind(step), team.size, grain));
+  for (std::uint32_t step = 1; step < subgroup.size; ++step)
+    builder.send(subgroup[subgroup.ahead(step)], share);
+  builder.copy(data.share(subgroup.me, subgroup.size, grain), share);
+  for (std::uint32_t step = 1; step < subgroup.size; ++step)
+    builder.receive(subgroup[subgroup.behind(step)],
+                    data.share(subgroup.behind(step), subgroup.size, grain));
 }
 
 namespace {
 
 // The vector has a block for each rank.
-Partial reduce_own_block(Builder& plan, Partial sum) {
-  Partial mine = sum.block(plan.rank());
-  direct_reduce_scatter(plan, plan.everyone(), sum.value, mine);
+Partial reduce_own_block(Builder& builder, Partial sum) {
+  Partial mine = sum.block(builder.rank());
+  direct_reduce_scatter(builder, builder.everyone(), sum.value, mine);
   return mine;
 }
 
@@ -39,49 +42,52 @@ Cost allgather_cost(const Level& level, Fixed block) {
 }  // namespace
 
 extern const Recipe linear_reduce_scatter{
-    [](Builder& plan) {
-      Partial mine{plan.input().block(plan.rank()), plan.output()};
-      direct_reduce_scatter(plan, plan.everyone(), plan.input(), mine);
-      plan.settle(mine);
+    [](Builder& builder) {
+      Partial mine{builder.input().block(builder.rank()), builder.output()};
+      direct_reduce_scatter(builder, builder.everyone(), builder.input(), mine);
+      builder.settle(mine);
     },
-    [](const Scene& scene) {
-      return Forecast{reduce_scatter_cost(scene.everyone, scene.bytes), scene.segment};
+    [](const CostContext& context) {
+      return Forecast{reduce_scatter_cost(context.everyone, context.bytes), context.segment};
     }};
 
 extern const Recipe linear_allgather{
-    [](Builder& plan) { direct_allgather(plan, plan.everyone(), plan.input(), plan.output()); },
-    [](const Scene& scene) {
-      return Forecast{allgather_cost(scene.everyone, scene.bytes) +
-                      scene.everyone.copy(scene.bytes)};
+    [](Builder& builder) {
+      direct_allgather(builder, builder.everyone(), builder.input(), builder.output());
+    },
+    [](const CostContext& context) {
+      return Forecast{allgather_cost(context.everyone, context.bytes) +
+                      context.everyone.copy(context.bytes)};
     }};
 
 extern const Recipe direct_allreduce{
-    [](Builder& plan) {
-      plan.cut_into(plan.size());
-      const Partial mine = reduce_own_block(plan, plan.partial());
-      direct_allgather(plan, plan.everyone(), mine.value, plan.output());
+    [](Builder& builder) {
+      builder.cut_into(builder.size());
+      const Partial mine = reduce_own_block(builder, builder.partial());
+      direct_allgather(builder, builder.everyone(), mine.value, builder.output());
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      const Fixed block = scene.part(all.size);
-      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block), scene.segment};
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      const Fixed block = context.part(all.size);
+      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block),
+                      context.segment};
     }};
 
 extern const Recipe direct_reduce{
-    [](Builder& plan) {
-      plan.cut_into(plan.size());
-      const Partial sum = plan.partial();
-      const Partial mine = reduce_own_block(plan, sum);
-      plan.settle(mine);
-      plan.end_round();
-      const Tree tree = flat_tree(plan.everyone());
-      gather_up(plan, tree, tree.parent ? mine.home : sum.home);
+    [](Builder& builder) {
+      builder.cut_into(builder.size());
+      const Partial sum = builder.partial();
+      const Partial mine = reduce_own_block(builder, sum);
+      builder.settle(mine);
+      builder.end_round();
+      const Tree tree = flat_tree(builder.everyone());
+      gather_up(builder, tree, tree.parent ? mine.home : sum.home);
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      const Fixed block = scene.part(all.size);
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
+      const Fixed block = context.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + subtree_blocks_cost(all, all.size, block),
-                      scene.segment};
+                      context.segment};
     }};
 
 }  // namespace ucg

@@ -19,31 +19,31 @@ constexpr Recipe mockup(std::initializer_list<Stage> stages, Charge charge,
   return {.composition = composition};
 }
 
-Range output_or_scratch(Builder& plan) {
-  const bool has_output = !traits_of(plan.collective()).rooted || plan.is_root();
-  return has_output ? plan.output() : plan.scratch_like(plan.output());
+Range output_or_scratch(Builder& builder) {
+  const bool has_output = !traits_of(builder.collective()).rooted || builder.is_root();
+  return has_output ? builder.output() : builder.scratch_like(builder.output());
 }
 
 // A Bcast's buffer may be read-only at the root.
-Range writable_vector(Builder& plan) {
-  return plan.is_root() ? plan.scratch_like(plan.output()) : plan.output();
+Range writable_vector(Builder& builder) {
+  return builder.is_root() ? builder.scratch_like(builder.output()) : builder.output();
 }
 
 // A bitwise OR over all ranks then fills in the other blocks.
-void pad_with_zeros(Builder& plan, Range vector) {
-  plan.copy(vector.block(plan.rank()), plan.input());
-  plan.clear(vector.slice(0, plan.rank()));
-  plan.clear(vector.slice(plan.rank() + 1, plan.size() - plan.rank() - 1));
+void pad_with_zeros(Builder& builder, Range vector) {
+  builder.copy(vector.block(builder.rank()), builder.input());
+  builder.clear(vector.slice(0, builder.rank()));
+  builder.clear(vector.slice(builder.rank() + 1, builder.size() - builder.rank() - 1));
 }
 
-void with_equal_counts(Builder& plan, Composer& stages) {
-  stages.run(stages.collective(0), plan.input(), plan.output());
+void with_equal_counts(Builder& builder, Composer& stages) {
+  stages.run(stages.collective(0), builder.input(), builder.output());
 }
 
-void reduce_shares_and_collect(Builder& plan, Composer& stages) {
-  const Range share = stages.own_share(output_or_scratch(plan));
-  stages.run(stages.collective(0), plan.input(), share);
-  stages.run(stages.collective(1), share, plan.output());
+void reduce_shares_and_collect(Builder& builder, Composer& stages) {
+  const Range share = stages.own_share(output_or_scratch(builder));
+  stages.run(stages.collective(0), builder.input(), share);
+  stages.run(stages.collective(1), share, builder.output());
 }
 
 }  // namespace
@@ -52,28 +52,29 @@ extern constexpr Recipe allgather_as_allgatherv =
     mockup({{allgatherv, all}}, {none, 2}, with_equal_counts);
 
 extern constexpr Recipe allgather_as_allreduce =
-    mockup({{allreduce, p_times}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      pad_with_zeros(plan, plan.output());
-      stages.run(allreduce, plan.output(), plan.output());
+    mockup({{allreduce, p_times}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      pad_with_zeros(builder, builder.output());
+      stages.run(allreduce, builder.output(), builder.output());
     });
 
 extern constexpr Recipe allgather_as_alltoall =
-    mockup({{alltoall, all}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      const Range copies = plan.scratch(plan.size());
-      for (Rank rank = 0; rank < plan.size(); ++rank) plan.copy(copies.block(rank), plan.input());
-      stages.run(alltoall, copies, plan.output());
+    mockup({{alltoall, all}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      const Range copies = builder.scratch(builder.size());
+      for (Rank rank = 0; rank < builder.size(); ++rank)
+        builder.copy(copies.block(rank), builder.input());
+      stages.run(alltoall, copies, builder.output());
     });
 
 extern constexpr Recipe allgather_as_gather_bcast =
-    mockup({{gather, all}, {bcast, p_times}}, {none, 0}, [](Builder& plan, Composer& stages) {
-      stages.run(gather, plan.input(), plan.output());
-      stages.run(bcast, plan.output(), plan.output());
+    mockup({{gather, all}, {bcast, p_times}}, {none, 0}, [](Builder& builder, Composer& stages) {
+      stages.run(gather, builder.input(), builder.output());
+      stages.run(bcast, builder.output(), builder.output());
     });
 
 extern constexpr Recipe allreduce_as_reduce_bcast =
-    mockup({{reduce, all}, {bcast, all}}, {none, 0}, [](Builder& plan, Composer& stages) {
-      stages.run(reduce, plan.input(), plan.output());
-      stages.run(bcast, plan.output(), plan.output());
+    mockup({{reduce, all}, {bcast, all}}, {none, 0}, [](Builder& builder, Composer& stages) {
+      stages.run(reduce, builder.input(), builder.output());
+      stages.run(bcast, builder.output(), builder.output());
     });
 
 extern constexpr Recipe allreduce_as_reducescatterblock_allgather =
@@ -87,36 +88,36 @@ extern constexpr Recipe alltoall_as_alltoallv =
     mockup({{alltoallv, none}}, {none, 2}, with_equal_counts);
 
 extern constexpr Recipe bcast_as_allgatherv =
-    mockup({{allgatherv, one_pth}}, {none, 2}, [](Builder& plan, Composer& stages) {
-      stages.run(allgatherv, stages.own_share(plan.output(), Shares::root_has_all),
-                 writable_vector(plan), Shares::root_has_all);
+    mockup({{allgatherv, one_pth}}, {none, 2}, [](Builder& builder, Composer& stages) {
+      stages.run(allgatherv, stages.own_share(builder.output(), Shares::root_has_all),
+                 writable_vector(builder), Shares::root_has_all);
     });
 
 extern constexpr Recipe bcast_as_scatter_allgather =
     mockup({{scatter, one_pth}, {allgather, one_pth}}, {all_and_one_pth, 0},
-           [](Builder& plan, Composer& stages) {
-             const Range vector = writable_vector(plan);
-             stages.run(scatter, plan.output(), stages.own_share(vector));
+           [](Builder& builder, Composer& stages) {
+             const Range vector = writable_vector(builder);
+             stages.run(scatter, builder.output(), stages.own_share(vector));
              stages.run(allgather, stages.own_share(vector), vector);
            });
 
 extern constexpr Recipe gather_as_allgather =
-    mockup({{allgather, all}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      stages.run(allgather, plan.input(), output_or_scratch(plan));
+    mockup({{allgather, all}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      stages.run(allgather, builder.input(), output_or_scratch(builder));
     });
 
 extern constexpr Recipe gather_as_gatherv = mockup({{gatherv, none}}, {none, 2}, with_equal_counts);
 
 extern constexpr Recipe gather_as_reduce =
-    mockup({{reduce, p_times}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      const Range vector = output_or_scratch(plan);
-      pad_with_zeros(plan, vector);
+    mockup({{reduce, p_times}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      const Range vector = output_or_scratch(builder);
+      pad_with_zeros(builder, vector);
       stages.run(reduce, vector, vector);
     });
 
 extern constexpr Recipe reduce_as_allreduce =
-    mockup({{allreduce, all}}, {all, 0}, [](Builder& plan, Composer& stages) {
-      stages.run(allreduce, plan.input(), output_or_scratch(plan));
+    mockup({{allreduce, all}}, {all, 0}, [](Builder& builder, Composer& stages) {
+      stages.run(allreduce, builder.input(), output_or_scratch(builder));
     });
 
 extern constexpr Recipe reduce_as_reducescatterblock_gather =
@@ -127,43 +128,44 @@ extern constexpr Recipe reduce_as_reducescatter_gatherv =
     mockup({{reduce_scatter, one_pth}, {gatherv, none}}, {one_pth, 2}, reduce_shares_and_collect);
 
 extern constexpr Recipe reduce_as_reducescatter =
-    mockup({{reduce_scatter, one_pth}}, {none, 1}, [](Builder& plan, Composer& stages) {
-      stages.run(reduce_scatter, plan.input(),
-                 stages.own_share(plan.output(), Shares::root_has_all), Shares::root_has_all);
+    mockup({{reduce_scatter, one_pth}}, {none, 1}, [](Builder& builder, Composer& stages) {
+      stages.run(reduce_scatter, builder.input(),
+                 stages.own_share(builder.output(), Shares::root_has_all), Shares::root_has_all);
     });
 
-extern constexpr Recipe reducescatterblock_as_reduce_scatter =
-    mockup({{reduce, p_times}, {scatter, all}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      const Range vector = plan.scratch_like(plan.input());
-      stages.run(reduce, plan.input(), vector);
-      stages.run(scatter, vector, plan.output());
+extern constexpr Recipe reducescatterblock_as_reduce_scatter = mockup(
+    {{reduce, p_times}, {scatter, all}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      const Range vector = builder.scratch_like(builder.input());
+      stages.run(reduce, builder.input(), vector);
+      stages.run(scatter, vector, builder.output());
     });
 
 extern constexpr Recipe reducescatterblock_as_reducescatter =
     mockup({{reduce_scatter, all}}, {none, 1}, with_equal_counts);
 
 extern constexpr Recipe reducescatterblock_as_allreduce =
-    mockup({{allreduce, p_times}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      const Range vector = plan.scratch_like(plan.input());
-      stages.run(allreduce, plan.input(), vector);
-      plan.copy(plan.output(), stages.own_share(vector));
+    mockup({{allreduce, p_times}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      const Range vector = builder.scratch_like(builder.input());
+      stages.run(allreduce, builder.input(), vector);
+      builder.copy(builder.output(), stages.own_share(vector));
     });
 
 extern constexpr Recipe scan_as_exscan_reducelocal =
-    mockup({{exscan, all}}, {none, 0}, [](Builder& plan, Composer& stages) {
-      const Range before = plan.scratch_like(plan.input());
-      stages.run(exscan, plan.input(), before);
-      if (plan.rank() == 0)
-        plan.copy(plan.output(), plan.input());
+    mockup({{exscan, all}}, {none, 0}, [](Builder& builder, Composer& stages) {
+      const Range before = builder.scratch_like(builder.input());
+      stages.run(exscan, builder.input(), before);
+      if (builder.rank() == 0)
+        builder.copy(builder.output(), builder.input());
       else
-        plan.reduce(plan.output(), before, plan.input());
+        builder.reduce(builder.output(), before, builder.input());
     });
 
 extern constexpr Recipe scatter_as_bcast =
-    mockup({{bcast, p_times}}, {p_times, 0}, [](Builder& plan, Composer& stages) {
-      const Range vector = plan.is_root() ? plan.input() : plan.scratch_like(plan.input());
+    mockup({{bcast, p_times}}, {p_times, 0}, [](Builder& builder, Composer& stages) {
+      const Range vector =
+          builder.is_root() ? builder.input() : builder.scratch_like(builder.input());
       stages.run(bcast, vector, vector);
-      plan.copy(plan.output(), stages.own_share(vector));
+      builder.copy(builder.output(), stages.own_share(vector));
     });
 
 extern constexpr Recipe scatter_as_scatterv =

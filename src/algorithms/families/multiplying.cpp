@@ -13,55 +13,56 @@ std::uint32_t core_size(std::uint32_t size, std::uint32_t radix) {
 }
 
 // Every member folds from left to right, so all get the same bits.
-void exchange_and_fold(Builder& plan, const Team& group, Range mine, Range target) {
-  for (Position step = 1; step < group.size; ++step) plan.send(group[group.ahead(step)], mine);
+void exchange_and_fold(Builder& builder, const Subgroup& group, Range mine, Range target) {
+  for (Position step = 1; step < group.size; ++step) builder.send(group[group.ahead(step)], mine);
   Partial sum{mine, target};
-  if (group.me == 1) plan.fold_before(group[0], sum);
+  if (group.me == 1) builder.fold_before(group[0], sum);
   if (group.me > 1) {
-    plan.receive(group[0], target);
+    builder.receive(group[0], target);
     sum.value = target;
-    for (Position at = 1; at < group.me; ++at) plan.fold_after(group[at], sum);
-    plan.reduce(target, target, mine);
+    for (Position at = 1; at < group.me; ++at) builder.fold_after(group[at], sum);
+    builder.reduce(target, target, mine);
   }
-  for (Position at = group.me + 1; at < group.size; ++at) plan.fold_after(group[at], sum);
+  for (Position at = group.me + 1; at < group.size; ++at) builder.fold_after(group[at], sum);
 }
 
 // Rounds write to the home and to a spare in turn, so as not to overwrite what they send.
-void multiply(Builder& plan, const Team& team, const Tree& below, std::uint32_t radix,
+void multiply(Builder& builder, const Subgroup& subgroup, const Tree& below, std::uint32_t radix,
               Partial sum) {
-  const Digits digits(team.size, radix);
+  const Digits digits(subgroup.size, radix);
   Range target = sum.home;
-  Range other = plan.scratch_like(sum.home);
+  Range other = builder.scratch_like(sum.home);
   if (digits.count() % 2 == 0) std::swap(target, other);
 
   Partial collected{sum.value, other};
-  fan_in(plan, below, collected);
+  fan_in(builder, below, collected);
   Range value = collected.value;
   for (const auto [stride, values] : digits) {
-    const Position digit = team.me / stride % values;
+    const Position digit = subgroup.me / stride % values;
     // In place, each message would otherwise wait in a buffer of its own until the sends end.
     if (value == target && values > 2) {
-      plan.copy(other, value);
+      builder.copy(other, value);
       value = other;
     }
-    exchange_and_fold(plan, team.subteam(team.me - digit * stride, values, stride), value, target);
+    exchange_and_fold(builder, subgroup.subset(subgroup.me - digit * stride, values, stride), value,
+                      target);
     value = target;
     std::swap(target, other);
   }
-  plan.copy(sum.home, value);
+  builder.copy(sum.home, value);
 }
 
 }  // namespace
 
-void multiplying_allreduce_on(Builder& plan, const Team& team, std::uint32_t radix, Partial sum,
-                              const Tree& below) {
-  const Core core = core_of(team, core_size(team.size, radix));
+void multiplying_allreduce_on(Builder& builder, const Subgroup& subgroup, std::uint32_t radix,
+                              Partial sum, const Tree& below) {
+  const Core core = core_of(subgroup, core_size(subgroup.size, radix));
   const Tree up = graft(below, core.pair);
   if (core.members.includes_me())
-    multiply(plan, core.members, up, radix, sum);
+    multiply(builder, core.members, up, radix, sum);
   else
-    fan_in(plan, up, sum);
-  fan_out(plan, core.pair, sum.home);
+    fan_in(builder, up, sum);
+  fan_out(builder, core.pair, sum.home);
 }
 
 Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
@@ -76,20 +77,23 @@ Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
 }
 
 extern const Recipe doubling_allreduce{
-    [](Builder& plan) { multiplying_allreduce_on(plan, plan.everyone(), 2, plan.partial()); },
-    [](const Scene& scene) {
-      return Forecast{multiplying_cost(scene.everyone, 2, scene.bytes), scene.segment};
+    [](Builder& builder) {
+      multiplying_allreduce_on(builder, builder.everyone(), 2, builder.partial());
+    },
+    [](const CostContext& context) {
+      return Forecast{multiplying_cost(context.everyone, 2, context.bytes), context.segment};
     }};
 
 extern const Recipe multiplying_allreduce{
-    [](Builder& plan) {
-      multiplying_allreduce_on(plan, plan.everyone(), plan.parameters().radix, plan.partial());
+    [](Builder& builder) {
+      multiplying_allreduce_on(builder, builder.everyone(), builder.parameters().radix,
+                               builder.partial());
     },
-    [](const Scene& scene) {
-      const Tuned best = scene.best_radix(scene.everyone, [&](std::uint32_t radix) {
-        return multiplying_cost(scene.everyone, radix, scene.bytes);
+    [](const CostContext& context) {
+      const Tuned best = context.best_radix(context.everyone, [&](std::uint32_t radix) {
+        return multiplying_cost(context.everyone, radix, context.bytes);
       });
-      return Forecast{best.cost, scene.segment, best.radix};
+      return Forecast{best.cost, context.segment, best.radix};
     }};
 
 }  // namespace ucg

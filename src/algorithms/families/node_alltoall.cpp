@@ -5,40 +5,41 @@
 namespace ucg {
 namespace {
 
-void exchange_shares(Builder& plan, const Team& team, Range source, Range target) {
-  for (std::uint32_t step = 1; step < team.size; ++step)
-    plan.send(team[team.ahead(step)], source.share(team.ahead(step), team.size));
-  plan.copy(target.share(team.me, team.size), source.share(team.me, team.size));
-  for (std::uint32_t step = 1; step < team.size; ++step)
-    plan.receive(team[team.behind(step)], target.share(team.behind(step), team.size));
-  plan.end_round();
+void exchange_shares(Builder& builder, const Subgroup& subgroup, Range source, Range target) {
+  for (std::uint32_t step = 1; step < subgroup.size; ++step)
+    builder.send(subgroup[subgroup.ahead(step)], source.share(subgroup.ahead(step), subgroup.size));
+  builder.copy(target.share(subgroup.me, subgroup.size), source.share(subgroup.me, subgroup.size));
+  for (std::uint32_t step = 1; step < subgroup.size; ++step)
+    builder.receive(subgroup[subgroup.behind(step)],
+                    target.share(subgroup.behind(step), subgroup.size));
+  builder.end_round();
 }
 
-void transpose(Builder& plan, Range source, std::uint32_t rows, Range target) {
+void transpose(Builder& builder, Range source, std::uint32_t rows, Range target) {
   const std::uint32_t columns = source.count / rows;
   for (std::uint32_t index = 0; index < source.count; ++index)
-    plan.copy(target.block(index % columns * rows + index / columns), source.block(index));
+    builder.copy(target.block(index % columns * rows + index / columns), source.block(index));
 }
 
-void alltoall(Builder& plan) {
-  const Team node = plan.node();
-  const Team lane = plan.everyone().subteam(node.me, plan.size() / node.size, node.size);
-  const Range arrived = plan.scratch(plan.size());
-  const Range sorted = plan.scratch(plan.size());
-  exchange_shares(plan, lane, plan.input(), arrived);
-  transpose(plan, arrived, lane.size, sorted);
-  exchange_shares(plan, node, sorted, arrived);
-  transpose(plan, arrived, node.size, plan.output());
+void alltoall(Builder& builder) {
+  const Subgroup node = builder.node();
+  const Subgroup lane = builder.everyone().subset(node.me, builder.size() / node.size, node.size);
+  const Range arrived = builder.scratch(builder.size());
+  const Range sorted = builder.scratch(builder.size());
+  exchange_shares(builder, lane, builder.input(), arrived);
+  transpose(builder, arrived, lane.size, sorted);
+  exchange_shares(builder, node, sorted, arrived);
+  transpose(builder, arrived, node.size, builder.output());
 }
 
-Forecast forecast(const Scene& scene) {
-  const Level& node = scene.node;
-  const Level lane = scene.lanes(node.size);
-  const Fixed blocks = scene.everyone.size;
-  return {.cost = lane.exchange({node.size * scene.bytes, lane.size - 1}) +
-                  node.exchange({lane.size * scene.bytes, node.size - 1}) +
-                  2 * node.copy(blocks * scene.bytes, blocks) + scene.scratch(2 * blocks),
-          .memory = scene.whole_blocks(2 * blocks)};
+Forecast forecast(const CostContext& context) {
+  const Level& node = context.node;
+  const Level lane = context.lanes(node.size);
+  const Fixed blocks = context.everyone.size;
+  return {.cost = lane.exchange({node.size * context.bytes, lane.size - 1}) +
+                  node.exchange({lane.size * context.bytes, node.size - 1}) +
+                  2 * node.copy(blocks * context.bytes, blocks) + context.scratch(2 * blocks),
+          .memory = context.whole_blocks(2 * blocks)};
 }
 
 }  // namespace

@@ -5,33 +5,34 @@
 
 namespace ucg {
 
-void pipelined_fan_in(Builder& plan, const Tree& tree, Partial sum) {
+void pipelined_fan_in(Builder& builder, const Tree& tree, Partial sum) {
   for (std::uint32_t index = 0; index < sum.home.count; ++index) {
     Partial block = sum.block(index);
-    for (const Child& child : tree.children) plan.fold(child.rank, block);
+    for (const Child& child : tree.children) builder.fold(child.rank, block);
     if (tree.parent)
-      plan.send(*tree.parent, block.value);
+      builder.send(*tree.parent, block.value);
     else
-      plan.settle(block);
+      builder.settle(block);
   }
-  plan.end_round();
+  builder.end_round();
 }
 
-void pipelined_fan_out(Builder& plan, const Tree& tree, Range data) {
-  for (std::uint32_t index = 0; index < data.count; ++index) fan_out(plan, tree, data.block(index));
+void pipelined_fan_out(Builder& builder, const Tree& tree, Range data) {
+  for (std::uint32_t index = 0; index < data.count; ++index)
+    fan_out(builder, tree, data.block(index));
 }
 
-Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind) {
+Cost pipeline_cost(const CostContext& context, const Level& level, Hop kind) {
   if (level.size == 1) return {};
   const bool chain = kind.peers == 1;
   const std::uint32_t depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
   // Each pass takes one round more than it has blocks.
-  const Fixed passes = std::max<Fixed>(1, scene.bytes / (pipeline_blocks * scene.segment));
-  kind.bytes = scene.part(passes * pipeline_blocks);
+  const Fixed passes = std::max<Fixed>(1, context.bytes / (pipeline_blocks * context.segment));
+  kind.bytes = context.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
   const Cost round = chain ? level.shift(kind) : level.shuffle(kind);
   const Cost flowing = passes * pipeline_blocks * round;
-  if (level.measured) return flowing + (depth + passes - 2) * round.idle();
+  if (level.is_small_group) return flowing + (depth + passes - 2) * round.idle();
 
   // The last block has the way to itself, and a chain leaves each node only once.
   const std::uint32_t crossings = (level.size - 1) / level.run;
@@ -39,49 +40,51 @@ Cost pipeline_cost(const Scene& scene, const Level& level, Hop kind) {
   return flowing + (passes - 1) * round.idle() + level.relay(kind, depth - 1, remote_hops);
 }
 
-Fixed pipeline_memory(const Scene& scene) {
-  return (pipeline_blocks + 2) * scene.block(pipeline_blocks, scene.segment);
+Fixed pipeline_memory(const CostContext& context) {
+  return (pipeline_blocks + 2) * context.block(pipeline_blocks, context.segment);
 }
 
 namespace {
 
 template <std::uint32_t arity>
 constexpr Recipe bcast{
-    [](Builder& plan) {
-      plan.cut_into(pipeline_blocks);
-      pipelined_fan_out(plan, complete_tree(plan.everyone(), arity), plan.output());
+    [](Builder& builder) {
+      builder.cut_into(pipeline_blocks);
+      pipelined_fan_out(builder, complete_tree(builder.everyone(), arity), builder.output());
     },
-    [](const Scene& scene) {
-      return Forecast{pipeline_cost(scene, scene.everyone, {.peers = arity, .same = true}),
-                      scene.segment};
+    [](const CostContext& context) {
+      return Forecast{pipeline_cost(context, context.everyone, {.peers = arity, .same = true}),
+                      context.segment};
     }};
 
 // Each leader hands every block to its whole node as well.
 template <std::uint32_t arity>
 constexpr Recipe node_bcast{
-    [](Builder& plan) {
-      plan.cut_into(pipeline_blocks);
-      const Tree tree = graft(flat_tree(plan.node()), complete_tree(plan.node_leaders(), arity));
-      pipelined_fan_out(plan, tree, plan.output());
+    [](Builder& builder) {
+      builder.cut_into(pipeline_blocks);
+      const Tree tree =
+          graft(flat_tree(builder.node()), complete_tree(builder.node_leaders(), arity));
+      pipelined_fan_out(builder, tree, builder.output());
     },
-    [](const Scene& scene) {
-      const Cost inside = fan_out_cost(scene.node, scene.node.size, scene.part(pipeline_blocks));
+    [](const CostContext& context) {
+      const Cost inside =
+          fan_out_cost(context.node, context.node.size, context.part(pipeline_blocks));
       return Forecast{
-          pipeline_cost(scene, scene.node_leaders, {.peers = arity}) + pipeline_blocks * inside,
-          scene.segment};
+          pipeline_cost(context, context.node_leaders, {.peers = arity}) + pipeline_blocks * inside,
+          context.segment};
     }};
 
 template <std::uint32_t arity>
 constexpr Recipe reduce{
-    [](Builder& plan) {
-      plan.cut_into(pipeline_blocks);
-      pipelined_fan_in(plan, complete_tree(plan.everyone(), arity), plan.partial());
+    [](Builder& builder) {
+      builder.cut_into(pipeline_blocks);
+      pipelined_fan_in(builder, complete_tree(builder.everyone(), arity), builder.partial());
     },
-    [](const Scene& scene) {
+    [](const CostContext& context) {
       return Forecast{
-          .cost = pipeline_cost(scene, scene.everyone, {.peers = arity, .folded = true}),
-          .segment = scene.segment,
-          .memory = pipeline_memory(scene)};
+          .cost = pipeline_cost(context, context.everyone, {.peers = arity, .folded = true}),
+          .segment = context.segment,
+          .memory = pipeline_memory(context)};
     }};
 
 }  // namespace

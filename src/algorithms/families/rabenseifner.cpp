@@ -8,7 +8,9 @@
 namespace ucg {
 namespace {
 
-Core power_of_two_core(const Team& team) { return core_of(team, std::bit_floor(team.size)); }
+Core power_of_two_core(const Subgroup& subgroup) {
+  return core_of(subgroup, std::bit_floor(subgroup.size));
+}
 
 // What a member holds after the swaps over less than `distance`.
 Range piece_of(Range data, Position member, std::uint32_t distance) {
@@ -25,64 +27,64 @@ Position owner_of(Range data, std::uint32_t block, std::uint32_t members) {
 }
 
 // Returns this member's piece.
-Partial halve(Builder& plan, const Team& team, Partial sum) {
-  for (std::uint32_t distance = 1; distance < team.size; distance *= 2) {
-    const Rank partner = team[team.me ^ distance];
-    const std::uint32_t kept = team.me / distance % 2;
-    plan.send(partner, sum.value.share(1 - kept, 2));
+Partial halve(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  for (std::uint32_t distance = 1; distance < subgroup.size; distance *= 2) {
+    const Rank partner = subgroup[subgroup.me ^ distance];
+    const std::uint32_t kept = subgroup.me / distance % 2;
+    builder.send(partner, sum.value.share(1 - kept, 2));
     sum = sum.share(kept, 2);
-    plan.fold(partner, sum);
+    builder.fold(partner, sum);
   }
   return sum;
 }
 
-void allgather_pieces(Builder& plan, const Team& team, Range data) {
-  for (std::uint32_t distance = team.size / 2; distance > 0; distance /= 2) {
-    const Position partner = team.me ^ distance;
-    plan.send(team[partner], piece_of(data, team.me, 2 * distance));
-    plan.receive(team[partner], piece_of(data, partner, 2 * distance));
+void allgather_pieces(Builder& builder, const Subgroup& subgroup, Range data) {
+  for (std::uint32_t distance = subgroup.size / 2; distance > 0; distance /= 2) {
+    const Position partner = subgroup.me ^ distance;
+    builder.send(subgroup[partner], piece_of(data, subgroup.me, 2 * distance));
+    builder.receive(subgroup[partner], piece_of(data, partner, 2 * distance));
   }
 }
 
-void gather_pieces(Builder& plan, const Team& team, Range data) {
-  for (std::uint32_t distance = team.size / 2; distance > 0; distance /= 2) {
-    const Position partner = team.me ^ distance;
-    if ((team.me ^ team.root) & distance) {
-      plan.send(team[partner], piece_of(data, team.me, 2 * distance));
+void gather_pieces(Builder& builder, const Subgroup& subgroup, Range data) {
+  for (std::uint32_t distance = subgroup.size / 2; distance > 0; distance /= 2) {
+    const Position partner = subgroup.me ^ distance;
+    if ((subgroup.me ^ subgroup.root) & distance) {
+      builder.send(subgroup[partner], piece_of(data, subgroup.me, 2 * distance));
       return;
     }
-    plan.receive(team[partner], piece_of(data, partner, 2 * distance));
+    builder.receive(subgroup[partner], piece_of(data, partner, 2 * distance));
   }
 }
 
-void reduce(Builder& plan) {
-  const Core core = power_of_two_core(plan.everyone());
-  plan.cut_into(core.members.size);
-  Partial sum = plan.partial();
-  fan_in(plan, core.pair, sum);
+void reduce(Builder& builder) {
+  const Core core = power_of_two_core(builder.everyone());
+  builder.cut_into(core.members.size);
+  Partial sum = builder.partial();
+  fan_in(builder, core.pair, sum);
   if (!core.members.includes_me()) return;
-  plan.settle(halve(plan, core.members, sum));
-  plan.end_round();
-  gather_pieces(plan, core.members, sum.home);
+  builder.settle(halve(builder, core.members, sum));
+  builder.end_round();
+  gather_pieces(builder, core.members, sum.home);
 }
 
 // The pieces end in bit-reversed order, so one more round takes each block to its rank.
-void reduce_scatter(Builder& plan) {
-  const Core core = power_of_two_core(plan.everyone());
-  const Range blocks = plan.input();
-  Partial sum{blocks, plan.in_place() ? blocks : plan.scratch_like(blocks)};
-  fan_in(plan, core.pair, sum);
-  if (core.members.includes_me()) sum = halve(plan, core.members, sum);
+void reduce_scatter(Builder& builder) {
+  const Core core = power_of_two_core(builder.everyone());
+  const Range blocks = builder.input();
+  Partial sum{blocks, builder.in_place() ? blocks : builder.scratch_like(blocks)};
+  fan_in(builder, core.pair, sum);
+  if (core.members.includes_me()) sum = halve(builder, core.members, sum);
 
   const Range piece =
       core.members.includes_me() ? piece_of(blocks, core.members.me, core.members.size) : Range{};
   for (Rank rank = piece.first; rank < piece.end(); ++rank)
-    if (rank != plan.rank()) plan.send(rank, sum.value.block(rank - piece.first));
-  const Rank owner = core.members[owner_of(blocks, plan.rank(), core.members.size)];
-  if (owner == plan.rank())
-    plan.copy(plan.output(), sum.value.block(owner - piece.first));
+    if (rank != builder.rank()) builder.send(rank, sum.value.block(rank - piece.first));
+  const Rank owner = core.members[owner_of(blocks, builder.rank(), core.members.size)];
+  if (owner == builder.rank())
+    builder.copy(builder.output(), sum.value.block(owner - piece.first));
   else
-    plan.receive(owner, plan.output());
+    builder.receive(owner, builder.output());
 }
 
 Cost swaps_cost(const Level& level, Fixed bytes, bool folded) {
@@ -105,14 +107,14 @@ Fixed halving_memory(const Level& level, Fixed bytes) {
 
 }  // namespace
 
-void rabenseifner_allreduce_on(Builder& plan, const Team& team, Partial sum) {
-  const Core core = power_of_two_core(team);
-  fan_in(plan, core.pair, sum);
+void rabenseifner_allreduce_on(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  const Core core = power_of_two_core(subgroup);
+  fan_in(builder, core.pair, sum);
   if (core.members.includes_me()) {
-    plan.settle(halve(plan, core.members, sum));
-    allgather_pieces(plan, core.members, sum.home);
+    builder.settle(halve(builder, core.members, sum));
+    allgather_pieces(builder, core.members, sum.home);
   }
-  fan_out(plan, core.pair, sum.home);
+  fan_out(builder, core.pair, sum.home);
 }
 
 Cost rabenseifner_cost(const Level& level, Fixed bytes) {
@@ -121,39 +123,39 @@ Cost rabenseifner_cost(const Level& level, Fixed bytes) {
 }
 
 extern const Recipe rabenseifner_allreduce{
-    [](Builder& plan) {
-      plan.cut_into(std::bit_floor(plan.size()));
-      rabenseifner_allreduce_on(plan, plan.everyone(), plan.partial());
+    [](Builder& builder) {
+      builder.cut_into(std::bit_floor(builder.size()));
+      rabenseifner_allreduce_on(builder, builder.everyone(), builder.partial());
     },
-    [](const Scene& scene) {
-      const Level& all = scene.everyone;
+    [](const CostContext& context) {
+      const Level& all = context.everyone;
       const std::uint32_t blocks = std::bit_floor(all.size);
-      const std::uint64_t segment = scene.segment_among(blocks);
-      return Forecast{.cost = rabenseifner_cost(all, scene.bytes),
+      const std::uint64_t segment = context.segment_among(blocks);
+      return Forecast{.cost = rabenseifner_cost(all, context.bytes),
                       .segment = segment,
-                      .memory = halving_memory(all, blocks * scene.block(blocks, segment))};
+                      .memory = halving_memory(all, blocks * context.block(blocks, segment))};
     }};
 
 extern const Recipe rabenseifner_reduce{
-    reduce, [](const Scene& scene) {
-      const Level& all = scene.everyone;
+    reduce, [](const CostContext& context) {
+      const Level& all = context.everyone;
       const std::uint32_t blocks = std::bit_floor(all.size);
-      const std::uint64_t segment = scene.segment_among(blocks);
-      const Fixed pass = blocks * scene.block(blocks, segment);
-      return Forecast{.cost = halving_cost(all, scene.bytes) +
-                              subtree_blocks_cost(all, 2, scene.part(all.size)),
+      const std::uint64_t segment = context.segment_among(blocks);
+      const Fixed pass = blocks * context.block(blocks, segment);
+      return Forecast{.cost = halving_cost(all, context.bytes) +
+                              subtree_blocks_cost(all, 2, context.part(all.size)),
                       .segment = segment,
                       .memory = pass + halving_memory(all, pass)};
     }};
 
 extern const Recipe halving_reduce_scatter{
-    reduce_scatter, [](const Scene& scene) {
-      const Level& all = scene.everyone;
-      const Fixed vector = scene.whole_blocks(all.size);
-      const Cost delivery = all.size > 2 ? all.shuffle({scene.bytes}) : all.copy(scene.bytes);
-      return Forecast{
-          .cost = halving_cost(all, all.size * scene.bytes) + delivery + scene.scratch(all.size),
-          .memory = vector + halving_memory(all, vector)};
+    reduce_scatter, [](const CostContext& context) {
+      const Level& all = context.everyone;
+      const Fixed vector = context.whole_blocks(all.size);
+      const Cost delivery = all.size > 2 ? all.shuffle({context.bytes}) : all.copy(context.bytes);
+      return Forecast{.cost = halving_cost(all, all.size * context.bytes) + delivery +
+                              context.scratch(all.size),
+                      .memory = vector + halving_memory(all, vector)};
     }};
 
 }  // namespace ucg

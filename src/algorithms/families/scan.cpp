@@ -6,93 +6,98 @@ namespace {
 
 // After each round a member's sum covers `radix` times as many of its predecessors. Rounds write
 // to the home and to a spare in turn, so as not to overwrite what they send.
-void multiply(Builder& plan, const Team& team, std::uint32_t radix, Partial sum) {
+void multiply(Builder& builder, const Subgroup& subgroup, std::uint32_t radix, Partial sum) {
   const Range result = sum.home;
-  const Range spare = plan.scratch_like(result);
-  std::uint32_t folding_rounds = Digits(team.me + 1, radix).count();
-  for (const auto [stride, values] : Digits(team.size, radix)) {
-    if (team.me >= stride) sum.home = --folding_rounds % 2 == 0 ? result : spare;
+  const Range spare = builder.scratch_like(result);
+  std::uint32_t folding_rounds = Digits(subgroup.me + 1, radix).count();
+  for (const auto [stride, values] : Digits(subgroup.size, radix)) {
+    if (subgroup.me >= stride) sum.home = --folding_rounds % 2 == 0 ? result : spare;
     // In place, each message would otherwise wait in a buffer of its own until the sends end.
-    if (sum.value == sum.home && values > 2 && team.me >= 2 * stride) {
-      plan.copy(spare, sum.value);
+    if (sum.value == sum.home && values > 2 && subgroup.me >= 2 * stride) {
+      builder.copy(spare, sum.value);
       sum.value = spare;
     }
-    for (std::uint32_t step = 1; step < values && team.me + step * stride < team.size; ++step)
-      plan.send(team[team.me + step * stride], sum.value);
-    for (std::uint32_t step = 1; step < values && step * stride <= team.me; ++step)
-      plan.fold_before(team[team.me - step * stride], sum);
+    for (std::uint32_t step = 1; step < values && subgroup.me + step * stride < subgroup.size;
+         ++step)
+      builder.send(subgroup[subgroup.me + step * stride], sum.value);
+    for (std::uint32_t step = 1; step < values && step * stride <= subgroup.me; ++step)
+      builder.fold_before(subgroup[subgroup.me - step * stride], sum);
   }
-  plan.copy(result, sum.value);
+  builder.copy(result, sum.value);
 }
 
-void by_chain(Builder& plan, const Team& team, Partial sum) {
-  pipelined_fan_in(plan, rising_chain(team), sum);
-  if (team.me == 0 && team.size > 1) plan.settle(sum);
+void by_chain(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  pipelined_fan_in(builder, rising_chain(subgroup), sum);
+  if (subgroup.me == 0 && subgroup.size > 1) builder.settle(sum);
 }
 
-void by_doubling(Builder& plan, const Team& team, Partial sum) { multiply(plan, team, 2, sum); }
-
-void by_multiplying(Builder& plan, const Team& team, Partial sum) {
-  multiply(plan, team, plan.parameters().radix, sum);
+void by_doubling(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  multiply(builder, subgroup, 2, sum);
 }
 
-using Method = void(Builder& plan, const Team& team, Partial sum);
+void by_multiplying(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  multiply(builder, subgroup, builder.parameters().radix, sum);
+}
+
+using Method = void(Builder& builder, const Subgroup& subgroup, Partial sum);
 
 template <Method& method, std::uint32_t blocks = 1>
-void scan(Builder& plan) {
-  plan.cut_into(blocks);
-  method(plan, plan.everyone(), plan.partial());
+void scan(Builder& builder) {
+  builder.cut_into(blocks);
+  method(builder, builder.everyone(), builder.partial());
 }
 
 template <Method& method, std::uint32_t blocks = 1>
-void exscan(Builder& plan) {
-  plan.cut_into(blocks);
-  const Team all = plan.everyone();
-  if (all.me + 1 < all.size) plan.send(all.me + 1, plan.input());
+void exscan(Builder& builder) {
+  builder.cut_into(blocks);
+  const Subgroup all = builder.everyone();
+  if (all.me + 1 < all.size) builder.send(all.me + 1, builder.input());
   if (all.me == 0) return;
   // Rank 1 has nothing to fold into it, and the others must not write where they send from.
-  const Range shifted = all.me == 1 ? plan.output() : plan.scratch_like(plan.output());
-  plan.receive(all.me - 1, shifted);
-  plan.end_round();
-  method(plan, all.subteam(1, all.size - 1), {shifted, plan.output()});
+  const Range shifted = all.me == 1 ? builder.output() : builder.scratch_like(builder.output());
+  builder.receive(all.me - 1, shifted);
+  builder.end_round();
+  method(builder, all.subset(1, all.size - 1), {shifted, builder.output()});
 }
 
-Cost scan_cost(const Scene& scene, std::uint32_t radix) {
+Cost scan_cost(const CostContext& context, std::uint32_t radix) {
   Cost cost;
-  for (const auto [stride, values] : Digits(scene.everyone.size, radix))
-    cost += scene.everyone.shift({.bytes = scene.bytes,
-                                  .peers = values - 1,
-                                  .distance = stride,
-                                  .same = true,
-                                  .folded = true});
+  for (const auto [stride, values] : Digits(context.everyone.size, radix))
+    cost += context.everyone.shift({.bytes = context.bytes,
+                                    .peers = values - 1,
+                                    .distance = stride,
+                                    .same = true,
+                                    .folded = true});
   return cost;
 }
 
-Forecast doubling_forecast(const Scene& scene) { return {scan_cost(scene, 2), scene.segment}; }
+Forecast doubling_forecast(const CostContext& context) {
+  return {scan_cost(context, 2), context.segment};
+}
 
-Forecast multiplying_forecast(const Scene& scene) {
+Forecast multiplying_forecast(const CostContext& context) {
   const Tuned best =
-      scene.best_radix(scene.everyone, [&](auto radix) { return scan_cost(scene, radix); });
-  return {best.cost, scene.segment, best.radix};
+      context.best_radix(context.everyone, [&](auto radix) { return scan_cost(context, radix); });
+  return {best.cost, context.segment, best.radix};
 }
 
-Forecast chain_forecast(const Scene& scene) {
-  return {pipeline_cost(scene, scene.everyone, {.folded = true}), scene.segment};
+Forecast chain_forecast(const CostContext& context) {
+  return {pipeline_cost(context, context.everyone, {.folded = true}), context.segment};
 }
 
-Forecast shifted_chain_forecast(const Scene& scene) {
-  Forecast forecast = chain_forecast(scene);
-  forecast.memory = pipeline_memory(scene);
+Forecast shifted_chain_forecast(const CostContext& context) {
+  Forecast forecast = chain_forecast(context);
+  forecast.memory = pipeline_memory(context);
   return forecast;
 }
 
-template <Forecast (&scan_forecast)(const Scene&)>
-Forecast after_shift(const Scene& scene) {
-  if (scene.everyone.size == 1) return {};
-  Scene rest = scene;
+template <Forecast (&scan_forecast)(const CostContext&)>
+Forecast after_shift(const CostContext& context) {
+  if (context.everyone.size == 1) return {};
+  CostContext rest = context;
   --rest.everyone.size;
   Forecast forecast = scan_forecast(rest);
-  forecast.cost += scene.everyone.shift({scene.bytes});
+  forecast.cost += context.everyone.shift({context.bytes});
   return forecast;
 }
 

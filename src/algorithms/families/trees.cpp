@@ -6,17 +6,17 @@
 
 namespace ucg {
 
-void fan_in(Builder& plan, const Tree& tree, Partial& sum) {
-  for (const Child& child : tree.children) plan.fold(child.rank, sum);
+void fan_in(Builder& builder, const Tree& tree, Partial& sum) {
+  for (const Child& child : tree.children) builder.fold(child.rank, sum);
   if (!tree.parent) return;
-  plan.send(*tree.parent, sum.value);
-  plan.end_round();
+  builder.send(*tree.parent, sum.value);
+  builder.end_round();
 }
 
-void fan_out(Builder& plan, const Tree& tree, Range data) {
-  if (tree.parent) plan.receive(*tree.parent, data);
+void fan_out(Builder& builder, const Tree& tree, Range data) {
+  if (tree.parent) builder.receive(*tree.parent, data);
   // The largest subtree has the longest way to go.
-  for (std::size_t i = tree.children.size(); i-- > 0;) plan.send(tree.children[i].rank, data);
+  for (std::size_t i = tree.children.size(); i-- > 0;) builder.send(tree.children[i].rank, data);
 }
 
 Cost fan_in_cost(const Level& level, std::uint32_t radix, Fixed bytes) {
@@ -45,110 +45,118 @@ namespace {
 
 using TreeCost = Cost(const Level& level, std::uint32_t radix, Fixed bytes);
 
-Tree node_tree(const Builder& plan, std::uint32_t inside, std::uint32_t across) {
-  return graft(knomial_tree(plan.node(), inside), knomial_tree(plan.node_leaders(), across));
+Tree node_tree(const Builder& builder, std::uint32_t inside, std::uint32_t across) {
+  return graft(knomial_tree(builder.node(), inside), knomial_tree(builder.node_leaders(), across));
 }
 
-Tree tuned_tree(const Builder& plan) {
-  return graft(tiered_tree(plan, plan.parameters().node_radix),
-               knomial_tree(plan.node_leaders(), plan.parameters().radix));
+Tree tuned_tree(const Builder& builder) {
+  return graft(tiered_tree(builder, builder.parameters().node_radix),
+               knomial_tree(builder.node_leaders(), builder.parameters().radix));
 }
 
-void bcast(Builder& plan, const Tree& tree) { fan_out(plan, tree, plan.output()); }
+void bcast(Builder& builder, const Tree& tree) { fan_out(builder, tree, builder.output()); }
 
-void reduce(Builder& plan, const Tree& tree) {
-  Partial sum = plan.partial();
-  fan_in(plan, tree, sum);
-  if (plan.is_root()) plan.settle(sum);
+void reduce(Builder& builder, const Tree& tree) {
+  Partial sum = builder.partial();
+  fan_in(builder, tree, sum);
+  if (builder.is_root()) builder.settle(sum);
 }
 
-Forecast flat_forecast(const Scene& scene, TreeCost& cost, std::uint32_t radix) {
-  return {cost(scene.everyone, radix, scene.bytes), scene.segment};
+Forecast flat_forecast(const CostContext& context, TreeCost& cost, std::uint32_t radix) {
+  return {cost(context.everyone, radix, context.bytes), context.segment};
 }
 
-Forecast node_bcast_forecast(const Scene& scene, std::uint32_t inside, std::uint32_t across) {
-  return {fan_out_cost(scene.node_leaders, across, scene.bytes) +
-              fan_out_cost(scene.node, inside, scene.bytes),
-          scene.segment};
+Forecast node_bcast_forecast(const CostContext& context, std::uint32_t inside,
+                             std::uint32_t across) {
+  return {fan_out_cost(context.node_leaders, across, context.bytes) +
+              fan_out_cost(context.node, inside, context.bytes),
+          context.segment};
 }
 
-Forecast best_tuned_tree(const Scene& scene, TreeCost& cost) {
-  const auto at = [&](const Level& level, auto radix) { return cost(level, radix, scene.bytes); };
-  const Tuned inside = scene.best_tiered_radix(at);
-  const Tuned across = scene.best_radix(scene.node_leaders,
-                                        [&](auto radix) { return at(scene.node_leaders, radix); });
-  return {inside.cost + across.cost, scene.segment, across.radix, inside.radix};
+Forecast best_tuned_tree(const CostContext& context, TreeCost& cost) {
+  const auto at = [&](const Level& level, auto radix) { return cost(level, radix, context.bytes); };
+  const Tuned inside = context.best_tiered_radix(at);
+  const Tuned across = context.best_radix(
+      context.node_leaders, [&](auto radix) { return at(context.node_leaders, radix); });
+  return {inside.cost + across.cost, context.segment, across.radix, inside.radix};
 }
 
 }  // namespace
 
 extern const Recipe linear_bcast{
-    [](Builder& plan) { bcast(plan, flat_tree(plan.everyone())); },
-    [](const Scene& scene) {
-      return Forecast{fan_out_cost(scene.everyone, scene.everyone.size, scene.bytes)};
+    [](Builder& builder) { bcast(builder, flat_tree(builder.everyone())); },
+    [](const CostContext& context) {
+      return Forecast{fan_out_cost(context.everyone, context.everyone.size, context.bytes)};
     }};
 
 extern const Recipe binomial_bcast{
-    [](Builder& plan) { bcast(plan, binomial_tree(plan.everyone())); },
-    [](const Scene& scene) {
+    [](Builder& builder) { bcast(builder, binomial_tree(builder.everyone())); },
+    [](const CostContext& context) {
       // Segments only help where some rank passes the data on.
-      return Forecast{fan_out_cost(scene.everyone, 2, scene.bytes),
-                      scene.everyone.size > 2 ? scene.segment : 0};
+      return Forecast{fan_out_cost(context.everyone, 2, context.bytes),
+                      context.everyone.size > 2 ? context.segment : 0};
     }};
 
 extern const Recipe knomial_bcast{
-    [](Builder& plan) {
-      const auto radix = flat_fanout(plan.degrees(), plan.layout().nodes().units());
-      bcast(plan, knomial_tree(plan.everyone(), radix));
+    [](Builder& builder) {
+      const auto radix = flat_fanout(builder.degrees(), builder.layout().nodes().units());
+      bcast(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const Scene& scene) {
-      const auto radix = flat_fanout(scene.degrees, scene.node_leaders.size);
-      return flat_forecast(scene, fan_out_cost, radix);
+    [](const CostContext& context) {
+      const auto radix = flat_fanout(context.degrees, context.node_leaders.size);
+      return flat_forecast(context, fan_out_cost, radix);
     }};
 
 extern const Recipe node_binomial_bcast{
-    [](Builder& plan) { bcast(plan, node_tree(plan, 2, 2)); },
-    [](const Scene& scene) { return node_bcast_forecast(scene, 2, 2); }};
+    [](Builder& builder) { bcast(builder, node_tree(builder, 2, 2)); },
+    [](const CostContext& context) { return node_bcast_forecast(context, 2, 2); }};
 
 extern const Recipe node_knomial_bcast{
-    [](Builder& plan) {
-      bcast(plan, node_tree(plan, plan.degrees().intra_fanout, plan.degrees().inter_fanout));
+    [](Builder& builder) {
+      bcast(builder,
+            node_tree(builder, builder.degrees().intra_fanout, builder.degrees().inter_fanout));
     },
-    [](const Scene& scene) {
-      return node_bcast_forecast(scene, scene.degrees.intra_fanout, scene.degrees.inter_fanout);
+    [](const CostContext& context) {
+      return node_bcast_forecast(context, context.degrees.intra_fanout,
+                                 context.degrees.inter_fanout);
     }};
 
 extern const Recipe node_knomial_binomial_bcast{
-    [](Builder& plan) { bcast(plan, node_tree(plan, 2, plan.degrees().inter_fanout)); },
-    [](const Scene& scene) { return node_bcast_forecast(scene, 2, scene.degrees.inter_fanout); }};
+    [](Builder& builder) { bcast(builder, node_tree(builder, 2, builder.degrees().inter_fanout)); },
+    [](const CostContext& context) {
+      return node_bcast_forecast(context, 2, context.degrees.inter_fanout);
+    }};
 
 extern const Recipe node_aware_bcast{
-    [](Builder& plan) { bcast(plan, tuned_tree(plan)); },
-    [](const Scene& scene) { return best_tuned_tree(scene, fan_out_cost); }};
+    [](Builder& builder) { bcast(builder, tuned_tree(builder)); },
+    [](const CostContext& context) { return best_tuned_tree(context, fan_out_cost); }};
 
 extern const Recipe linear_reduce{
-    [](Builder& plan) { reduce(plan, flat_tree(plan.everyone())); },
-    [](const Scene& scene) { return flat_forecast(scene, fan_in_cost, scene.everyone.size); }};
+    [](Builder& builder) { reduce(builder, flat_tree(builder.everyone())); },
+    [](const CostContext& context) {
+      return flat_forecast(context, fan_in_cost, context.everyone.size);
+    }};
 
 // Pairing the first ranks gives recursive doubling's expression, at no cost in depth.
 extern const Recipe binomial_reduce{
-    [](Builder& plan) {
-      const Core core = core_of(plan.everyone(), std::bit_floor(plan.size()));
-      reduce(plan, graft(core.pair, binomial_tree(core.members)));
+    [](Builder& builder) {
+      const Core core = core_of(builder.everyone(), std::bit_floor(builder.size()));
+      reduce(builder, graft(core.pair, binomial_tree(core.members)));
     },
-    [](const Scene& scene) { return flat_forecast(scene, fan_in_cost, 2); }};
+    [](const CostContext& context) { return flat_forecast(context, fan_in_cost, 2); }};
 
 extern const Recipe knomial_reduce{
-    [](Builder& plan) {
-      const auto radix = flat_fanin(plan.degrees(), plan.layout().nodes().units());
-      reduce(plan, knomial_tree(plan.everyone(), radix));
+    [](Builder& builder) {
+      const auto radix = flat_fanin(builder.degrees(), builder.layout().nodes().units());
+      reduce(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const Scene& scene) {
-      return flat_forecast(scene, fan_in_cost, flat_fanin(scene.degrees, scene.node_leaders.size));
+    [](const CostContext& context) {
+      return flat_forecast(context, fan_in_cost,
+                           flat_fanin(context.degrees, context.node_leaders.size));
     }};
 
 extern const Recipe node_aware_reduce{
-    [](Builder& plan) { reduce(plan, tuned_tree(plan)); },
-    [](const Scene& scene) { return best_tuned_tree(scene, fan_in_cost); }};
+    [](Builder& builder) { reduce(builder, tuned_tree(builder)); },
+    [](const CostContext& context) { return best_tuned_tree(context, fan_in_cost); }};
 
 }  // namespace ucg

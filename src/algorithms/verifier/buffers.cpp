@@ -2,17 +2,17 @@
 
 namespace ucg::verifier {
 
-Buffers::Buffers(Collective collective, const Task& task, const Schedule& schedule)
+Buffers::Buffers(Collective collective, const ScheduleSpec& spec, const Schedule& schedule)
     : traits_(&traits_of(collective)),
-      rank_(task.rank),
-      ranks_(task.layout.size()),
+      rank_(spec.rank),
+      ranks_(spec.layout.size()),
       blocks_(schedule.blocks),
-      in_place_(task.in_place) {
+      in_place_(spec.in_place) {
   if (traits_->geometry == Geometry::none) return;
   const bool bcast = collective == Collective::bcast;
   const bool from_root = bcast || (traits_->rooted && traits_->input_per_rank);
   const bool to_root = traits_->rooted && !from_root;
-  const bool is_root = rank_ == task.root;
+  const bool is_root = rank_ == spec.root;
   const bool contributes = is_root || !from_root;
   const bool gets_result = (is_root || !to_root) && (collective != Collective::exscan || rank_ > 0);
 

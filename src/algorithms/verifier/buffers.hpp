@@ -23,7 +23,7 @@ struct Value {
 class Buffers {
  public:
   // Puts in the rank's input.
-  Buffers(Collective collective, const Task& task, const Schedule& schedule);
+  Buffers(Collective collective, const ScheduleSpec& spec, const Schedule& schedule);
 
   bool holds(Range range) const;
   bool writable(Buffer buffer) const { return extent(buffer).writable; }

@@ -83,11 +83,11 @@ std::optional<std::vector<Schedule>> build_within_budget(const Algorithm& algori
   std::size_t steps = 0;
   std::size_t blocks = 0;
   for (Rank rank = 0; rank < trial.layout.size(); ++rank) {
-    const Task task = trial.task(algorithm.collective, rank);
-    Schedule& schedule = schedules.emplace_back(build_schedule(algorithm, task));
+    const ScheduleSpec spec = trial.spec(algorithm.collective, rank);
+    Schedule& schedule = schedules.emplace_back(build_schedule(algorithm, spec));
     schedule.steps.shrink_to_fit();
     steps += schedule.steps.size();
-    blocks += verifier::Buffers(algorithm.collective, task, schedule).size();
+    blocks += verifier::Buffers(algorithm.collective, spec, schedule).size();
     if (steps > most_steps || blocks > most_blocks) return std::nullopt;
   }
   return schedules;

@@ -4,7 +4,7 @@
 
 namespace ucg {
 
-Task Trial::task(Collective collective, Rank rank) const {
+ScheduleSpec Trial::spec(Collective collective, Rank rank) const {
   const CollectiveTraits& traits = traits_of(collective);
   const bool all_or_none = traits.input_per_rank && traits.output_per_rank;
   const bool may = collective != Collective::bcast && (!traits.rooted || rank == root);
@@ -17,7 +17,7 @@ std::vector<Schedule> build_schedules(const Algorithm& algorithm, const Trial& t
   std::vector<Schedule> schedules;
   schedules.reserve(trial.layout.size());
   for (Rank rank = 0; rank < trial.layout.size(); ++rank)
-    schedules.push_back(build_schedule(algorithm, trial.task(algorithm.collective, rank)));
+    schedules.push_back(build_schedule(algorithm, trial.spec(algorithm.collective, rank)));
   return schedules;
 }
 
@@ -26,7 +26,7 @@ std::optional<Fault> verify(const Algorithm& algorithm, const Trial& trial,
   using namespace verifier;
   Proof proof{algorithm, trial, schedules, {}, Expressions(trial.layout.size())};
   for (Rank rank = 0; rank < proof.ranks(); ++rank)
-    proof.buffers.emplace_back(algorithm.collective, trial.task(algorithm.collective, rank),
+    proof.buffers.emplace_back(algorithm.collective, trial.spec(algorithm.collective, rank),
                                schedules[rank]);
   try {
     for (Rank rank = 0; rank < proof.ranks(); ++rank) check_form(proof, rank);

@@ -22,7 +22,7 @@ struct Trial {
   InPlace in_place = InPlace::none;
   Parameters parameters;
 
-  Task task(Collective collective, Rank rank) const;
+  ScheduleSpec spec(Collective collective, Rank rank) const;
 };
 
 struct Fault {

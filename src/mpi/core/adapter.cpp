@@ -36,11 +36,11 @@ class HostAllgather final : public Exchange {
 
 }  // namespace
 
-std::unique_ptr<Exchange> Route::exchange(MPI_Comm comm) {
+std::unique_ptr<Exchange> Adapter::exchange(MPI_Comm comm) {
   return std::make_unique<HostAllgather>(comm);
 }
 
-std::vector<uint32_t> Route::ranks_in(MPI_Group parent, MPI_Comm comm) const {
+std::vector<uint32_t> Adapter::ranks_in(MPI_Group parent, MPI_Comm comm) const {
   int size = 0;
   check(PMPI_Comm_size(comm, &size));
   std::vector<int> own(size);

@@ -21,7 +21,7 @@ class Exchange {
   virtual bool is_private() const = 0;
 };
 
-class Route {
+class Adapter {
  public:
   virtual std::unique_ptr<Exchange> exchange(MPI_Comm comm);
 
@@ -30,17 +30,17 @@ class Route {
 
   virtual bool has_threads() const { return false; }
 
-  // Whether the host is shutting down, as far as the route can see.
+  // Whether the host is shutting down, as far as the adapter can see.
   virtual bool is_finalizing() const { return false; }
 
   // A communicator of this process alone.
   virtual MPI_Comm self() const { return MPI_COMM_SELF; }
 
   // This process's place in its job, for a program that has only Sessions.
-  struct Seat {
+  struct JobRank {
     int rank = 0, ranks = 0;
   };
-  virtual Seat seat_without_world() const { return {}; }
+  virtual JobRank job_rank_without_world() const { return {}; }
 
   // Whether a derived type may be used to communicate.
   virtual bool accepts(MPI_Datatype /*type*/) const { return true; }

@@ -60,7 +60,7 @@ struct Role {
   bool in_place = false;
 };
 
-[[gnu::always_inline]] inline Role role_in(const Call& call, int rank) {
+[[gnu::always_inline]] inline Role role_in(const MpiCall& call, int rank) {
   const Shape shape = shape_of(call.collective);
   const bool is_leaf = shape.flow != Shape::unrooted && call.root != rank;
   if (shape.flow == Shape::from_root) {
@@ -75,7 +75,7 @@ struct Role {
   return {shape.send, shape.recv};
 }
 
-inline bool has_valid_root(const Call& call, int ranks) {
+inline bool has_valid_root(const MpiCall& call, int ranks) {
   return call.root >= 0 && call.root < ranks;
 }
 
@@ -92,7 +92,7 @@ inline ucg_op_t predefined_op(MPI_Op op) {
 inline bool engine_reduces(const Datatype& type, ucg_op_t op) { return (type.ops >> op & 1) != 0; }
 
 // Sets the parameters that every call has: so far no data, which count as bytes unless reduced.
-[[gnu::always_inline]] inline void outline(const Call& call, const Role& role,
+[[gnu::always_inline]] inline void outline(const MpiCall& call, const Role& role,
                                            ucg_collective_params_t& params) {
   params.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS | UCG_COLLECTIVE_PARAM_FIELD_ROOT |
                       UCG_COLLECTIVE_PARAM_FIELD_DATA;

@@ -18,7 +18,7 @@ namespace ucg::mpi {
 
 // Completes `params` and returns true if the call needs only predefined handles and its own
 // buffers.
-[[gnu::always_inline]] inline bool describe_plain(const Call& call, const Role& role,
+[[gnu::always_inline]] inline bool describe_plain(const MpiCall& call, const Role& role,
                                                   ucg_collective_params_t& params) {
   const bool reduces = shape_of(call.collective).reduces;
   const Side& sent = reduces ? call.recv : call.send;
@@ -45,12 +45,12 @@ namespace ucg::mpi {
   return engine_reduces(*type, params.op);
 }
 
-// Returns an MPI error code or to_host. `describe` gives the Call: asking twice keeps the first one
-// in registers.
+// Returns an MPI error code or to_host. `describe` gives the MpiCall: asking twice keeps the first
+// one in registers.
 template <class Describe>
 [[gnu::always_inline]] inline int run_blocking(Communicator& comm,
                                                const Describe& describe) noexcept {
-  const Call& call = describe();
+  const MpiCall& call = describe();
   if (shape_of(call.collective).is_regular() && comm.takes_any_buffer() &&
       has_valid_root(call, comm.size())) {
     const Role role = role_in(call, comm.rank());

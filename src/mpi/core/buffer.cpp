@@ -21,14 +21,14 @@ MPI_Count sum_of(const Integers& counts, int ranks) {
 }
 
 // The last element may be incomplete.
-void unpack_part(const Buffer::Piece& piece, const std::byte* packed, size_t bytes) {
-  const Datatype& type = *piece.type;
+void unpack_part(const UserBuffer::Part& part, const std::byte* packed, size_t bytes) {
+  const Datatype& type = *part.type;
   const MPI_Count whole = static_cast<MPI_Count>(bytes) / type.size;
-  host::unpack(packed, piece.address, whole, type);
+  host::unpack(packed, part.address, whole, type);
   const size_t rest = bytes % type.size;
   if (rest == 0) return;
   std::vector<std::byte> element(type.size);
-  void* last = displaced(piece.address, whole * type.extent);
+  void* last = displaced(part.address, whole * type.extent);
   host::pack(last, 1, type, element.data());
   std::copy_n(packed + (bytes - rest), rest, element.begin());
   host::unpack(element.data(), last, 1, type);
@@ -36,8 +36,8 @@ void unpack_part(const Buffer::Piece& piece, const std::byte* packed, size_t byt
 
 }  // namespace
 
-void Buffer::describe(const Side& side, Holds holds, const Communicator& comm) {
-  pieces_.clear();
+void UserBuffer::describe(const Side& side, Holds holds, const Communicator& comm) {
+  parts_.clear();
   sizes_.clear();
   bytes_ = block_bytes_ = 0;
   if (holds == Holds::nothing) return;
@@ -57,7 +57,7 @@ void Buffer::describe(const Side& side, Holds holds, const Communicator& comm) {
   block_bytes_ = block * type->size;
 }
 
-void Buffer::describe_displaced(const Side& side, const Communicator& comm) {
+void UserBuffer::describe_displaced(const Side& side, const Communicator& comm) {
   require(static_cast<bool>(side.displacements), MPI_ERR_ARG);
   const Datatype* type = find_datatype(side.type);
   for (int rank = 0; rank < comm.size(); ++rank) {
@@ -77,65 +77,65 @@ void Buffer::describe_displaced(const Side& side, const Communicator& comm) {
   block_bytes_ = sizes_[comm.rank()];
 }
 
-void Buffer::add(const void* address, MPI_Count count, const Datatype* type) {
+void UserBuffer::add(const void* address, MPI_Count count, const Datatype* type) {
   require(count >= 0, MPI_ERR_COUNT);
   require(type != nullptr && (count == 0 || type->handle != MPI_DATATYPE_NULL), MPI_ERR_TYPE);
   if (count == 0 || type->size == 0) return;
-  pieces_.push_back({const_cast<void*>(address), count, type});
-  bytes_ += pieces_.back().bytes();
-  require(pieces_.back().first_byte() != nullptr, MPI_ERR_BUFFER);
+  parts_.push_back({const_cast<void*>(address), count, type});
+  bytes_ += parts_.back().bytes();
+  require(parts_.back().first_byte() != nullptr, MPI_ERR_BUFFER);
 }
 
-bool Buffer::needs_staging(const Communicator& comm) const {
-  return std::ranges::any_of(pieces_, [&](const Piece& piece) {
-    if (!piece.type->is_contiguous(piece.count)) return true;
+bool UserBuffer::needs_staging(const Communicator& comm) const {
+  return std::ranges::any_of(parts_, [&](const Part& part) {
+    if (!part.type->is_contiguous(part.count)) return true;
     return !comm.takes_any_buffer() &&
-           ucg_context_is_device_memory(runtime::context(), piece.first_byte(), piece.bytes());
+           ucg_context_is_device_memory(runtime::context(), part.first_byte(), part.bytes());
   });
 }
 
-void Buffer::place(const Communicator& comm, bool is_overwritten) {
-  staged_ = (is_overwritten && !pieces_.empty()) || needs_staging(comm);
+void UserBuffer::place(const Communicator& comm, bool is_overwritten) {
+  staged_ = (is_overwritten && !parts_.empty()) || needs_staging(comm);
   if (staged_)
     data_ = staging_.reserve(bytes_);
-  else if (pieces_.empty())
+  else if (parts_.empty())
     data_ = nullptr;
   else
-    data_ = std::ranges::min(pieces_, {}, &Piece::first_byte).first_byte();
+    data_ = std::ranges::min(parts_, {}, &Part::first_byte).first_byte();
 
   offsets_.assign(sizes_.size(), 0);
-  auto piece = pieces_.begin();
+  auto part = parts_.begin();
   size_t packed = 0;
   for (size_t rank = 0; rank < sizes_.size(); ++rank) {
     if (sizes_[rank] == 0) continue;
-    const auto own = std::bit_cast<uintptr_t>(piece++->first_byte());
+    const auto own = std::bit_cast<uintptr_t>(part++->first_byte());
     offsets_[rank] =
         static_cast<ptrdiff_t>(staged_ ? packed : own - std::bit_cast<uintptr_t>(data_));
     packed += sizes_[rank];
   }
 }
 
-void Buffer::pack() const {
+void UserBuffer::pack() const {
   if (!staged_) return;
   auto* next = static_cast<std::byte*>(data_);
-  for (const Piece& piece : pieces_) {
-    host::pack(piece.address, piece.count, *piece.type, next);
-    next += piece.bytes();
+  for (const Part& part : parts_) {
+    host::pack(part.address, part.count, *part.type, next);
+    next += part.bytes();
   }
 }
 
-void Buffer::unpack(size_t bytes) const {
+void UserBuffer::unpack(size_t bytes) const {
   if (!staged_) return;
   const auto* next = static_cast<const std::byte*>(data_);
-  for (auto piece = pieces_.begin(); bytes > 0; ++piece) {
-    const size_t part = std::min(bytes, piece->bytes());
-    unpack_part(*piece, next, part);
-    next += part;
-    bytes -= part;
+  for (auto part = parts_.begin(); bytes > 0; ++part) {
+    const size_t length = std::min(bytes, part->bytes());
+    unpack_part(*part, next, length);
+    next += length;
+    bytes -= length;
   }
 }
 
-size_t* Buffer::expect_received() {
+size_t* UserBuffer::expect_received() {
   if (sizes_.empty())
     received_.assign(1, bytes_);
   else
@@ -143,19 +143,19 @@ size_t* Buffer::expect_received() {
   return received_.data();
 }
 
-void Buffer::unpack_received() const {
+void UserBuffer::unpack_received() const {
   if (!staged_) return;
   const auto* next = static_cast<const std::byte*>(data_);
   size_t block = 0;
-  for (const Piece& piece : pieces_) {
+  for (const Part& part : parts_) {
     while (!sizes_.empty() && sizes_[block] == 0) ++block;
-    unpack_part(piece, next, received_[block++]);
-    next += piece.bytes();
+    unpack_part(part, next, received_[block++]);
+    next += part.bytes();
   }
 }
 
-size_t Buffer::memory() const {
-  return staging_.capacity() + pieces_.capacity() * sizeof(Piece) +
+size_t UserBuffer::memory() const {
+  return staging_.capacity() + parts_.capacity() * sizeof(Part) +
          sizes_.capacity() * (2 * sizeof(size_t) + sizeof(ptrdiff_t));
 }
 

@@ -8,13 +8,13 @@
 
 #include "mpi/core/arguments.hpp"
 #include "mpi/core/communicator.hpp"
-#include "mpi/core/scratch.hpp"
+#include "util/storage.hpp"
 
 namespace ucg::mpi {
 
-class Buffer {
+class UserBuffer {
  public:
-  // Reads the arguments, and throws Error if the host would refuse them.
+  // Reads the arguments, and throws MpiError if the host would refuse them.
   void describe(const Side& side, Holds holds, const Communicator& comm);
 
   // Decides where the engine finds the data.
@@ -40,7 +40,7 @@ class Buffer {
   size_t memory() const;
 
   // A run of elements, which is not empty, as the user laid it out.
-  struct Piece {
+  struct Part {
     void* address;
     MPI_Count count;
     const Datatype* type;
@@ -48,17 +48,17 @@ class Buffer {
     size_t bytes() const { return count * type->size; }
     void* first_byte() const { return displaced(address, type->true_lb); }
   };
-  const std::vector<Piece>& pieces() const { return pieces_; }
+  const std::vector<Part>& parts() const { return parts_; }
 
  private:
   void add(const void* address, MPI_Count count, const Datatype* type);
   void describe_displaced(const Side& side, const Communicator& comm);
   bool needs_staging(const Communicator& comm) const;
 
-  std::vector<Piece> pieces_;
+  std::vector<Part> parts_;
   std::vector<size_t> sizes_, received_;
   std::vector<ptrdiff_t> offsets_;
-  Scratch staging_;
+  Storage staging_;
   void* data_ = nullptr;
   size_t bytes_ = 0;
   size_t block_bytes_ = 0;

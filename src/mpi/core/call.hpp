@@ -48,7 +48,7 @@ struct Side {
 };
 
 // Bcast has only `recv`. A reduction's count or counts, and its type, go in `recv` too.
-struct Call {
+struct MpiCall {
   ucg_collective_t collective;
   Side send = {};
   Side recv = {};

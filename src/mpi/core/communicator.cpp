@@ -65,7 +65,7 @@ void Communicator::wait_for_set_up() const {
   runtime::wait_until([this] { return !setting_up_; });
 }
 
-void Communicator::add_hints(const Hints& hints) {
+void Communicator::add_hints(const HintStrings& hints) {
   for (const auto& [collective, algorithm] : hints) {
     if (group_ == nullptr)
       early_hints_[collective] = algorithm;
@@ -77,7 +77,7 @@ void Communicator::add_hints(const Hints& hints) {
 void Communicator::derive_group(ucg_group_params_t params) {
   std::vector<uint32_t> ranks;
   if (!derivation_.has_parents_ranks) {
-    ranks = runtime::route().ranks_in(derivation_.parent->members(), handle_);
+    ranks = runtime::adapter().ranks_in(derivation_.parent->members(), handle_);
     params.parent_ranks = ranks.data();
   }
   params.field_mask |= UCG_GROUP_PARAM_FIELD_PARENT;
@@ -88,7 +88,7 @@ void Communicator::derive_group(ucg_group_params_t params) {
 
 void Communicator::set_up_group(ucg_group_params_t params, Form form) {
   ucg_context_h context = runtime::context();
-  exchange_ = runtime::route().exchange(handle_);
+  exchange_ = runtime::adapter().exchange(handle_);
   params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS | UCG_GROUP_PARAM_FIELD_READY;
   params.allgather = allgather_by(*exchange_);
   params.flags = UCG_GROUP_FLAG_CONNECT;

@@ -31,7 +31,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
 
   // Whether there is a group, and every buffer in the process is host memory.
   bool takes_any_buffer() const {
-    return group_ != nullptr && !runtime::needs_care.load(std::memory_order_relaxed);
+    return group_ != nullptr && !runtime::may_have_device_memory.load(std::memory_order_relaxed);
   }
 
   // Comes before `join`, which otherwise needs an allgather.
@@ -46,7 +46,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void wait_for_set_up() const;
 
   // Collective.
-  void add_hints(const Hints& hints);
+  void add_hints(const HintStrings& hints);
 
   // The user has freed the communicator. Its requests may live on.
   void forget_handle() { handle_ = MPI_COMM_NULL; }
@@ -65,7 +65,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   std::atomic<MPI_Comm> handle_;
   Derivation derivation_;
   uint64_t children_ = 0;
-  Hints early_hints_;
+  HintStrings early_hints_;
   // These two are set while set-up runs, which may be after the communicator is freed.
   std::unique_ptr<Exchange> exchange_;
   std::shared_ptr<Communicator> keep_alive_;

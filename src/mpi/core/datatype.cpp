@@ -94,7 +94,7 @@ void classify_unnamed(Datatype& type) {
 
 Datatype describe(MPI_Datatype handle) {
   Datatype type = {.handle = handle, .derived = true};
-  if (runtime::route().has_envelope(handle)) {
+  if (runtime::adapter().has_envelope(handle)) {
     type = measure(handle);
     classify_unnamed(type);
   } else {  // Nothing shows the order of its bytes, so it will be packed.
@@ -160,7 +160,7 @@ void learn_datatypes() {
 
 const Datatype* find_datatype(MPI_Datatype handle) {
   if (const Datatype* type = find_predefined(handle)) return type;
-  if (handle == MPI_Datatype{} || !runtime::route().accepts(handle)) return nullptr;
+  if (handle == MPI_Datatype{} || !runtime::adapter().accepts(handle)) return nullptr;
   if (const Datatype* type = attached_to(handle)) return type;
 
   auto fresh = std::make_unique<Datatype>(describe(handle));

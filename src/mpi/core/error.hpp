@@ -11,17 +11,17 @@
 
 namespace ucg::mpi {
 
-struct Error : std::exception {
-  explicit Error(int error_code) : code(error_code) {}
+struct MpiError : std::exception {
+  explicit MpiError(int error_code) : code(error_code) {}
   int code;
 };
 
 inline void check(int code) {
-  if (code != MPI_SUCCESS) throw Error(code);
+  if (code != MPI_SUCCESS) throw MpiError(code);
 }
 
 inline void require(bool condition, int error_code) {
-  if (!condition) throw Error(error_code);
+  if (!condition) throw MpiError(error_code);
 }
 
 inline int to_mpi(ucs_status_t status) {
@@ -42,7 +42,7 @@ int guarded(const Work& work) noexcept {
   try {
     work();
     return MPI_SUCCESS;
-  } catch (const Error& error) {
+  } catch (const MpiError& error) {
     return error.code;
   } catch (const std::bad_alloc&) {
     return MPI_ERR_NO_MEM;

@@ -42,7 +42,7 @@ std::optional<ucg_collective_t> collective_of_key(std::string_view key) {
   return std::nullopt;
 }
 
-Hints read_info(MPI_Info info, Hints hints) {
+HintStrings read_info(MPI_Info info, HintStrings hints) {
   if (info == MPI_INFO_NULL) return hints;
   std::array<char, MPI_MAX_INFO_VAL + 1> value = {};
   for (const ucg_collective_t collective : every_collective) {
@@ -71,8 +71,8 @@ void register_variables() {
 }
 #endif
 
-Hints read_variables() {
-  Hints hints;
+HintStrings read_variables() {
+  HintStrings hints;
   for (const ucg_collective_t collective : every_collective) {
     const char* value = variables[collective];
     if (value != nullptr && *value != '\0') hints[collective] = value;

@@ -11,13 +11,13 @@
 
 namespace ucg::mpi {
 
-using Hints = std::map<ucg_collective_t, std::string>;
+using HintStrings = std::map<ucg_collective_t, std::string>;
 
 // The collective that an info key such as "ucg_allreduce_algorithm" is about.
 std::optional<ucg_collective_t> collective_of_key(std::string_view key);
 
 // The hints in `info`, over those in `hints`.
-Hints read_info(MPI_Info info, Hints hints = {});
+HintStrings read_info(MPI_Info info, HintStrings hints = {});
 
 #ifdef OPEN_MPI
 // Makes the MCA variables coll_ucg_<collective>_algorithm known.
@@ -25,6 +25,6 @@ void register_variables();
 #endif
 
 // What those variables hold now, for a new communicator.
-Hints read_variables();
+HintStrings read_variables();
 
 }  // namespace ucg::mpi

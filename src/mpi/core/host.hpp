@@ -38,7 +38,7 @@ void detach();
 void drive_engine();
 
 // Lets the host's own traffic advance once.
-void poke();
+void progress();
 
 // MPI_Test that is safe inside the host's progress hook.
 int test(MPI_Request* request, int* finished);

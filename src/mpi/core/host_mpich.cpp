@@ -29,13 +29,13 @@ void detach() {}
 void drive_engine() {
   if (!runtime::progress()) return;
   // MPICH has taken its hooks down by the time that MPI_COMM_SELF's delete callbacks run.
-  if (runtime::route().is_finalizing())
+  if (runtime::adapter().is_finalizing())
     runtime::drain();
   else if (!driving.exchange(true))
     PMPIX_Async_start(on_progress, nullptr, MPIX_STREAM_NULL);
 }
 
-void poke() { PMPIX_Stream_progress(MPIX_STREAM_NULL); }
+void progress() { PMPIX_Stream_progress(MPIX_STREAM_NULL); }
 
 // MPICH's progress must not be entered from its own hook.
 int test(MPI_Request* request, int* finished) {
@@ -66,7 +66,7 @@ void detach() {
 // Without a hook, no request is ever posted.
 void drive_engine() {}
 
-void poke() {
+void progress() {
   int finished = 0;
   PMPI_Request_get_status(endless, &finished, MPI_STATUS_IGNORE);
 }
@@ -109,14 +109,14 @@ void pack(const void* from, MPI_Count count, const Datatype& type, void* packed)
   const Anchored source(from, type);
   MPI_Count position = 0;
   check(PMPI_Pack_c(source.address, count, source.type, packed, count * type.size, &position,
-                    runtime::route().self()));
+                    runtime::adapter().self()));
 }
 
 void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type) {
   const Anchored target(to, type);
   MPI_Count position = 0;
   check(PMPI_Unpack_c(packed, count * type.size, &position, target.address, count, target.type,
-                      runtime::route().self()));
+                      runtime::adapter().self()));
 }
 
 int reduce_local(const void* left, void* right, int count, MPI_Datatype type, MPI_Op op) {

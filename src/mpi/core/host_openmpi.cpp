@@ -69,7 +69,7 @@ void detach() {}
 // The hook costs one load while UCG is idle, so it is there from the start.
 void drive_engine() {}
 
-void poke() { opal_progress(); }
+void progress() { opal_progress(); }
 
 int test(MPI_Request* request, int* finished) {
   return PMPI_Test(request, finished, MPI_STATUS_IGNORE);

@@ -4,10 +4,10 @@
 namespace ucg::mpi {
 
 template <class T>
-class Lasting {
+class NoDestructor {
  public:
-  constexpr Lasting() : value() {}
-  ~Lasting() {}  // NOLINT(modernize-use-equals-default): a union's default would be deleted
+  constexpr NoDestructor() : value() {}
+  ~NoDestructor() {}  // NOLINT(modernize-use-equals-default): a union's default would be deleted
 
   T* operator->() { return &value; }
   T& operator*() { return value; }

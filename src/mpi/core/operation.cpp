@@ -19,9 +19,9 @@ struct Pool {
   size_t bytes = 0;
 };
 
-Lasting<Pool> pool;
+NoDestructor<Pool> pool;
 
-int hand_over_inter(const Communicator& comm, const Call& call) {
+int hand_over_inter(const Communicator& comm, const MpiCall& call) {
   return runtime::hand_over(ucg_collective_name(call.collective), comm.size(), 0,
                             "intercommunicator");
 }
@@ -79,7 +79,7 @@ void Operation::clear() noexcept {
   comm_.reset();
 }
 
-int Operation::run(Communicator& comm, const Call& call) noexcept {
+int Operation::run(Communicator& comm, const MpiCall& call) noexcept {
   Ptr operation;
   int code = prepare(comm, call, Form::blocking, operation);
   if (code != MPI_SUCCESS || operation->skipped_) return code;
@@ -87,7 +87,7 @@ int Operation::run(Communicator& comm, const Call& call) noexcept {
   return code != MPI_SUCCESS ? code : guarded([&] { operation->translation_.after(); });
 }
 
-int Operation::hand_over(Communicator& comm, const Call& call, const char* why) noexcept {
+int Operation::hand_over(Communicator& comm, const MpiCall& call, const char* why) noexcept {
   if (comm.is_inter()) return hand_over_inter(comm, call);
   guarded([&] {
     const Ptr operation = make();
@@ -98,7 +98,8 @@ int Operation::hand_over(Communicator& comm, const Call& call, const char* why) 
   return to_host;
 }
 
-int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept {
+int Operation::prepare(Communicator& comm, const MpiCall& call, Form form,
+                       Ptr& operation) noexcept {
   if (comm.is_inter()) return hand_over_inter(comm, call);
   using enum Translation::Verdict;
   auto verdict = ours;
@@ -106,7 +107,7 @@ int Operation::prepare(Communicator& comm, const Call& call, Form form, Ptr& ope
     operation = make();
     verdict = operation->translation_.read(call, comm);
     operation->skipped_ =
-        operation->translation_.is_empty_everywhere() && runtime::route().skips_empty_calls();
+        operation->translation_.is_empty_everywhere() && runtime::adapter().skips_empty_calls();
     if (verdict == ours) operation->set_up(comm, call, form);
   });
   if (code != MPI_SUCCESS) return skip(comm, form, code);
@@ -128,7 +129,7 @@ int Operation::leave_to_host_if_all_do(Communicator& comm, Form form) const {
   return MPI_ERR_TRUNCATE;
 }
 
-void Operation::set_up(Communicator& comm, const Call& call, Form form) {
+void Operation::set_up(Communicator& comm, const MpiCall& call, Form form) {
   form_ = form;
   result_ = MPI_SUCCESS;
   if (form != Form::blocking) comm_ = comm.shared_from_this();

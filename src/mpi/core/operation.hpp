@@ -23,13 +23,13 @@ class Operation {
   // Called when a run ends, perhaps inside the call that starts it. It may recycle the operation.
   using Done = void (*)(Operation& operation);
 
-  static int run(Communicator& comm, const Call& call) noexcept;
+  static int run(Communicator& comm, const MpiCall& call) noexcept;
 
   // Counts a call for a host that could not progress it.
-  static int hand_over(Communicator& comm, const Call& call, const char* why) noexcept;
+  static int hand_over(Communicator& comm, const MpiCall& call, const char* why) noexcept;
 
   // The first half of a non-blocking or persistent call. After it the caller makes its request.
-  static int prepare(Communicator& comm, const Call& call, Form form, Ptr& operation) noexcept;
+  static int prepare(Communicator& comm, const MpiCall& call, Form form, Ptr& operation) noexcept;
 
   // The second half: starts a non-blocking call, or makes a persistent one ready to start.
   int post(MPI_Request request, Done done) noexcept;
@@ -45,7 +45,7 @@ class Operation {
  private:
   static Ptr make();
   int leave_to_host_if_all_do(Communicator& comm, Form form) const;
-  void set_up(Communicator& comm, const Call& call, Form form);
+  void set_up(Communicator& comm, const MpiCall& call, Form form);
   void finish(ucs_status_t status) noexcept;
   void clear() noexcept;
 

@@ -18,7 +18,7 @@ namespace ucg::mpi::runtime {
 namespace {
 
 // Nothing here has a destructor, since programs call MPI from their own exit handlers.
-Route* current_route = nullptr;
+Adapter* current_adapter = nullptr;
 std::mutex starting;
 std::atomic<ucg_context_h> engine = nullptr;
 unsigned stops = 0;
@@ -26,7 +26,7 @@ std::atomic<bool> threads = false;
 bool attached = false;
 pid_t owner = 0;
 
-// The engine pokes the host, whose hook would call the engine again.
+// The engine drives the host, whose hook would call the engine again.
 thread_local bool nested = false;
 
 template <class Work>
@@ -37,8 +37,8 @@ void once_on_the_stack(const Work& work) {
   nested = false;
 }
 
-void poke_host(void* /*unused*/) {
-  if (attached) once_on_the_stack(host::poke);
+void progress_host(void* /*unused*/) {
+  if (attached) once_on_the_stack(host::progress);
 }
 
 bool has_world() {
@@ -51,14 +51,14 @@ bool has_world() {
 
 ucg_context_h start() {
   const ProcessStateGuard guard;
-  threads = route().has_threads();
+  threads = adapter().has_threads();
   ucg_context_params_t params = {.field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS |
                                                UCG_CONTEXT_PARAM_FIELD_IDLE |
                                                UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE,
                                  .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
-                                 .idle = poke_host,
+                                 .idle = progress_host,
                                  .ranks_on_node = ranks_on_node()};
-  auto [rank, ranks] = route().seat_without_world();
+  auto [rank, ranks] = adapter().job_rank_without_world();
   if (has_world()) {
     check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));
     check(PMPI_Comm_size(MPI_COMM_WORLD, &ranks));
@@ -72,7 +72,7 @@ ucg_context_h start() {
   owner = getpid();
   ucg_context_h context = nullptr;
   if (ucg_context_create(&params, &context) != UCS_OK) abort_job();
-  if (ucg_context_has_device_memory(context)) needs_care = true;
+  if (ucg_context_has_device_memory(context)) may_have_device_memory = true;
   return context;
 }
 
@@ -90,9 +90,9 @@ void write_report(int /*status*/, void* /*unused*/) {
 
 }  // namespace
 
-void take_route(Route& route) { current_route = &route; }
+void take_adapter(Adapter& adapter) { current_adapter = &adapter; }
 
-Route& route() { return *current_route; }
+Adapter& adapter() { return *current_adapter; }
 
 ucg_context_h context() {
   if (ucg_context_h running = engine.load(std::memory_order_acquire)) return running;
@@ -124,7 +124,7 @@ bool progress() noexcept {
 bool wait_a_little(unsigned round) {
   constexpr unsigned spins = 32;
   if (round > spins) std::this_thread::yield();
-  if (round > 0) poke_host(nullptr);
+  if (round > 0) progress_host(nullptr);
   return ucg_context_progress(context()) > 0;
 }
 
@@ -142,7 +142,7 @@ void barrier(MPI_Comm comm) {
   check(PMPI_Comm_size(comm, &size));
   const std::byte mine{};
   std::vector<std::byte> all(size);
-  const std::unique_ptr<Exchange> exchange = route().exchange(comm);
+  const std::unique_ptr<Exchange> exchange = adapter().exchange(comm);
   ucs_status_t status = exchange->start(&mine, all.data(), sizeof mine);
   wait_until(
       [&] { return status != UCS_INPROGRESS || (status = exchange->test()) != UCS_INPROGRESS; });

@@ -14,11 +14,11 @@
 namespace ucg::mpi::runtime {
 
 // Set once a buffer might be device memory. The warm path reads only this.
-inline std::atomic<bool> needs_care = false;
+inline std::atomic<bool> may_have_device_memory = false;
 
 // Comes before everything else.
-void take_route(Route& route);
-Route& route();
+void take_adapter(Adapter& adapter);
+Adapter& adapter();
 
 // Starts the engine if it is not running.
 ucg_context_h context();

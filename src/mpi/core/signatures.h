@@ -1,6 +1,6 @@
-/* MPI's collectives and their arguments, from which both routes generate their entry points.
+/* MPI's collectives and their arguments, from which both adapters generate their entry points.
  *
- * A signature lists what comes before the communicator, as P(type, name, its field in Call).
+ * A signature lists what comes before the communicator, as P(type, name, its field in MpiCall).
  * C is the type of a count, and D that of a displacement. */
 #ifndef UCG_MPI_SIGNATURES_H
 #define UCG_MPI_SIGNATURES_H
@@ -77,10 +77,10 @@
 #define UCG_PASS(type, name, field) name,
 #define UCG_STORE(type, name, field) call.field = name;
 
-/* In C++, a function that gives the Call of an entry point's arguments. */
+/* In C++, a function that gives the MpiCall of an entry point's arguments. */
 #define UCG_CALL(id, signature)          \
   [&]() __attribute__((always_inline)) { \
-    Call call = {.collective = (id)};    \
+    MpiCall call = {.collective = (id)}; \
     signature(UCG_STORE, , );            \
     return call;                         \
   }

@@ -23,7 +23,7 @@ bool has_private_counts(ucg_collective_t collective) {
 
 }  // namespace
 
-Translation::Verdict Translation::read(const Call& call, const Communicator& comm) {
+Translation::Verdict Translation::read(const MpiCall& call, const Communicator& comm) {
   require(has_valid_root(call, comm.size()), MPI_ERR_ROOT);
   const Shape shape = shape_of(call.collective);
   Role role = role_in(call, comm.rank());
@@ -53,14 +53,14 @@ Translation::Verdict Translation::read(const Call& call, const Communicator& com
   return read_own_block(call, role);
 }
 
-Translation::Verdict Translation::read_own_block(const Call& call, const Role& role) {
+Translation::Verdict Translation::read_own_block(const MpiCall& call, const Role& role) {
   copies_own_block_ = false;
   if (role.send == Holds::nothing || role.recv == Holds::nothing ||
       send_.block_bytes() == recv_.block_bytes())
     return Verdict::ours;
   if (call.collective == UCG_ALLGATHERV) {
     complain_of_own_block();
-    throw Error(MPI_ERR_TRUNCATE);
+    throw MpiError(MPI_ERR_TRUNCATE);
   }
   if (shape_of(call.collective).flow == Shape::unrooted)
     return has_private_counts(call.collective) ? Verdict::ours : Verdict::hosts_if_all;
@@ -77,7 +77,7 @@ void Translation::complain_of_own_block() const {
 }
 
 // Returns false if the engine has no kernel. With a predefined op, all ranks have this type.
-bool Translation::read_reduction(const Call& call, Role& role) {
+bool Translation::read_reduction(const MpiCall& call, Role& role) {
   reduced_type_ = find_datatype(call.recv.type);
   require(is_reduction_op(call.op), MPI_ERR_OP);
   require(reduced_type_ != nullptr && call.recv.type != MPI_DATATYPE_NULL, MPI_ERR_TYPE);
@@ -99,7 +99,7 @@ bool Translation::is_empty_everywhere() const {
          send_.bytes() == 0 && recv_.bytes() == 0;
 }
 
-const ucg_collective_params_t& Translation::bind(const Call& call, const Communicator& comm) {
+const ucg_collective_params_t& Translation::bind(const MpiCall& call, const Communicator& comm) {
   // MPI forbids one buffer for both sides, but programs do it, and may on only some ranks.
   const bool is_one_buffer = call.send.buffer == call.recv.buffer && call.send.buffer != MPI_BOTTOM;
   send_.place(comm, is_one_buffer && !call.send.displacements && recv_.bytes() > 0);
@@ -121,7 +121,7 @@ const ucg_collective_params_t& Translation::bind(const Call& call, const Communi
   return params_;
 }
 
-void Translation::bind_reduction(const Call& call, const Communicator& comm) {
+void Translation::bind_reduction(const MpiCall& call, const Communicator& comm) {
   const Datatype& type = *reduced_type_;
   // The engine has no empty elements, so any number of those is none.
   const MPI_Count element_size = std::max<MPI_Count>(type.size, 1);
@@ -142,26 +142,26 @@ void Translation::bind_reduction(const Call& call, const Communicator& comm) {
 }
 
 void Translation::hold() {
-  Route& route = runtime::route();
+  Adapter& adapter = runtime::adapter();
   const auto hold_type = [&](const Datatype& type) {
     if (!type.derived || (!held_types_.empty() && held_types_.back() == type.handle)) return;
-    route.hold_type(type.handle);
+    adapter.hold_type(type.handle);
     held_types_.push_back(type.handle);
   };
-  for (const Buffer* buffer : {&send_, &recv_}) {
+  for (const UserBuffer* buffer : {&send_, &recv_}) {
     if (!buffer->is_staged()) continue;
-    for (const Buffer::Piece& piece : buffer->pieces()) hold_type(*piece.type);
+    for (const UserBuffer::Part& part : buffer->parts()) hold_type(*part.type);
   }
   if ((params_.field_mask & UCG_COLLECTIVE_PARAM_FIELD_USER_OP) == 0) return;
   hold_type(*reduced_type_);
-  route.hold_op(op_);
+  adapter.hold_op(op_);
   holds_op_ = true;
 }
 
 void Translation::release() noexcept {
-  for (MPI_Datatype type : held_types_) runtime::route().release_type(type);
+  for (MPI_Datatype type : held_types_) runtime::adapter().release_type(type);
   held_types_.clear();
-  if (std::exchange(holds_op_, false)) runtime::route().release_op(op_);
+  if (std::exchange(holds_op_, false)) runtime::adapter().release_op(op_);
 }
 
 void Translation::before() const {
@@ -173,7 +173,7 @@ void Translation::after() {
   check(user_op_.take_error());
   if (copies_own_block_ && !copy_own_block()) {
     complain_of_own_block();
-    throw Error(MPI_ERR_TRUNCATE);
+    throw MpiError(MPI_ERR_TRUNCATE);
   }
   if (params_.received != nullptr)
     recv_.unpack_received();

@@ -19,8 +19,8 @@ class Translation {
     hosts_if_all,  // the two sides differ in size, which hosts forgive if they do on every rank
   };
 
-  // Checks the arguments without touching data or peers. Throws Error if they are invalid.
-  Verdict read(const Call& call, const Communicator& comm);
+  // Checks the arguments without touching data or peers. Throws MpiError if they are invalid.
+  Verdict read(const MpiCall& call, const Communicator& comm);
 
   // What the report counts as the call's size.
   size_t bytes() const { return std::max(send_.block_bytes(), recv_.block_bytes()); }
@@ -29,7 +29,7 @@ class Translation {
   bool is_empty_everywhere() const;
 
   // Once the communicator has its group: where the engine finds everything.
-  const ucg_collective_params_t& bind(const Call& call, const Communicator& comm);
+  const ucg_collective_params_t& bind(const MpiCall& call, const Communicator& comm);
 
   // Keep the types and the op that `before` and `after` use, whatever the user frees.
   void hold();
@@ -45,14 +45,14 @@ class Translation {
   size_t memory() const;
 
  private:
-  Verdict read_own_block(const Call& call, const Role& role);
+  Verdict read_own_block(const MpiCall& call, const Role& role);
   bool copy_own_block();
-  bool read_reduction(const Call& call, Role& role);
-  void bind_reduction(const Call& call, const Communicator& comm);
+  bool read_reduction(const MpiCall& call, Role& role);
+  void bind_reduction(const MpiCall& call, const Communicator& comm);
 
   ucg_collective_params_t params_ = {};
-  Buffer send_;
-  Buffer recv_;
+  UserBuffer send_;
+  UserBuffer recv_;
   int rank_ = 0;
   bool recv_is_input_ = false;
   bool copies_own_block_ = false;  // at a root, instead of the engine

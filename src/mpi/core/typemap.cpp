@@ -34,8 +34,8 @@ struct Envelope {
 };
 
 // The arguments with which a derived type was made.
-struct Recipe {
-  Recipe(MPI_Datatype handle, const Envelope& envelope) : combiner(envelope.combiner) {
+struct TypeContents {
+  TypeContents(MPI_Datatype handle, const Envelope& envelope) : combiner(envelope.combiner) {
     std::vector<int> ints(envelope.ints);
     std::vector<MPI_Aint> addresses(envelope.addresses);
     std::vector<MPI_Count> counts(envelope.counts);
@@ -83,10 +83,10 @@ bool abut(int64_t count, const BlockAt& block_at) {
 }
 
 // For a type that is as large as its span, and so has no gaps unless it also overlaps itself.
-bool is_in_order(const Recipe& recipe) {
-  const std::vector<int64_t>& n = recipe.numbers;
-  const Datatype& part = recipe.parts.front();
-  const int combiner = recipe.combiner;
+bool is_in_order(const TypeContents& contents) {
+  const std::vector<int64_t>& n = contents.numbers;
+  const Datatype& part = contents.parts.front();
+  const int combiner = contents.combiner;
   const bool in_elements = combiner == MPI_COMBINER_VECTOR || combiner == MPI_COMBINER_INDEXED ||
                            combiner == MPI_COMBINER_INDEXED_BLOCK;
   const int64_t unit = in_elements ? part.extent : 1;
@@ -107,7 +107,7 @@ bool is_in_order(const Recipe& recipe) {
       return abut(n[0], [&](int64_t i) { return Block{n[1 + n[0] + i] * unit, n[1 + i], part}; });
     case MPI_COMBINER_STRUCT:
       return abut(n[0],
-                  [&](int64_t i) { return Block{n[1 + n[0] + i], n[1 + i], recipe.parts[i]}; });
+                  [&](int64_t i) { return Block{n[1 + n[0] + i], n[1 + i], contents.parts[i]}; });
     default: return false;
   }
 }
@@ -122,8 +122,8 @@ Datatype measure(MPI_Datatype handle) {
   check(PMPI_Type_get_extent_x(handle, &lower_bound, &type.extent));
   check(PMPI_Type_get_true_extent_x(handle, &type.true_lb, &type.true_extent));
   if (type.size == 0) return {.handle = handle, .dense = true, .derived = type.derived};
-  type.dense =
-      type.size == type.true_extent && (!type.derived || is_in_order(Recipe(handle, envelope)));
+  type.dense = type.size == type.true_extent &&
+               (!type.derived || is_in_order(TypeContents(handle, envelope)));
   return type;
 }
 

@@ -15,7 +15,7 @@ ucg_user_op_t UserOp::bind(MPI_Op op, const Datatype& type, MPI_Count count) {
   run_ = INT_MAX;
   if (!type.is_contiguous() && count > 0) {
     constexpr MPI_Count cache_bytes = 64 << 10;
-    constexpr MPI_Count alignment = Scratch::alignment;
+    constexpr MPI_Count alignment = Storage::alignment;
     const bool may_overlap = type.extent < type.true_extent;
     run_ = may_overlap ? 1 : std::clamp<MPI_Count>(cache_bytes / type.extent, 1, count);
     // The origin is aligned, as the user's own would be, wherever the data start.

@@ -5,7 +5,7 @@
 #include <ucg/ucg.h>
 
 #include "mpi/core/datatype.hpp"
-#include "mpi/core/scratch.hpp"
+#include "util/storage.hpp"
 
 namespace ucg::mpi {
 
@@ -25,7 +25,7 @@ class UserOp {
   MPI_Op op_ = {};
   const Datatype* type_ = nullptr;
   MPI_Count run_ = 0;  // elements a call of the function
-  Scratch scratch_;
+  Storage scratch_;
   void* laid_out_left_ = nullptr;
   void* laid_out_right_ = nullptr;
   int error_ = MPI_SUCCESS;

@@ -17,7 +17,7 @@ using ucg::hash_combine;
 
 namespace {
 
-class McaRoute final : public Route {
+class McaAdapter final : public Adapter {
  public:
   std::unique_ptr<Exchange> exchange(MPI_Comm comm) override {
     return std::make_unique<PmlAllgather>(comm);
@@ -49,13 +49,13 @@ class McaRoute final : public Route {
   void release_op(MPI_Op op) noexcept override { ucg_mca_release(op); }
 };
 
-constinit McaRoute route;
-constinit Lasting<std::shared_ptr<const ParentGroup>> world;
+constinit McaAdapter adapter;
+constinit NoDestructor<std::shared_ptr<const ParentGroup>> world;
 
 // A context id is free again only when all members have freed its communicator. So they count alike
 // how often they have had this id together, whatever their threads do.
 std::mutex counting;
-Lasting<std::unordered_map<uint64_t, uint64_t>> uses_of_id_and_members;
+NoDestructor<std::unordered_map<uint64_t, uint64_t>> uses_of_id_and_members;
 
 // The same for any order of the members. Nothing if one belongs to another job.
 std::optional<uint64_t> hash_members(const ucg_mca_comm_t& comm) {
@@ -81,7 +81,7 @@ std::optional<uint64_t> draw_key(const ucg_mca_comm_t& comm) {
 // Freeing does, since the other job may be gone by MPI_Finalize.
 void set_up_with_other_jobs(ucg_mca_attachment& attachment) {
   Communicator* comm = attachment.communicator();
-  if (comm == nullptr) throw Error(MPI_ERR_NO_MEM);
+  if (comm == nullptr) throw MpiError(MPI_ERR_NO_MEM);
   comm->join(Form::nonblocking);
   runtime::at_free(attachment.handle, comm, [](MPI_Comm, int, void* freed, void*) {
     return guarded([&] { static_cast<Communicator*>(freed)->wait_for_set_up(); });
@@ -115,7 +115,7 @@ Communicator* ucg_mca_attachment::make_communicator() noexcept {
 void ucg_mca_register() {
   // This comes before the PML makes a UCP worker.
   ucg_claim_settings();
-  runtime::take_route(route);
+  runtime::take_adapter(adapter);
   guarded(register_variables);
 }
 

@@ -23,7 +23,7 @@ struct ucg_mca_attachment {
   ucg::mpi::Communicator* make_communicator() noexcept;
 
   MPI_Comm handle;
-  ucg::mpi::Hints hints;
+  ucg::mpi::HintStrings hints;
   std::optional<uint64_t> key;  // if its group derives from the world's
   bool has_worlds_ranks = false;
   std::shared_ptr<ucg::mpi::Communicator> comm;

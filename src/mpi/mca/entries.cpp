@@ -32,11 +32,11 @@ int run_on_host(Form form, Function function, Arguments... arguments) {
   return code;
 }
 
-bool is_constructors(const Call& call) {
+bool is_constructors(const MpiCall& call) {
   return ucg_mca_is_constructors(call.send.buffer) || ucg_mca_is_constructors(call.recv.buffer);
 }
 
-int post(Communicator& comm, const Call& call, Form form, MPI_Request* handle) noexcept {
+int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* handle) noexcept {
   Operation::Ptr prepared;
   if (const int code = Operation::prepare(comm, call, form, prepared)) return code;
   MPI_Request request =

@@ -9,7 +9,7 @@
 
 namespace {
 
-constinit ucg::mpi::Lasting<std::optional<ucg::ProcessStateGuard>> while_loading;
+constinit ucg::mpi::NoDestructor<std::optional<ucg::ProcessStateGuard>> while_loading;
 
 [[gnu::constructor]] void begin_loading() { while_loading->emplace(); }
 

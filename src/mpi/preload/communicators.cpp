@@ -11,13 +11,13 @@ namespace {
 using Attribute = std::shared_ptr<Communicator>;
 
 int keyval = MPI_KEYVAL_INVALID;
-thread_local Farewell* innermost = nullptr;
+thread_local CommFreeGuard* innermost = nullptr;
 
 int forget(MPI_Comm handle, int /*keyval*/, void* attribute, void* /*unused*/) {
   ++frees;
   const std::unique_ptr<Attribute> owned(static_cast<Attribute*>(attribute));
-  if (Farewell* farewell = Farewell::to(handle))
-    farewell->note_attribute_gone();
+  if (CommFreeGuard* free_guard = CommFreeGuard::to(handle))
+    free_guard->note_attribute_gone();
   else
     (*owned)->forget_handle();
   return MPI_SUCCESS;
@@ -36,7 +36,7 @@ const Attribute* attribute_of(MPI_Comm handle) {
 }
 
 Communicator* attached_to(MPI_Comm handle) {
-  if (Farewell* farewell = Farewell::to(handle)) return farewell->communicator();
+  if (CommFreeGuard* free_guard = CommFreeGuard::to(handle)) return free_guard->communicator();
   if (const Attribute* attribute = attribute_of(handle)) return attribute->get();
   auto fresh = std::make_unique<Attribute>(std::make_shared<Communicator>(handle));
   check(PMPI_Comm_set_attr(handle, keyval, fresh.get()));
@@ -45,7 +45,7 @@ Communicator* attached_to(MPI_Comm handle) {
 
 }  // namespace
 
-Farewell::Farewell(const MPI_Comm* handle)
+CommFreeGuard::CommFreeGuard(const MPI_Comm* handle)
     : handle_(handle != nullptr ? *handle : MPI_COMM_NULL), outer_(std::exchange(innermost, this)) {
   if (!may_look_at(handle_)) return;
   guarded([this] {
@@ -54,20 +54,20 @@ Farewell::Farewell(const MPI_Comm* handle)
   attached_ = comm_ != nullptr;
 }
 
-Farewell::~Farewell() {
+CommFreeGuard::~CommFreeGuard() {
   innermost = outer_;
   if (!comm_ || attached_) return;
   ++frees;
   comm_->forget_handle();
 }
 
-Communicator* Farewell::communicator() {
+Communicator* CommFreeGuard::communicator() {
   if (!comm_) comm_ = std::make_shared<Communicator>(handle_);
   return comm_.get();
 }
 
-Farewell* Farewell::to(MPI_Comm handle) {
-  Farewell* each = innermost;
+CommFreeGuard* CommFreeGuard::to(MPI_Comm handle) {
+  CommFreeGuard* each = innermost;
   while (each != nullptr && each->handle_ != handle) each = each->outer_;
   return each;
 }

@@ -16,21 +16,21 @@ void close();
 // Lasts for a call that frees a communicator. The host may delete our attribute before the user's,
 // whose callbacks may still call collectives. By then MPICH's list of attributes is unfit to
 // search.
-class Farewell {
+class CommFreeGuard {
  public:
-  explicit Farewell(const MPI_Comm* handle);
-  Farewell(const Farewell&) = delete;
-  ~Farewell();
+  explicit CommFreeGuard(const MPI_Comm* handle);
+  CommFreeGuard(const CommFreeGuard&) = delete;
+  ~CommFreeGuard();
 
   // This thread's, or null.
-  static Farewell* to(MPI_Comm handle);
+  static CommFreeGuard* to(MPI_Comm handle);
 
   Communicator* communicator();
   void note_attribute_gone() { attached_ = false; }
 
  private:
   MPI_Comm handle_;
-  Farewell* outer_;
+  CommFreeGuard* outer_;
   std::shared_ptr<Communicator> comm_;
   bool attached_ = false;
 };

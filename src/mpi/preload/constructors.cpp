@@ -57,12 +57,12 @@ UCG_INTERPOSE(Comm_set_info, (MPI_Comm comm, MPI_Info info), (comm, info)) {
 }
 
 UCG_INTERPOSE(Comm_free, (MPI_Comm * comm), (comm)) {
-  const communicators::Farewell farewell(comm);
+  const communicators::CommFreeGuard free_guard(comm);
   return UCG_HOST(PMPI_Comm_free)(comm);
 }
 
 UCG_INTERPOSE(Comm_disconnect, (MPI_Comm * comm), (comm)) {
-  const communicators::Farewell farewell(comm);
+  const communicators::CommFreeGuard free_guard(comm);
   return UCG_HOST(PMPI_Comm_disconnect)(comm);
 }
 

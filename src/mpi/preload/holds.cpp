@@ -68,8 +68,8 @@ class Held {
   std::vector<Entry> entries_;  // sorted
 };
 
-constinit Lasting<Held<MPI_Datatype>> types;
-constinit Lasting<Held<MPI_Op>> ops;
+constinit NoDestructor<Held<MPI_Datatype>> types;
+constinit NoDestructor<Held<MPI_Op>> ops;
 
 }  // namespace
 

@@ -19,12 +19,12 @@ using namespace ucg::mpi;
 
 namespace {
 
-class PreloadRoute final : public Route {
+class PreloadAdapter final : public Adapter {
  public:
   bool has_threads() const override { return threads; }
   bool is_finalizing() const override { return finalizing; }
   MPI_Comm self() const override { return own_comm; }
-  Seat seat_without_world() const override { return seat; }
+  JobRank job_rank_without_world() const override { return job_rank; }
 
   // Packing nothing fails for a type that is invalid or not committed.
   bool accepts(MPI_Datatype type) const override {
@@ -38,14 +38,14 @@ class PreloadRoute final : public Route {
   void release_type(MPI_Datatype type) noexcept override { holds::release_type(type); }
   void release_op(MPI_Op op) noexcept override { holds::release_op(op); }
 
-  Seat seat;
+  JobRank job_rank;
   bool threads = false;
   bool finalizing = false;
   // Made at the start, since later the host might make us wait for another rank's MPI_Comm_idup.
   MPI_Comm own_comm = {};
 };
 
-constinit PreloadRoute route;
+constinit PreloadAdapter adapter;
 std::recursive_mutex changing;
 int users = 0;  // the world and the sessions
 bool has_world = false;
@@ -60,11 +60,11 @@ void prepare() {
 template <class MakeSelf>
 void enter(bool threads, const MakeSelf& make_self) {
   if (threads) runtime::allow_threads();
-  route.threads |= threads;
+  adapter.threads |= threads;
   if (users++ > 0) return;
-  runtime::take_route(route);
-  make_self(&route.own_comm);
-  check(PMPI_Comm_set_errhandler(route.own_comm, MPI_ERRORS_RETURN));
+  runtime::take_adapter(adapter);
+  make_self(&adapter.own_comm);
+  check(PMPI_Comm_set_errhandler(adapter.own_comm, MPI_ERRORS_RETURN));
   communicators::open();
 #ifdef OPEN_MPI
   register_variables();
@@ -76,8 +76,8 @@ void leave() {
   if (--users > 0) return;
   runtime::leave_host();
   communicators::close();
-  check(UCG_HOST(PMPI_Comm_free)(&route.own_comm));
-  route.threads = false;
+  check(UCG_HOST(PMPI_Comm_free)(&adapter.own_comm));
+  adapter.threads = false;
 }
 
 // Unless all ranks are on UCG, one that is comes before one that is not.
@@ -109,7 +109,7 @@ void enter_world() {
   enter(level == MPI_THREAD_MULTIPLE,
         [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
   has_world = true;
-  const Hints hints = read_variables();
+  const HintStrings hints = read_variables();
   // The first attributes are deleted last, so the user's callbacks still find UCG running.
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) communicators::find(comm)->add_hints(hints);
   runtime::at_finalize<leave_world>();
@@ -131,14 +131,14 @@ void make_self_in_session(MPI_Info info, MPI_Comm* self) {
   check(PMPI_Group_free(&group));
 }
 
-Route::Seat seat_in_session() {
+Adapter::JobRank job_rank_in_session() {
   MPI_Group everyone = MPI_GROUP_NULL;
-  Route::Seat seat{};
+  Adapter::JobRank job_rank{};
   check(PMPI_Group_from_session_pset(own_session, "mpi://WORLD", &everyone));
-  check(PMPI_Group_rank(everyone, &seat.rank));
-  check(PMPI_Group_size(everyone, &seat.ranks));
+  check(PMPI_Group_rank(everyone, &job_rank.rank));
+  check(PMPI_Group_size(everyone, &job_rank.ranks));
   check(PMPI_Group_free(&everyone));
-  return seat;
+  return job_rank;
 }
 
 bool allows_threads(MPI_Session session) {
@@ -183,9 +183,9 @@ UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided
 
 UCG_INTERPOSE(Finalize, (), ()) {
   const std::lock_guard guard(changing);
-  route.finalizing = users == 1;
+  adapter.finalizing = users == 1;
   const int code = UCG_HOST(PMPI_Finalize)();
-  route.finalizing = false;
+  adapter.finalizing = false;
   guarded(leave_world);  // MPICH 4.0 keeps MPI_COMM_SELF for as long as there is a session.
   stop_if_last();
   return code;
@@ -201,7 +201,7 @@ UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session*
   return guarded([&] {
     enter(allows_threads(*session), [&](MPI_Comm* self) {
       make_self_in_session(info, self);
-      route.seat = seat_in_session();
+      adapter.job_rank = job_rank_in_session();
     });
   });
 }

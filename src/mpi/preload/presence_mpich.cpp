@@ -16,7 +16,7 @@ namespace ucg::mpi::presence {
 namespace {
 
 int hydra = -1;
-Lasting<std::string> store;  // " kvsname=NAME"
+NoDestructor<std::string> store;  // " kvsname=NAME"
 
 // Empty if Hydra does not answer.
 std::string ask(std::string line) {

@@ -56,7 +56,7 @@ class Proxies {
   int post(Operation::Ptr operation, MPI_Request* handle) {
     MPI_Request request = MPI_REQUEST_NULL;
     const int tag = take_tag();
-    check(PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, tag, runtime::route().self(), &request));
+    check(PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
     const int code = operation->post(request, [](Operation& done) {
       instance().signal(done.request(), raise(done.comm().handle(), done.result()));
     });
@@ -94,7 +94,7 @@ class Proxies {
   }
 
   static Proxies& instance() {
-    static Lasting<Proxies> proxies;
+    static NoDestructor<Proxies> proxies;
     return *proxies;
   }
 
@@ -118,7 +118,7 @@ class Proxies {
     const auto [operation, tag] = find(request);
     if (operation == nullptr) return;
     MPI_Request send = MPI_REQUEST_NULL;
-    PMPI_Isend(&excess, result == MPI_SUCCESS ? 0 : 1, MPI_BYTE, 0, tag, runtime::route().self(),
+    PMPI_Isend(&excess, result == MPI_SUCCESS ? 0 : 1, MPI_BYTE, 0, tag, runtime::adapter().self(),
                &send);
     UCG_HOST(PMPI_Request_free)(&send);
   }
@@ -140,7 +140,7 @@ class Proxies {
 
 }  // namespace
 
-int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept {
+int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* request) noexcept {
   if (request == nullptr) return to_host;
   if (!UCG_HOST_HAS_HOOK) return Operation::hand_over(comm, call, "this MPI has no progress hook");
   Operation::Ptr operation;

@@ -7,6 +7,6 @@
 namespace ucg::mpi {
 
 // Returns an MPI error code or to_host.
-int post(Communicator& comm, const Call& call, Form form, MPI_Request* request) noexcept;
+int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* request) noexcept;
 
 }  // namespace ucg::mpi

@@ -6,10 +6,10 @@ namespace ucg {
 namespace {
 
 using enum Collective;
-using enum Twin::Match;
-using enum Twin::Takes;
+using enum HostAlgorithm::Match;
+using enum HostAlgorithm::Takes;
 
-constexpr auto of_open_mpi = std::to_array<Twin>({
+constexpr auto of_open_mpi = std::to_array<HostAlgorithm>({
     {barrier, "linear", "linear"},
     {barrier, "double_ring", "dissemination", nearest},
     {barrier, "recursive_doubling", "recursive_doubling"},
@@ -82,7 +82,7 @@ constexpr auto of_open_mpi = std::to_array<Twin>({
 });
 
 // A composition that only hands the call to MPICH's next layer is `auto`.
-constexpr auto of_mpich = std::to_array<Twin>({
+constexpr auto of_mpich = std::to_array<HostAlgorithm>({
     {barrier, "dissemination", "dissemination", same, 2},
     {barrier, "k_dissemination", "dissemination", same, 2, a_radix},
     {barrier, "recexch", "recursive_doubling", nearest},
@@ -174,13 +174,13 @@ constexpr auto of_mpich = std::to_array<Twin>({
     {exscan, "composition_alpha", "auto"},
 });
 
-static_assert(std::ranges::is_sorted(of_open_mpi, {}, &Twin::collective) &&
-              std::ranges::is_sorted(of_mpich, {}, &Twin::collective));
+static_assert(std::ranges::is_sorted(of_open_mpi, {}, &HostAlgorithm::collective) &&
+              std::ranges::is_sorted(of_mpich, {}, &HostAlgorithm::collective));
 
 }  // namespace
 
-Rule Twin::rule(const Conditions& when, std::string_view library, std::uint64_t given_radix,
-                std::uint64_t given_segment) const {
+Rule HostAlgorithm::rule(const Conditions& when, std::string_view library,
+                         std::uint64_t given_radix, std::uint64_t given_segment) const {
   const bool obeys_radix = (takes & a_radix) != 0 && given_radix >= 2;
   return {.collective = collective,
           .when = when,
@@ -192,17 +192,18 @@ Rule Twin::rule(const Conditions& when, std::string_view library, std::uint64_t 
           .stands_for = match == same ? "" : std::string(library).append("'s ").append(theirs)};
 }
 
-std::span<const Twin> open_mpi_twins(Collective collective) {
-  return std::ranges::equal_range(of_open_mpi, collective, {}, &Twin::collective);
+std::span<const HostAlgorithm> open_mpi_algorithms(Collective collective) {
+  return std::ranges::equal_range(of_open_mpi, collective, {}, &HostAlgorithm::collective);
 }
 
-std::span<const Twin> mpich_twins(Collective collective) {
-  return std::ranges::equal_range(of_mpich, collective, {}, &Twin::collective);
+std::span<const HostAlgorithm> mpich_algorithms(Collective collective) {
+  return std::ranges::equal_range(of_mpich, collective, {}, &HostAlgorithm::collective);
 }
 
-const Twin* find_twin(std::span<const Twin> twins, std::string_view theirs) {
-  const auto found = std::ranges::find(twins, theirs, &Twin::theirs);
-  return found != twins.end() ? &*found : nullptr;
+const HostAlgorithm* find_host_algorithm(std::span<const HostAlgorithm> algorithms,
+                                         std::string_view theirs) {
+  const auto found = std::ranges::find(algorithms, theirs, &HostAlgorithm::theirs);
+  return found != algorithms.end() ? &*found : nullptr;
 }
 
 }  // namespace ucg

@@ -9,7 +9,7 @@
 
 namespace ucg {
 
-struct Twin {
+struct HostAlgorithm {
   enum class Match : std::uint8_t { same, nearest };
   // Which of a rule's parameters their algorithm obeys.
   enum Takes : std::uint8_t { nothing, a_radix, a_segment, both };
@@ -27,11 +27,12 @@ struct Twin {
 };
 
 // In the order of Open MPI's ids, which start at 1.
-std::span<const Twin> open_mpi_twins(Collective collective);
+std::span<const HostAlgorithm> open_mpi_algorithms(Collective collective);
 // By what follows "_intra_" or "_allcomm_" in a leaf.
-std::span<const Twin> mpich_twins(Collective collective);
+std::span<const HostAlgorithm> mpich_algorithms(Collective collective);
 
 // Null if there is none.
-const Twin* find_twin(std::span<const Twin> twins, std::string_view theirs);
+const HostAlgorithm* find_host_algorithm(std::span<const HostAlgorithm> algorithms,
+                                         std::string_view theirs);
 
 }  // namespace ucg

@@ -159,15 +159,16 @@ class TreeReader {
          {"mpir_{}_intra_", "mpir_{}_allcomm_", "mpidi_{}_intra_", "mpidi_posix_mpi_{}_"}) {
       const std::string prefix = fmt::format(fmt::runtime(pattern), name);
       if (!value.starts_with(prefix)) continue;
-      const Twin non_blocking{*path.collective, "nb", "auto"};
+      const HostAlgorithm non_blocking{*path.collective, "nb", "auto"};
       const std::string_view theirs = value.substr(prefix.size());
-      const Twin* twin =
-          theirs == "nb" ? &non_blocking : find_twin(mpich_twins(*path.collective), theirs);
-      if (twin == nullptr) break;
+      const HostAlgorithm* equivalent =
+          theirs == "nb" ? &non_blocking
+                         : find_host_algorithm(mpich_algorithms(*path.collective), theirs);
+      if (equivalent == nullptr) break;
       // MPICH asks its shared-memory layer only about communicators within a node.
       const bool posix = value.starts_with("mpidi_posix");
-      Rule rule = twin->rule(posix ? path.when.with(Fact::nodes, exactly(1)) : path.when, "MPICH",
-                             parameter(leaf, "k"), parameter(leaf, "chunk_size"));
+      Rule rule = equivalent->rule(posix ? path.when.with(Fact::nodes, exactly(1)) : path.when,
+                                   "MPICH", parameter(leaf, "k"), parameter(leaf, "chunk_size"));
       const auto is_kary = [](const JsonNode& each) { return key_of(each) == "tree_type=kary"; };
       if (std::ranges::any_of(leaf.members(), is_kary)) rule.stands_for = "MPICH's k-ary tree";
       leaf.source->add(set_, std::move(rule), leaf.line);

@@ -22,7 +22,7 @@ struct Entry {
 std::optional<Collective> tunable(std::string_view name, const Source& source, unsigned line,
                                   RuleSet& set) {
   const std::optional<Collective> collective = find_collective(name);
-  if (collective && !open_mpi_twins(*collective).empty()) return collective;
+  if (collective && !open_mpi_algorithms(*collective).empty()) return collective;
   set.notes.push_back(
       fmt::format("{}: Open MPI uses no rules for {}, and nor does UCG", source.place(line), name));
   return std::nullopt;
@@ -32,17 +32,19 @@ Rule rule_of(Collective collective, const Conditions& when, const Entry& entry,
              const Source& source, std::string_view advice = {}) {
   const std::string_view name = entry.algorithm.text;
   if (name == "0" || name == "ignore") return {collective, when};
-  const std::span<const Twin> twins = open_mpi_twins(collective);
-  const auto id_of = [twins](const Twin& twin) { return std::to_string(&twin - twins.data() + 1); };
+  const std::span<const HostAlgorithm> algorithms = open_mpi_algorithms(collective);
+  const auto id_of = [algorithms](const HostAlgorithm& equivalent) {
+    return std::to_string(&equivalent - algorithms.data() + 1);
+  };
   // It got this name with its radix.
   const bool is_bruck = collective == Collective::allgather && name == "bruck-k-fanout";
-  for (const Twin& twin : twins)
-    if (twin.theirs == (is_bruck ? "bruck" : name) || id_of(twin) == name)
-      return twin.rule(when, "Open MPI", entry.fan, entry.segment);
+  for (const HostAlgorithm& equivalent : algorithms)
+    if (equivalent.theirs == (is_bruck ? "bruck" : name) || id_of(equivalent) == name)
+      return equivalent.rule(when, "Open MPI", entry.fan, entry.segment);
 
   std::vector<std::string> choices;
-  for (const Twin& twin : twins)
-    choices.push_back(fmt::format("{} ({})", id_of(twin), twin.theirs));
+  for (const HostAlgorithm& equivalent : algorithms)
+    choices.push_back(fmt::format("{} ({})", id_of(equivalent), equivalent.theirs));
   source.fail(entry.algorithm.line, fmt::format("{} has no algorithm {} in Open MPI: use 0, {}{}",
                                                 traits_of(collective).name, in_quotes(name),
                                                 fmt::join(choices, ", "), advice));

@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 using tools::UsageError;
 
 std::vector<Place> places_for(const Question& question, const Settings& settings,
-                              const Whereabouts& here) {
+                              const Locality& here) {
   try {
     if (question.layout) return parse_layout(*question.layout);
   } catch (const std::invalid_argument& error) {
@@ -28,15 +28,17 @@ std::vector<Place> places_for(const Question& question, const Settings& settings
   return std::vector(here.bound_cpus, Place{here.host, here.socket});
 }
 
-// A run that pretends this layout has all of its ranks here, where they may outnumber the CPUs.
+// A run that simulates this layout has all of its ranks here, where they may outnumber the CPUs.
 Layout layout_for(const Question& question, const Settings& settings) {
-  const Whereabouts here = detect_whereabouts();
+  const Locality here = detect_locality();
   const std::vector<Place> places = places_for(question, settings, here);
   const bool has_rdma = question.network.empty() ? detect_rdma(settings.transport == Transport::ofi)
                                                  : question.network != "tcp";
   const Fabric fabric = has_rdma ? Fabric::rdma : Fabric::tcp;
-  return Layout(places, question.crowding.value_or(crowding(std::vector(places.size(), here))),
-                fabric);
+  return Layout(
+      places,
+      question.oversubscription.value_or(oversubscription(std::vector(places.size(), here))),
+      fabric);
 }
 
 // Only what all ranks of a run would know.
@@ -98,11 +100,11 @@ void print_json(const Answer& answer) {
                  {"ranks", layout.size()},
                  {"nodes", layout.nodes().units()},
                  {"sockets", layout.sockets().units()},
-                 {"crowding", layout.crowding()},
+                 {"crowding", layout.oversubscription()},
                  {"network", layout.fabric() == Fabric::tcp ? "tcp" : "rdma"}};
   object.update(json_of(choice.algorithm, choice.parameters, choice.segment));
-  if (choice.delegate != Delegate::none)
-    object.update({{"algorithm", name_of(choice.delegate)}, {"id", Json()}});
+  if (choice.component != ComponentId::none)
+    object.update({{"algorithm", name_of(choice.component)}, {"id", Json()}});
   object["chosen_by"] = name_of(choice.origin);
   object["rule"] = choice.rule ? Json(choice.rule->source) : Json();
   object["stages"] = stage_names(choice);
@@ -128,13 +130,14 @@ void print_text(const Answer& answer) {
   fmt::print("Call:       {}, {} bytes\n", traits_of(call.collective).name, call.bytes);
   fmt::print("Layout:     ranks {}, nodes {}, sockets {}\n", layout.size(), layout.nodes().units(),
              layout.sockets().units());
-  if (layout.crowding() > 1)
-    fmt::print("Crowding:   {} ranks a CPU; for a CPU each, add --crowding 1\n", layout.crowding());
+  if (layout.oversubscription() > 1)
+    fmt::print("Crowding:   {} ranks a CPU; for a CPU each, add --crowding 1\n",
+               layout.oversubscription());
   if (choice.asked) fmt::print("Asked for:  {}\n", label(choice.asked));
   for (const Fallback* fallback : choice.fallbacks)
     fmt::print("Fallback:   {}\n", fallback->message.empty() ? fallback->name : fallback->message);
-  if (choice.delegate != Delegate::none)
-    fmt::print("Component:  {}, if it serves the call; or else\n", name_of(choice.delegate));
+  if (choice.component != ComponentId::none)
+    fmt::print("Component:  {}, if it serves the call; or else\n", name_of(choice.component));
   fmt::print("Algorithm:  {}\nChosen by:  {}\n", label(choice.algorithm), name_of(choice.origin));
   if (choice.rule)
     fmt::print("Rule:       {}: {} -> {}\n", choice.rule->source, describe(choice.rule->when),

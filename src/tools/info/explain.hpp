@@ -14,7 +14,7 @@ struct Question {
   std::string collective;
   std::optional<std::string> layout;
   std::optional<std::string> hint;
-  std::optional<std::uint32_t> crowding;
+  std::optional<std::uint32_t> oversubscription;
   std::string network;  // rdma or tcp; empty for what this machine has
   std::string bytes = "8";
   std::string element_size = "8";

@@ -49,7 +49,7 @@ void print_settings(const Settings& settings) {
 }
 
 void print_topology() {
-  const Whereabouts here = detect_whereabouts();
+  const Locality here = detect_locality();
   const auto label = [](std::int32_t value, std::string_view prefix) {
     return value == Place::unbound ? "unbound: the binding spans several"
                                    : fmt::format("{}{}", prefix, value);

@@ -50,9 +50,9 @@ CLI::Option* add_explain(CLI::App& app, Options& options) {
       app.add_option("--network", question.network,
                      "What joins the nodes (default: as on this machine)")
           ->transform(CLI::IsMember({"rdma", "tcp"}, CLI::ignore_case)),
-      app.add_option("--crowding", question.crowding,
+      app.add_option("--crowding", question.oversubscription,
                      "Ranks a CPU (default: as if all ranks ran on this machine)")
-          ->check(CLI::Range(Rank{1}, max_pretend_ranks)),
+          ->check(CLI::Range(Rank{1}, max_simulated_ranks)),
       app.add_option("--bytes", question.bytes, "In the vector, or in one rank's block")
           ->capture_default_str(),
       app.add_option("--element-size", question.element_size, "Bytes in a reduction's element")
@@ -71,7 +71,7 @@ CLI::Option* add_verify(CLI::App& app, Options& options) {
   auto* verify = app.add_flag("--verify", options.verify, "Prove every algorithm's schedules");
   const auto details = {
       app.add_option("--max-ranks", options.max_ranks, "Every count up to 64, then samples")
-          ->check(CLI::Range(Rank{1}, max_pretend_ranks))
+          ->check(CLI::Range(Rank{1}, max_simulated_ranks))
           ->capture_default_str(),
       app.add_option("--collectives", options.collectives, "Only these")
           ->delimiter(',')

@@ -20,8 +20,8 @@ constexpr std::uint32_t most_threads = 8;
 
 struct Job {
   const Algorithm& algorithm;
-  std::packaged_task<Verdict()> task;
-  std::future<Verdict> verdict = task.get_future();
+  std::packaged_task<Verdict()> spec;
+  std::future<Verdict> verdict = spec.get_future();
 };
 
 }  // namespace
@@ -34,11 +34,11 @@ bool verify_algorithms(std::span<const Collective> collectives, Rank max_ranks) 
           {algorithm, std::packaged_task<Verdict()>([&] { return sweep(algorithm, max_ranks); })});
 
   std::atomic<std::size_t> taken = 0;
-  std::vector<std::jthread> threads(std::clamp(detect_whereabouts().bound_cpus, 1U, most_threads));
+  std::vector<std::jthread> threads(std::clamp(detect_locality().bound_cpus, 1U, most_threads));
   for (std::jthread& thread : threads)
     thread = std::jthread([&](const std::stop_token& stop) {
       for (std::size_t next = 0; !stop.stop_requested() && (next = taken++) < jobs.size();)
-        jobs[next].task();
+        jobs[next].spec();
     });
 
   constexpr std::string_view row = "{:<20}  {:<41}  {:>6}  {:>10}  {}\n";

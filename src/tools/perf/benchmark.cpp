@@ -67,8 +67,8 @@ bool barrier_waits_for(int latecomer, const Shape& shape, const Contender& barri
 
 }  // namespace
 
-std::vector<Outcome> race(Workload& workload, std::span<const Contender> contenders,
-                          const Options& options) {
+std::vector<Outcome> run_benchmark(Workload& workload, std::span<const Contender> contenders,
+                                   const Options& options) {
   std::vector<std::uint64_t> calls;
   for (const Contender& contender : contenders)
     calls.push_back(calibrate(workload, contender, 1e6 * options.seconds / options.batches));

@@ -21,7 +21,7 @@ struct Outcome {
   bool right = true;
 };
 
-std::vector<Outcome> race(Workload& workload, std::span<const Contender> contenders,
-                          const Options& options);
+std::vector<Outcome> run_benchmark(Workload& workload, std::span<const Contender> contenders,
+                                   const Options& options);
 
 }  // namespace ucg::perf

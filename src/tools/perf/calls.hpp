@@ -25,7 +25,7 @@ class Calls {
   MPI_Op op_;
   std::vector<int> counts_, offsets_;
   std::vector<MPI_Datatype> types_;
-  mpi::Call call_;
+  mpi::MpiCall call_;
 };
 
 }  // namespace ucg::perf

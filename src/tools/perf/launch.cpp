@@ -26,13 +26,13 @@ enum class Placement : std::uint8_t {
   as_asked,  // the user's own launcher options decide
   core_each,
   unbound,
-  crowded,
+  oversubscribed,
 };
 
 Placement placement_for(unsigned ranks, const Options& options) {
   if (!options.launcher_options.empty()) return Placement::as_asked;
-  const Whereabouts here = detect_whereabouts();
-  if (crowding(std::vector(ranks, here)) > 1) return Placement::crowded;
+  const Locality here = detect_locality();
+  if (oversubscription(std::vector(ranks, here)) > 1) return Placement::oversubscribed;
   // A launcher that binds would step outside a narrower binding, such as taskset's.
   return here.bound_cpus < here.machine_cpus ? Placement::unbound : Placement::core_each;
 }
@@ -47,7 +47,7 @@ Command openmpi_options(Placement placement, bool loopback) {
     set_default("OMPI_MCA_btl_tcp_if_include", "lo");
   }
   if (placement == Placement::as_asked) return {};
-  if (placement == Placement::crowded) set_default("OMPI_MCA_mpi_yield_when_idle", "1");
+  if (placement == Placement::oversubscribed) set_default("OMPI_MCA_mpi_yield_when_idle", "1");
   const bool binds = placement == Placement::core_each;
   return {"--oversubscribe", "--bind-to", binds ? "core:overload-allowed" : "none"};
 }
@@ -56,7 +56,7 @@ Command mpich_options(Placement placement, bool loopback) {
   Command words;
   if (loopback) words = {"-hosts", "127.0.0.1", "-iface", "lo"};
   if (placement == Placement::core_each) words.insert(words.end(), {"-bind-to", "core"});
-  if (placement == Placement::crowded) {
+  if (placement == Placement::oversubscribed) {
     set_default("MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1");
     set_default("MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "10");
     fmt::print(stderr,

@@ -103,7 +103,7 @@ class Worker {
     }
     contenders.push_back({[] {}, [&] { calls.on_host(); }});
 
-    const std::vector<Outcome> outcomes = race(workload, contenders, options_);
+    const std::vector<Outcome> outcomes = run_benchmark(workload, contenders, options_);
     const Floor floor = floor_ ? floor_->measure(workload) : Floor();
     for (std::size_t i = 0; i < ran.size(); ++i) {
       // What UCG hands over is the host's to get right.

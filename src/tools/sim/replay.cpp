@@ -58,11 +58,11 @@ class Replay {
         players_(layout.size()) {}
 
   Outcome run() {
-    Scene scene(layout_, true);
+    CostContext context(layout_, true);
     platform_.run([&] {
       for (Rank rank = 0; rank < layout_.size(); ++rank) {
-        scene.bytes = scripts_[rank].scratch_bytes;
-        players_[rank].clock = double(scene.scratch(1).path);
+        context.bytes = scripts_[rank].scratch_bytes;
+        players_[rank].clock = double(context.scratch(1).path);
         await_round(rank);
       }
     });

@@ -30,41 +30,41 @@ struct Runner {
   std::vector<double> log_times;
 };
 
-perf::Shape shape_of(const Race& race, MPI_Comm comm) {
+perf::Shape shape_of(const Benchmark& benchmark, MPI_Comm comm) {
   int rank = 0;
   int ranks = 0;
   MPI_Comm_rank(comm, &rank);
   MPI_Comm_size(comm, &ranks);
-  return {race.collective,
+  return {benchmark.collective,
           UCG_TYPE_DOUBLE,
           UCG_OP_SUM,
-          race.bytes / element_bytes,
+          benchmark.bytes / element_bytes,
           static_cast<unsigned>(rank),
           static_cast<unsigned>(ranks)};
 }
 
 class Track {
  public:
-  Track(const Race& race, MPI_Comm comm)
-      : race_(race),
+  Track(const Benchmark& benchmark, MPI_Comm comm)
+      : benchmark_(benchmark),
         comm_(comm),
-        workload_(shape_of(race, comm)),
+        workload_(shape_of(benchmark, comm)),
         calls_(workload_),
-        timings_(race.algorithms.size()) {
-    if (!race.of_host) ucg_.emplace(comm);
+        timings_(benchmark.algorithms.size()) {
+    if (!benchmark.of_host) ucg_.emplace(comm);
   }
 
   std::vector<Timing> run() {
-    const std::vector<std::size_t> firsts = first_lookalikes(race_, comm_);
+    const std::vector<std::size_t> firsts = first_equivalents(benchmark_, comm_);
     for (std::size_t index = 0; index < firsts.size(); ++index)
       if (firsts[index] == index && has_time()) enter(index);
     unsigned turns = 0;
-    for (; turns < race_.batches && has_time(); ++turns) {
+    for (; turns < benchmark_.batches && has_time(); ++turns) {
       if (turns >= batches_for_all) drop_the_hopeless();
       for (Runner& runner : runners_)
         if (runner.running) runner.log_times.push_back(std::log(batch(runner)));
     }
-    if (race_.of_host) host::force(race_.collective, baseline);
+    if (benchmark_.of_host) host::force(benchmark_.collective, baseline);
     if (turns >= batches_for_all) conclude(turns);
     for (std::size_t index = 0; index < firsts.size(); ++index)
       timings_[index] = timings_[firsts[index]];
@@ -77,15 +77,15 @@ class Track {
     return mine;
   }
 
-  bool has_time() const { return slowest(clock_.microseconds()) < 1e6 * race_.seconds; }
+  bool has_time() const { return slowest(clock_.microseconds()) < 1e6 * benchmark_.seconds; }
 
   void choose(const Runner& runner) {
-    const std::string& algorithm = race_.algorithms[runner.index];
+    const std::string& algorithm = benchmark_.algorithms[runner.index];
     if (ucg_)
-      ucg_group_set_algorithm(ucg_->group(), static_cast<ucg_collective_t>(race_.collective),
+      ucg_group_set_algorithm(ucg_->group(), static_cast<ucg_collective_t>(benchmark_.collective),
                               algorithm.c_str());
     else
-      host::force(race_.collective, algorithm);
+      host::force(benchmark_.collective, algorithm);
   }
 
   void call(const Runner& runner) {
@@ -109,9 +109,9 @@ class Track {
 
   // Warms the algorithm up, checks it, and sizes its batches.
   void enter(std::size_t index) {
-    const std::string& algorithm = race_.algorithms[index];
+    const std::string& algorithm = benchmark_.algorithms[index];
     Runner& runner = runners_.emplace_back(index);
-    if (race_.of_host) {
+    if (benchmark_.of_host) {
       choose(runner);
       MPI_Comm_dup(comm_, runner.own.put());
     }
@@ -121,8 +121,8 @@ class Track {
     batch(runner);
     const bool wrong = slowest(workload_.result_is_right() ? 0 : 1) > 0;
     if (wrong && ucg_ && algorithm != "host")
-      throw std::runtime_error(
-          fmt::format("{} gave a wrong result in {}", algorithm, traits_of(race_.collective).name));
+      throw std::runtime_error(fmt::format("{} gave a wrong result in {}", algorithm,
+                                           traits_of(benchmark_.collective).name));
     const bool fits =
         !ucg_ || algorithm == baseline || algorithm == ucg_group_last_algorithm(ucg_->group());
     if (wrong || !fits) {
@@ -163,7 +163,7 @@ class Track {
     }
   }
 
-  const Race& race_;
+  const Benchmark& benchmark_;
   const Stopwatch clock_;
   MPI_Comm comm_;
   perf::Workload workload_;
@@ -175,6 +175,8 @@ class Track {
 
 }  // namespace
 
-std::vector<Timing> run_race(const Race& race, MPI_Comm comm) { return Track(race, comm).run(); }
+std::vector<Timing> run_benchmark(const Benchmark& benchmark, MPI_Comm comm) {
+  return Track(benchmark, comm).run();
+}
 
 }  // namespace ucg::tune

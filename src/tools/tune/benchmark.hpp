@@ -11,7 +11,7 @@
 
 namespace ucg::tune {
 
-struct Race {
+struct Benchmark {
   Collective collective;
   std::uint64_t bytes;
   std::vector<std::string> algorithms;  // the baseline first
@@ -22,6 +22,6 @@ struct Race {
 
 // A timing for each algorithm. It has no time if the algorithm does not fit or time ran out, and a
 // negative one if the host's result was wrong. Throws std::runtime_error if UCG's was.
-std::vector<Timing> run_race(const Race& race, MPI_Comm comm);
+std::vector<Timing> run_benchmark(const Benchmark& benchmark, MPI_Comm comm);
 
 }  // namespace ucg::tune

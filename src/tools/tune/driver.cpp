@@ -32,17 +32,17 @@ Space space_for(Collective collective, Shape allocation, const Options& options)
   return space;
 }
 
-class Campaign {
+class Driver {
  public:
-  Campaign(const Options& options, const perf::Stopwatch& clock, Crew& crew,
-           Measurements& measurements)
+  Driver(const Options& options, const perf::Stopwatch& clock, Workers& workers,
+         Measurements& measurements)
       : options_(options),
         clock_(clock),
-        crew_(crew),
+        workers_(workers),
         measurements_(measurements),
         file_(options.measurements) {
     for (const Collective collective : options.collectives)
-      searches_.try_emplace(collective, space_for(collective, crew.allocation(), options),
+      searches_.try_emplace(collective, space_for(collective, workers.allocation(), options),
                             measurements.tables[collective],
                             options.exhaustive || options.guidelines);
   }
@@ -105,7 +105,7 @@ class Campaign {
     std::vector<Assignment> round;
     std::uint32_t used = 0;
     for (const Point& point : wanted)
-      if (used + point.shape.nodes <= crew_.allocation().nodes && round.size() < most_at_once)
+      if (used + point.shape.nodes <= workers_.allocation().nodes && round.size() < most_at_once)
         round.push_back({collective, point, std::exchange(used, used + point.shape.nodes)});
     return round;
   }
@@ -113,7 +113,7 @@ class Campaign {
   // Returns false if some point was cut short.
   bool measure(const std::vector<Assignment>& round) {
     widest_round_ = std::max(widest_round_, round.size());
-    const std::vector<std::vector<Timing>> results = crew_.measure(round, seconds_left());
+    const std::vector<std::vector<Timing>> results = workers_.measure(round, seconds_left());
     bool whole = true;
     for (std::size_t i = 0; i < round.size(); ++i) whole &= record(round[i], results[i]);
     for (const auto& [collective, algorithm] : wrong_)
@@ -131,7 +131,7 @@ class Campaign {
                                            traits_of(collective).name));
     if (results.front().microseconds == 0) return false;
     for (std::size_t i = 0; i < results.size(); ++i) {
-      const std::string& algorithm = crew_.algorithms(collective)[i];
+      const std::string& algorithm = workers_.algorithms(collective)[i];
       if (results[i].microseconds < 0) wrong_.emplace(collective, algorithm);
       if (results[i].microseconds > 0)
         measurements_.tables[collective][assignment.point][algorithm] = results[i];
@@ -141,7 +141,7 @@ class Campaign {
 
   const Options& options_;
   const perf::Stopwatch& clock_;
-  Crew& crew_;
+  Workers& workers_;
   Measurements& measurements_;
   ResultFile file_;
   std::map<Collective, Search> searches_;
@@ -170,11 +170,11 @@ Measurements open_measurements(const Options& options) {
   return kept;
 }
 
-void run_campaign(const Options& options, const perf::Stopwatch& since_start, Crew& crew,
-                  Measurements& measurements) {
-  Campaign campaign(options, since_start, crew, measurements);
-  const bool finished = campaign.run();
-  campaign.print_effort();
+void run_driver(const Options& options, const perf::Stopwatch& since_start, Workers& workers,
+                Measurements& measurements) {
+  Driver driver(options, since_start, workers, measurements);
+  const bool finished = driver.run();
+  driver.print_effort();
   if (!finished) fmt::print("The time limit ended the search; --resume goes on with it.\n");
 }
 

@@ -10,7 +10,7 @@ namespace ucg::tune {
 Measurements open_measurements(const Options& options);
 
 // Measures until every search is over or the time is up, and saves after each round.
-void run_campaign(const Options& options, const perf::Stopwatch& since_start, Crew& crew,
-                  Measurements& measurements);
+void run_driver(const Options& options, const perf::Stopwatch& since_start, Workers& workers,
+                Measurements& measurements);
 
 }  // namespace ucg::tune

@@ -17,9 +17,9 @@ const Settings& settings() {
   return once;
 }
 
-const Whereabouts& here() {
-  static const Whereabouts once = [] {
-    Whereabouts found = detect_whereabouts();
+const Locality& here() {
+  static const Locality once = [] {
+    Locality found = detect_locality();
     found.has_rdma = detect_rdma(settings().transport == Transport::ofi);
     return found;
   }();
@@ -59,24 +59,25 @@ Place own_place() {
   return settings().place_of(rank, here().place());
 }
 
-std::vector<std::size_t> first_lookalikes(const Race& race, MPI_Comm comm) {
-  std::vector<std::size_t> firsts(race.algorithms.size());
+std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm) {
+  std::vector<std::size_t> firsts(benchmark.algorithms.size());
   std::iota(firsts.begin(), firsts.end(), 0);
-  if (race.of_host) return firsts;
+  if (benchmark.of_host) return firsts;
 
   int rank = 0;
   MPI_Comm_rank(comm, &rank);
-  const std::vector<Whereabouts> processes = from_all_ranks(here(), comm);
-  const Layout layout(from_all_ranks(own_place(), comm), crowding(processes), fabric_of(processes));
-  const Call call{race.collective, race.bytes,
-                  traits_of(race.collective).reduces ? element_bytes : 1};
+  const std::vector<Locality> processes = from_all_ranks(here(), comm);
+  const Layout layout(from_all_ranks(own_place(), comm), oversubscription(processes),
+                      fabric_of(processes));
+  const Call call{benchmark.collective, benchmark.bytes,
+                  traits_of(benchmark.collective).reduces ? element_bytes : 1};
   std::vector<std::uint64_t> hashes;  // 0 for one that must stand alone
-  for (const std::string& name : race.algorithms) {
+  for (const std::string& name : benchmark.algorithms) {
     const Choice choice =
-        choose(settings().policy, parse_preference(race.collective, name), layout, call);
+        choose(settings().policy, parse_preference(benchmark.collective, name), layout, call);
     const bool runs =
         choice.algorithm != nullptr && (name == baseline || choice.algorithm->name == name);
-    hashes.push_back(runs ? hash_of(choice, layout, rank, race.bytes) : 0);
+    hashes.push_back(runs ? hash_of(choice, layout, rank, benchmark.bytes) : 0);
   }
   MPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,
                 MPI_BXOR, comm);

@@ -12,10 +12,10 @@
 
 namespace ucg::tune {
 
-// This rank's, as UCG sees it: so a pretend one, if that is set.
+// This rank's, as UCG sees it: so a simulated one, if that is set.
 Place own_place();
 
-// Collective. For each of the race's algorithms, the first of those that have its schedules.
-std::vector<std::size_t> first_lookalikes(const Race& race, MPI_Comm comm);
+// Collective. For each of the benchmark's algorithms, the first of those that have its schedules.
+std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm);
 
 }  // namespace ucg::tune

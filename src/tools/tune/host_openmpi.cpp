@@ -20,9 +20,9 @@ ControlVariable variable_of(Collective collective) {
 
 int id_of(Collective collective, const std::string& algorithm) {
   if (algorithm == baseline) return 0;
-  const Twin* twin = find_twin(open_mpi_twins(collective), algorithm);
-  if (twin == nullptr) throw std::runtime_error("Open MPI has no algorithm " + algorithm);
-  return static_cast<int>(twin - open_mpi_twins(collective).data() + 1);
+  const HostAlgorithm* equivalent = find_host_algorithm(open_mpi_algorithms(collective), algorithm);
+  if (equivalent == nullptr) throw std::runtime_error("Open MPI has no algorithm " + algorithm);
+  return static_cast<int>(equivalent - open_mpi_algorithms(collective).data() + 1);
 }
 
 std::string block_of(const Finding& finding, Rank fewest) {
@@ -57,10 +57,11 @@ std::vector<std::string> algorithms(Collective collective, bool assume_commutati
   int length = 0;
   MPI_T_enum_get_info(variable_of(collective).values(), &count, nullptr, &length);
   std::vector<std::string> names;
-  for (const Twin& twin : open_mpi_twins(collective)) {
+  for (const HostAlgorithm& equivalent : open_mpi_algorithms(collective)) {
     const bool safe = assume_commutative || !traits_of(collective).reduces ||
-                      std::ranges::count(right_for_any_op, twin.theirs) > 0;
-    if (--count > 0 && safe && twin.theirs != "two_proc") names.emplace_back(twin.theirs);
+                      std::ranges::count(right_for_any_op, equivalent.theirs) > 0;
+    if (--count > 0 && safe && equivalent.theirs != "two_proc")
+      names.emplace_back(equivalent.theirs);
   }
   return names;
 }

@@ -28,18 +28,18 @@ void use_kept_measurements(const Options& options) {
 }
 
 void take_part(const perf::Job& job, const Options& options, const perf::Stopwatch& since_start) {
-  Crew crew(job, options);
+  Workers workers(job, options);
   if (job.rank() != 0) {
-    crew.serve();
+    workers.serve();
     return;
   }
   Measurements measurements = open_measurements(options);
-  run_campaign(options, since_start, crew, measurements);
+  run_driver(options, since_start, workers, measurements);
   if (options.guidelines)
-    write_profiles(measurements, crew.allocation(), options.output);
+    write_profiles(measurements, workers.allocation(), options.output);
   else
     write_rules(measurements, options.output);
-  crew.dismiss();
+  workers.dismiss();
 }
 
 void run_job(const Options& options) {

@@ -126,8 +126,8 @@ std::optional<char> decimal_mark_in(const Rows& rows) {
 std::string algorithm_named(std::string_view name, Collective tuned, std::string_view library) {
   if (library == "ucg" || library == "guidelines") {
     if (const auto choice = parse_preference(tuned, name)) return std::string(name_of(*choice));
-  } else if (name == baseline || find_twin(open_mpi_twins(tuned), name) != nullptr ||
-             find_twin(mpich_twins(tuned), name) != nullptr) {
+  } else if (name == baseline || find_host_algorithm(open_mpi_algorithms(tuned), name) != nullptr ||
+             find_host_algorithm(mpich_algorithms(tuned), name) != nullptr) {
     return std::string(name);
   }
   throw std::invalid_argument(
@@ -165,12 +165,12 @@ void add(const Cells& cells, std::optional<char> mark, Measurements& all) {
   const std::optional<Collective> tuned = find_collective(as_name(cells[column::collective]));
   if (!tuned)
     throw std::invalid_argument("unknown collective " + in_quotes(cells[column::collective]));
-  const Point point{
-      {whole(column::nodes, max_pretend_ranks), whole(column::ranks_per_node, max_pretend_ranks)},
-      whole(column::bytes, most_bytes)};
+  const Point point{{whole(column::nodes, max_simulated_ranks),
+                     whole(column::ranks_per_node, max_simulated_ranks)},
+                    whole(column::bytes, most_bytes)};
   const std::uint64_t ranks = std::uint64_t{point.shape.nodes} * point.shape.ranks_per_node;
-  if (ranks < 2 || ranks > max_pretend_ranks)
-    throw std::invalid_argument(fmt::format("a shape has from 2 to {} ranks", max_pretend_ranks));
+  if (ranks < 2 || ranks > max_simulated_ranks)
+    throw std::invalid_argument(fmt::format("a shape has from 2 to {} ranks", max_simulated_ranks));
   const Timing timing{number(column::microseconds), number(column::noise)};
   require(std::isnormal(timing.microseconds) && timing.microseconds > 0 &&
               std::isfinite(timing.noise) && timing.noise >= 0,
@@ -230,10 +230,10 @@ Space space_of(Collective collective, const Table& table, bool in_blocks) {
     far = {{std::max(far.shape.nodes, point.shape.nodes),
             std::max(far.shape.ranks_per_node, point.shape.ranks_per_node)},
            std::max(far.bytes, point.bytes)};
-  if (std::uint64_t{far.shape.nodes} * far.shape.ranks_per_node > max_pretend_ranks)
+  if (std::uint64_t{far.shape.nodes} * far.shape.ranks_per_node > max_simulated_ranks)
     throw std::runtime_error(fmt::format(
         "the shapes of {} span {}x{} ranks, more than the limit of {}", traits_of(collective).name,
-        far.shape.nodes, far.shape.ranks_per_node, max_pretend_ranks));
+        far.shape.nodes, far.shape.ranks_per_node, max_simulated_ranks));
   return {collective, far.shape, far.bytes, in_blocks};
 }
 

@@ -39,13 +39,13 @@ std::vector<std::string> contenders(Collective collective, const Options& option
 
 }  // namespace
 
-Crew::Crew(const perf::Job& job, const Options& options) : job_(job), options_(options) {
+Workers::Workers(const perf::Job& job, const Options& options) : job_(job), options_(options) {
   const std::uint64_t mine = own_place().node;
   std::vector<std::uint64_t> labels(job.size());
   MPI_Allgather(&mine, 1, MPI_UINT64_T, labels.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
   const Partition nodes(labels);
   allocation_.ranks_per_node = nodes.largest();
-  seat_ = nodes.index_of(job.rank());
+  job_rank_ = nodes.index_of(job.rank());
   for (std::uint32_t node = 0; node < nodes.units(); ++node) {
     if (nodes.members(node).size() < nodes.largest()) continue;
     if (node == nodes.unit_of(job.rank())) node_ = allocation_.nodes;
@@ -56,7 +56,7 @@ Crew::Crew(const perf::Job& job, const Options& options) : job_(job), options_(o
 }
 
 // The other ranks come here from `serve`, and get their arguments from rank 0.
-std::vector<std::vector<Timing>> Crew::measure(std::vector<Assignment> round, double seconds) {
+std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round, double seconds) {
   std::pair order(round.size(), seconds);
   share(&order, sizeof order);
   if (order.first == 0) return {};
@@ -66,7 +66,8 @@ std::vector<std::vector<Timing>> Crew::measure(std::vector<Assignment> round, do
 
   const auto mine = std::ranges::find_if(round, [this](const Assignment& each) {
     const auto [nodes, ranks_per_node] = each.point.shape;
-    return node_ >= each.first_node && node_ - each.first_node < nodes && seat_ < ranks_per_node;
+    return node_ >= each.first_node && node_ - each.first_node < nodes &&
+           job_rank_ < ranks_per_node;
   });
   perf::Communicator team;
   MPI_Comm_split(MPI_COMM_WORLD,
@@ -78,10 +79,11 @@ std::vector<std::vector<Timing>> Crew::measure(std::vector<Assignment> round, do
   results.reserve(round.size());
   for (const Assignment& each : round) results.emplace_back(algorithms(each.collective).size());
   if (mine != round.end()) {
-    const Race race{mine->collective,  mine->point.bytes, algorithms(mine->collective),
-                    options_.for_host, options_.batches,  order.second};
-    std::vector<Timing> timings = run_race(race, team.get());
-    if (node_ == mine->first_node && seat_ == 0) results[mine - round.begin()] = std::move(timings);
+    const Benchmark benchmark{mine->collective,  mine->point.bytes, algorithms(mine->collective),
+                              options_.for_host, options_.batches,  order.second};
+    std::vector<Timing> timings = run_benchmark(benchmark, team.get());
+    if (node_ == mine->first_node && job_rank_ == 0)
+      results[mine - round.begin()] = std::move(timings);
   }
   // One rank of each team speaks for it, and the rest add zeros.
   for (std::size_t i = 0; i < round.size(); ++i)
@@ -91,7 +93,7 @@ std::vector<std::vector<Timing>> Crew::measure(std::vector<Assignment> round, do
   return results;
 }
 
-void Crew::serve() {
+void Workers::serve() {
   while (!measure({}, 0).empty()) {
   }
 }

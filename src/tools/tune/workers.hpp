@@ -19,10 +19,10 @@ struct Assignment {
   std::uint32_t first_node;
 };
 
-class Crew {
+class Workers {
  public:
   // Collective: finds out who is on which node.
-  Crew(const perf::Job& job, const Options& options);
+  Workers(const perf::Job& job, const Options& options);
 
   // The nodes that have the most ranks. Any others stay idle.
   Shape allocation() const { return allocation_; }
@@ -31,7 +31,7 @@ class Crew {
   }
 
   // On rank 0. The assignments are on disjoint nodes, and run side by side. Results are as from
-  // run_race.
+  // run_benchmark.
   std::vector<std::vector<Timing>> measure(std::vector<Assignment> round, double seconds);
   void dismiss() { measure({}, 0); }
   // On the other ranks, until then.
@@ -41,7 +41,7 @@ class Crew {
   const perf::Job& job_;
   const Options& options_;
   Shape allocation_{0, 0};
-  std::uint32_t node_ = UINT32_MAX, seat_ = 0;  // this rank's
+  std::uint32_t node_ = UINT32_MAX, job_rank_ = 0;  // this rank's
   std::map<Collective, std::vector<std::string>> algorithms_;
 };
 

@@ -82,8 +82,8 @@ Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stam
                              SlotWriter& writer) {
   if (free_ == 0) return no_slot;
   const Slot slot = next_free_slot();
-  // A crowd's slots would push each other out of the caches that it shares.
-  next_ = crowded && stamp == 0 ? 0 : slot + 1;
+  // Where ranks share CPUs, their slots would push each other out of the caches.
+  next_ = oversubscribed && stamp == 0 ? 0 : slot + 1;
   writer.write(memory_->slots[slot].data(), data);
   loans_[slot] = {.source = data, .stamp = stamp};
   return lend(slot);

@@ -84,7 +84,7 @@ class Arena {
 
   // For a process that has just given up its CPU, and may have come back on another.
   void note_cpu();
-  bool crowded = false;  // neighbours take turns on CPUs
+  bool oversubscribed = false;  // neighbours take turns on CPUs
 
   // A cleared ring, or null if all are taken.
   Ring* take_ring();

@@ -19,7 +19,7 @@ std::uint16_t Channel::collect() {
   const std::uint16_t acknowledged = in_.acknowledged.load(std::memory_order_acquire);
   if (acknowledged != retired_) {
     retire(acknowledged);
-    if (head() != nullptr) outdated_cells_ = Ring::depth;
+    if (head() != nullptr) stale_acknowledgements_ = Ring::depth;
   }
   return unacknowledged();
 }

@@ -129,9 +129,10 @@ class Channel {
     return {&cell.header, {data, cell.length}, cell.protocol};
   }
 
+  // A cell that was waiting when `collect` read the ring's own count may bring an older one.
   void pop_head() {
-    if (outdated_cells_ > 0)
-      --outdated_cells_;
+    if (stale_acknowledgements_ > 0)
+      --stale_acknowledgements_;
     else
       retire(in_.cells[popped_ % Ring::depth].acknowledged);
     out_.acknowledged.store(++popped_, std::memory_order_release);
@@ -156,7 +157,7 @@ class Channel {
   bool slots_mapped_ = false;  // the neighbour's
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
-  unsigned outdated_cells_ = 0;  // incoming ones that may acknowledge less than is known
+  unsigned stale_acknowledgements_ = 0;  // at most, in the next incoming cells
   std::array<std::optional<Arena::Slot>, Ring::depth> slot_of_cell_;
   SlotWriter slot_writer_;
   EarlyQueue early_;

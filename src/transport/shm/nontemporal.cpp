@@ -42,7 +42,7 @@ namespace ucg {
 
 HWY_EXPORT(stream);
 
-void copy_streaming(std::byte* to, std::span<const std::byte> from) {
+void copy_nontemporal(std::byte* to, std::span<const std::byte> from) {
   HWY_DYNAMIC_DISPATCH(stream)(to, from);
 }
 

@@ -8,8 +8,8 @@
 namespace ucg {
 namespace {
 
-// Streaming makes the reader go to memory, so it has to win clearly.
-constexpr int streaming_margin_percent = 125;
+// Non-temporal stores send the reader to memory, so they have to win clearly.
+constexpr int nontemporal_margin_percent = 125;
 constexpr unsigned writes_between_trials = 128;
 
 // In nanoseconds a MiB, until other cores can see them. Never 0.
@@ -27,16 +27,16 @@ std::int64_t pace_of(std::size_t bytes, Copy copy) {
 
 void SlotWriter::write(std::byte* slot, std::span<const std::byte> data) {
   const auto cached = [&] { std::memcpy(slot, data.data(), data.size()); };
-  const auto streaming = [&] { copy_streaming(slot, data); };
-  if (data.size() < least_streamed) {
+  const auto nontemporal = [&] { copy_nontemporal(slot, data); };
+  if (data.size() < least_nontemporal) {
     cached();
   } else if (writes_until_trial_ > 0) {
     --writes_until_trial_;
-    leaning_ > 0 ? streaming() : cached();
+    leaning_ > 0 ? nontemporal() : cached();
   } else if (cached_pace_ == 0) {
     cached_pace_ = pace_of(data.size(), cached);
   } else {
-    const bool wins = streaming_margin_percent * pace_of(data.size(), streaming) <
+    const bool wins = nontemporal_margin_percent * pace_of(data.size(), nontemporal) <
                       100 * std::exchange(cached_pace_, 0);
     leaning_ = std::clamp(leaning_ + (wins ? 1 : -1), -firm, firm);
     writes_until_trial_ = std::abs(leaning_) == firm ? writes_between_trials : 1;

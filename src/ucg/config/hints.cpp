@@ -7,7 +7,7 @@ namespace ucg {
 std::optional<Preference> Hints::decode(Collective collective, Code code) {
   if (code == no_hint) return std::nullopt;
   if (code == ucc || code == plugin)
-    return Preference{.delegate = code == ucc ? Delegate::ucc : Delegate::plugin};
+    return Preference{.component = code == ucc ? ComponentId::ucc : ComponentId::plugin};
   if (code < first_algorithm) return Preference{.host = code == host};
   return Preference{.algorithm = &algorithms_of(collective)[code - first_algorithm]};
 }
@@ -22,8 +22,8 @@ bool Hints::set(Collective collective, const char* text) {
   if (preference && preference->algorithm != nullptr)
     code = static_cast<Code>(preference->algorithm - algorithms_of(collective).data() +
                              first_algorithm);
-  else if (preference && preference->delegate != Delegate::none)
-    code = preference->delegate == Delegate::ucc ? ucc : plugin;
+  else if (preference && preference->component != ComponentId::none)
+    code = preference->component == ComponentId::ucc ? ucc : plugin;
   else
     code = preference && preference->host ? host : automatic;
   return preference.has_value();

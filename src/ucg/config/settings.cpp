@@ -129,7 +129,7 @@ std::string parse_report(Settings& settings, const std::string& text) {
   return settings.report += text;
 }
 
-std::string parse_pretend_layout(Settings& settings, const std::string& text) {
+std::string parse_simulated_layout(Settings& settings, const std::string& text) {
   if (!text.empty()) settings.layout = parse_layout(text);
   return spelling_of(settings.layout);
 }
@@ -169,7 +169,7 @@ std::vector<Definition> definitions() {
   add({"FALLBACK", "warn", "When the algorithm asked for does not fit: warn, quiet or error"},
       Scope::group, parse_fallback);
   add({"LAYOUT", "", "Pretend placement: 2x2x4, or node.socket for each rank, as in 0.0,0.1,1.*"},
-      Scope::group, parse_pretend_layout);
+      Scope::group, parse_simulated_layout);
   add({"SHM", "y", "Use UCG's shared memory inside a node"}, Scope::group,
       yes_or_no([](Settings& it) -> bool& { return it.policy.shared_memory; }));
   add({"TRANSPORT", "ucp",

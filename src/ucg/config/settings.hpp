@@ -32,7 +32,7 @@ struct Settings {
   bool rules_name_host = false;
   Transport transport = Transport::ucp;
   FallbackMode fallback = FallbackMode::warn;
-  std::vector<Place> layout;  // by launcher rank; empty unless pretended
+  std::vector<Place> layout;  // by launcher rank; empty unless simulated
   bool single_copy = true;
   bool check = false;
   std::chrono::nanoseconds timeout{0};  // 0: none

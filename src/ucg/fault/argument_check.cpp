@@ -23,10 +23,10 @@ std::string_view name_of(ucg_op_t op, bool commutative) {
 
 }  // namespace
 
-Fingerprint::Fingerprint(const Hints& hints, Rank rank)
+ArgumentCheck::ArgumentCheck(const Hints& hints, Rank rank)
     : first_{{.hints = hints}, rank}, other_(first_) {}
 
-void Fingerprint::add(const Arguments& arguments, Rank size) {
+void ArgumentCheck::add(const Arguments& arguments, Rank size) {
   const Operands& operands = arguments.operands;
   const CollectiveTraits& traits = traits_of(operands.collective);
   Facts& facts = first_.facts;
@@ -51,7 +51,7 @@ void Fingerprint::add(const Arguments& arguments, Rank size) {
   other_ = first_;
 }
 
-void Fingerprint::add_private_counts(const Operands& operands, Rank size) {
+void ArgumentCheck::add_private_counts(const Operands& operands, Rank size) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   const std::uint64_t me = first_.rank;
   const std::size_t element = operands.element_size;
@@ -67,10 +67,10 @@ void Fingerprint::add_private_counts(const Operands& operands, Rank size) {
   if (!traits.output_per_rank) balance_ -= hash_of(operands.root, me, operands.count * element);
 }
 
-void Fingerprint::combine(const void* left, void* right, std::size_t count, void* /*unused*/) {
+void ArgumentCheck::combine(const void* left, void* right, std::size_t count, void* /*unused*/) {
   for (std::size_t i = 0; i < count; ++i) {
-    const Fingerprint& lower = static_cast<const Fingerprint*>(left)[i];
-    Fingerprint& higher = static_cast<Fingerprint*>(right)[i];
+    const ArgumentCheck& lower = static_cast<const ArgumentCheck*>(left)[i];
+    ArgumentCheck& higher = static_cast<ArgumentCheck*>(right)[i];
     if (lower.other_.facts != lower.first_.facts)
       higher.other_ = lower.other_;
     else if (higher.first_.facts != lower.first_.facts)
@@ -80,7 +80,7 @@ void Fingerprint::combine(const void* left, void* right, std::size_t count, void
   }
 }
 
-std::string Fingerprint::describe_difference() const {
+std::string ArgumentCheck::describe_difference() const {
   const Facts& one = first_.facts;
   const Facts& other = other_.facts;
   const auto differ = [this](std::string_view what, const auto& first, const auto& second) {

@@ -10,9 +10,9 @@
 
 namespace ucg {
 
-class Fingerprint {
+class ArgumentCheck {
  public:
-  Fingerprint(const Hints& hints, Rank rank);
+  ArgumentCheck(const Hints& hints, Rank rank);
   // Makes the arguments count as well.
   void add(const Arguments& arguments, Rank size);
 

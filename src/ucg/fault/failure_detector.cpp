@@ -26,7 +26,7 @@ void send(Link& link, const Notice& notice) {
 
 void FailureDetector::listen_now(Time now) {
   listened_ = now;
-  Network* network = context_.directory().network();
+  Network* network = context_.peers().network();
   if (network == nullptr) return;
   constexpr int most_polls = 16;  // a connection takes several
   for (int polls = 0; polls < most_polls && network->poll_all();) ++polls;
@@ -34,9 +34,9 @@ void FailureDetector::listen_now(Time now) {
 }
 
 void FailureDetector::take(const Control& control) {
-  Link* sender = context_.directory().link_to(control.sender);
-  if (control.kind == PacketHeader::Kind::goodbye) {
-    if (sender != nullptr) sender->say_goodbye();
+  Link* sender = context_.peers().link_to(control.sender);
+  if (control.kind == PacketHeader::Kind::disconnect) {
+    if (sender != nullptr) sender->disconnect();
     return;
   }
   Notice notice;

@@ -12,8 +12,8 @@ namespace ucg {
 // The same on all members.
 struct CallId {
   std::uint64_t group = 0;
-  std::uint64_t turn = 0;  // how many calls came before it on its lane
-  std::uint32_t lane = 0;
+  std::uint64_t turn = 0;  // how many calls came before it on its stream
+  std::uint32_t stream = 0;
 
   bool operator==(const CallId&) const = default;
 };

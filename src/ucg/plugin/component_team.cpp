@@ -20,31 +20,30 @@ constexpr std::chrono::milliseconds time_between_votes{100};
 
 }  // namespace
 
-Delegation::Delegation(Group& group, Delegate delegate)
+ComponentTeam::ComponentTeam(Group& group, ComponentId id)
     : group_(group), params_{group.rank(), group.size(), allgather, this} {
   std::string problem = "it failed on another rank";
   try {
-    create_team(delegate);
+    create_team(id);
   } catch (const std::exception& error) {
     if (creating_) problem = error.what();
-    vote_on_team(Stance::failed);
+    vote_on_team(Vote::failed);
   }
   if (std::exchange(creating_, false)) return;
   team_.reset();
   if (group.context().settings().fallback != FallbackMode::quiet)
-    group.context().say_once(
-        fmt::format("cannot use the component {}: {}", name_of(delegate), problem),
-        group.rank() == 0);
+    group.context().say_once(fmt::format("cannot use the component {}: {}", name_of(id), problem),
+                             group.rank() == 0);
 }
 
-void Delegation::create_team(Delegate delegate) {
+void ComponentTeam::create_team(ComponentId id) {
   Context& context = group_.context();
   if (context.detects_failures())
     throw Error(UCS_ERR_UNSUPPORTED,
                 "its calls could not be watched for failures, as is asked for");
-  const ucg_component_t& component = load_component(delegate, context.settings().plugin);
+  const ucg_component_t& component = load_component(id, context.settings().plugin);
   // A member whose team needs no allgather would otherwise wait for one that never came this far.
-  if (!vote_on_team(Stance::gathering)) return;
+  if (!vote_on_team(Vote::gathering)) return;
   component_ = &component;
   void* team = nullptr;
   const ProcessStateGuard guard;  // UCC loads its own modules now.
@@ -52,16 +51,16 @@ void Delegation::create_team(Delegate delegate) {
   team_ = {team, component.destroy_team};
   while (status == UCS_INPROGRESS) {
     status = work_on_team();
-    if (status == UCS_INPROGRESS && !vote_on_team(Stance::working)) return;
+    if (status == UCS_INPROGRESS && !vote_on_team(Vote::working)) return;
   }
   check(status, "make its team");
-  vote_on_team(Stance::done);
+  vote_on_team(Vote::done);
 }
 
 // For a while only, since the team may be waiting for a member that has failed.
-ucs_status_t Delegation::work_on_team() {
+ucs_status_t ComponentTeam::work_on_team() {
   const auto end = std::chrono::steady_clock::now() + time_between_votes;
-  for (PoliteWaiter waiter(group_.context());; waiter.pause()) {
+  for (ProgressWaiter waiter(group_.context());; waiter.pause()) {
     const ucs_status_t status = component_->test(team_.get());
     if (status != UCS_INPROGRESS || std::chrono::steady_clock::now() > end) return status;
   }
@@ -69,21 +68,21 @@ ucs_status_t Delegation::work_on_team() {
 
 // Returns whether the team may still come about. Unless this member is working, it also waits
 // until no other is.
-bool Delegation::vote_on_team(Stance mine) {
+bool ComponentTeam::vote_on_team(Vote mine) {
   while (creating_) {
-    const std::vector<Stance> votes = vote(mine);
-    const auto has = [&](Stance stance) { return std::ranges::count(votes, stance) > 0; };
-    creating_ = !has(Stance::failed) && !(has(Stance::gathering) && has(Stance::done));
-    if (mine == Stance::working || !has(Stance::working)) break;
-    if (mine == Stance::done) component_->test(team_.get());
+    const std::vector<Vote> votes = vote(mine);
+    const auto has = [&](Vote own) { return std::ranges::count(votes, own) > 0; };
+    creating_ = !has(Vote::failed) && !(has(Vote::gathering) && has(Vote::done));
+    if (mine == Vote::working || !has(Vote::working)) break;
+    if (mine == Vote::done) component_->test(team_.get());
   }
   return creating_;
 }
 
-ucs_status_t Delegation::allgather(const void* mine, void* all, std::size_t bytes, void* self) {
-  Delegation& it = *static_cast<Delegation*>(self);
+ucs_status_t ComponentTeam::allgather(const void* mine, void* all, std::size_t bytes, void* self) {
+  ComponentTeam& it = *static_cast<ComponentTeam*>(self);
   try {
-    if (!it.vote_on_team(Stance::gathering)) return UCS_ERR_CANCELED;
+    if (!it.vote_on_team(Vote::gathering)) return UCS_ERR_CANCELED;
     // A component that is giving up may gather for that, and not what the others are gathering.
     std::vector<std::size_t> sizes(it.group_.size());
     it.gather(&bytes, sizes.data(), sizeof bytes);
@@ -96,7 +95,7 @@ ucs_status_t Delegation::allgather(const void* mine, void* all, std::size_t byte
   }
 }
 
-void Delegation::gather(const void* mine, void* all, std::size_t bytes) {
+void ComponentTeam::gather(const void* mine, void* all, std::size_t bytes) {
   const ucg_collective_params_t params{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_DATA,
                                        .send_buffer = mine,
                                        .recv_buffer = all,
@@ -107,16 +106,16 @@ void Delegation::gather(const void* mine, void* all, std::size_t bytes) {
         "agree with the other ranks on a component");
 }
 
-std::vector<Delegation::Stance> Delegation::vote(Stance mine) {
-  std::vector<Stance> all(group_.size());
+std::vector<ComponentTeam::Vote> ComponentTeam::vote(Vote mine) {
+  std::vector<Vote> all(group_.size());
   gather(&mine, all.data(), sizeof mine);
   return all;
 }
 
 // Throws Error if the group fails meanwhile.
-ucs_status_t Delegation::wait(ucs_status_t status) {
+ucs_status_t ComponentTeam::wait(ucs_status_t status) {
   busy_ = true;
-  for (PoliteWaiter waiter(group_.context()); status == UCS_INPROGRESS;
+  for (ProgressWaiter waiter(group_.context()); status == UCS_INPROGRESS;
        status = component_->test(team_.get())) {
     waiter.pause();
     if (group_.status() != UCS_OK)
@@ -126,11 +125,11 @@ ucs_status_t Delegation::wait(ucs_status_t status) {
   return status;
 }
 
-void Delegation::tend() {
+void ComponentTeam::progress() {
   if (team_ && !busy_) component_->test(team_.get());
 }
 
-ucg_component_call_t Delegation::out_of_place(const Arguments& arguments) {
+ucg_component_call_t ComponentTeam::out_of_place(const Arguments& arguments) {
   const Operands& operands = arguments.operands;
   const CollectiveTraits& traits = traits_of(operands.collective);
   const std::size_t block = arguments.call.bytes;
@@ -158,7 +157,7 @@ ucg_component_call_t Delegation::out_of_place(const Arguments& arguments) {
   return call;
 }
 
-bool Delegation::prepare(const ucg_component_call_t& call) {
+bool ComponentTeam::prepare(const ucg_component_call_t& call) {
   const std::tuple kind(call.collective, call.count, call.type, call.op);
   if (const auto known = serves_.find(kind); known != serves_.end()) {
     if (known->second)
@@ -166,16 +165,15 @@ bool Delegation::prepare(const ucg_component_call_t& call) {
             "prepare a call that the component served before");
     return known->second;
   }
-  const Stance stance =
-      component_->prepare(team_.get(), &call) == UCS_OK ? Stance::done : Stance::failed;
-  const std::size_t ready = std::ranges::count(vote(stance), Stance::done);
+  const Vote own = component_->prepare(team_.get(), &call) == UCS_OK ? Vote::done : Vote::failed;
+  const std::size_t ready = std::ranges::count(vote(own), Vote::done);
   // Those who prepared it may now be a step ahead for good.
   if (ready > 0 && ready < group_.size()) team_.reset();
   if (serves_.size() == most_answers_kept) serves_.clear();
   return serves_[kind] = ready == group_.size();
 }
 
-bool Delegation::run(const Arguments& arguments) {
+bool ComponentTeam::run(const Arguments& arguments) {
   const Geometry geometry = traits_of(arguments.call.collective).geometry;
   if (!team_ || arguments.op == UCG_OP_USER || geometry == Geometry::shared_counts ||
       geometry == Geometry::private_counts || !prepare(out_of_place(arguments)))

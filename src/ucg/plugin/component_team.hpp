@@ -17,28 +17,28 @@ namespace ucg {
 class Group;
 
 // Whoever calls a member holds the context's lock.
-class Delegation {
+class ComponentTeam {
  public:
   // Waits for the other members.
-  Delegation(Group& group, Delegate delegate);
-  Delegation(const Delegation&) = delete;
-  Delegation& operator=(const Delegation&) = delete;
+  ComponentTeam(Group& group, ComponentId id);
+  ComponentTeam(const ComponentTeam&) = delete;
+  ComponentTeam& operator=(const ComponentTeam&) = delete;
 
   // Returns false, on all members and with no data moved, if the component does not serve the call.
   // Throws Error if the call breaks off.
   bool run(const Arguments& arguments);
   // Between calls, peers may still need this member's help.
-  void tend();
+  void progress();
 
  private:
-  enum class Stance : std::uint8_t { working, gathering, done, failed };
+  enum class Vote : std::uint8_t { working, gathering, done, failed };
 
-  void create_team(Delegate delegate);
+  void create_team(ComponentId id);
   ucs_status_t work_on_team();
-  bool vote_on_team(Stance mine);
+  bool vote_on_team(Vote mine);
   static ucs_status_t allgather(const void* mine, void* all, std::size_t bytes, void* self);
   void gather(const void* mine, void* all, std::size_t bytes);
-  std::vector<Stance> vote(Stance mine);
+  std::vector<Vote> vote(Vote mine);
   ucs_status_t wait(ucs_status_t status);
   ucg_component_call_t out_of_place(const Arguments& arguments);
   bool prepare(const ucg_component_call_t& call);

@@ -18,7 +18,7 @@ extern "C" void ucs_load_modules(const char* framework, const char* modules, ucs
 namespace ucg {
 namespace {
 
-std::atomic<const Component*> registered{nullptr};
+std::atomic<const BuiltinModule*> registered{nullptr};
 
 std::filesystem::path module_beside_this_library(std::string_view name) {
   Dl_info library{};
@@ -29,11 +29,11 @@ std::filesystem::path module_beside_this_library(std::string_view name) {
 }
 
 // UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.
-const Component& load() {
+const BuiltinModule& load() {
   const std::filesystem::path beside = module_beside_this_library("builtin");
   std::string problem = "it is of another version";
-  if (void* module = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
-    if (void* init = dlsym(module, "ucs_module_global_init"))
+  if (void* library = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
+    if (void* init = dlsym(library, "ucs_module_global_init"))
       reinterpret_cast<ucs_status_t (*)()>(init)();
   } else {
     problem = dlerror();
@@ -41,23 +41,22 @@ const Component& load() {
     ucs_init_once_t once = UCS_INIT_ONCE_INITIALIZER;
     ucs_load_modules("ucg", ":builtin", &once, never_unload);
   }
-  const Component* component = registered;
-  if (component == nullptr)
+  const BuiltinModule* module = registered;
+  if (module == nullptr)
     throw Error(UCS_ERR_NO_ELEM, fmt::format("cannot load {}: {}", beside.string(), problem));
-  return *component;
+  return *module;
 }
 
 }  // namespace
 
-const Component& builtin_component() {
-  const Component* component = registered;
-  return component != nullptr ? *component : load();
+const BuiltinModule& builtin_module() {
+  const BuiltinModule* module = registered;
+  return module != nullptr ? *module : load();
 }
 
-const ucg_component_t& load_component(Delegate delegate, const std::string& plugin) {
-  const std::string path = delegate == Delegate::plugin
-                               ? plugin
-                               : module_beside_this_library(name_of(delegate)).string();
+const ucg_component_t& load_component(ComponentId id, const std::string& plugin) {
+  const std::string path =
+      id == ComponentId::plugin ? plugin : module_beside_this_library(name_of(id)).string();
   if (path.empty()) throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_PLUGIN is not set");
   const ProcessStateGuard guard;
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);
@@ -71,8 +70,8 @@ const ucg_component_t& load_component(Delegate delegate, const std::string& plug
 
 }  // namespace ucg
 
-ucs_status_t ucg_component_register(const ucg::Component* component) {
-  if (std::string_view(component->version) != UCG_VERSION) return UCS_ERR_NOT_IMPLEMENTED;
-  ucg::registered = component;
+ucs_status_t ucg_builtin_register(const ucg::BuiltinModule* module) {
+  if (std::string_view(module->version) != UCG_VERSION) return UCS_ERR_NOT_IMPLEMENTED;
+  ucg::registered = module;
   return UCS_OK;
 }

@@ -1,4 +1,4 @@
-// Finds and loads libucg_builtin.
+// Finds and loads libucg_builtin, and the components.
 #pragma once
 
 #include <ucg/component.h>
@@ -11,9 +11,9 @@
 namespace ucg {
 
 // Throws Error if it cannot be loaded.
-const Component& builtin_component();
+const BuiltinModule& builtin_module();
 
 // Throws Error. The library stays loaded.
-const ucg_component_t& load_component(Delegate delegate, const std::string& plugin);
+const ucg_component_t& load_component(ComponentId id, const std::string& plugin);
 
 }  // namespace ucg

@@ -25,7 +25,7 @@ inline std::int64_t percent(Seconds part, Seconds whole) {
              : 0;
 }
 
-struct Tally {
+struct Stats {
   std::uint64_t calls = 0, min_bytes = UINT64_MAX, max_bytes = 0, total_bytes = 0;
   Seconds time{0};
   Seconds late{0};  // the part spent waiting for ranks that had not arrived
@@ -57,24 +57,24 @@ class Stall {
   Seconds longest_{0};
 };
 
-class Timesheet {
+class Profile {
  public:
   // For all communicators of one name and size.
   struct Page {
-    Tally& tally_of(const Call& call);
+    Stats& stats_of(const Call& call);
 
-    std::map<std::pair<Collective, unsigned>, Tally> by_size_class;
-    bool crowded = false, unbound = false;
+    std::map<std::pair<Collective, unsigned>, Stats> by_size_class;
+    bool oversubscribed = false, unbound = false;
   };
 
   struct Entry {
     std::string communicator;
     Rank ranks;
     Collective collective;
-    Tally tally;
+    Stats stats;
   };
 
-  // It stays where it is for as long as the timesheet lasts.
+  // It stays where it is for as long as the profile lasts.
   Page& page(const std::string& communicator, const Layout& layout);
 
   // The longest time first.

@@ -33,23 +33,23 @@ std::string remark(const Report::Key& key) {
   return fmt::format("{}: asked for {}, but {}", rule, key.asked, fmt::join(key.fallbacks, ", "));
 }
 
-std::string sizes_of(const Tally& tally) {
-  return fmt::format("{}-{}", tally.min_bytes, tally.max_bytes);
+std::string sizes_of(const Stats& stats) {
+  return fmt::format("{}-{}", stats.min_bytes, stats.max_bytes);
 }
 
-std::string time_table(const Timesheet& timesheet) {
+std::string time_table(const Profile& profile) {
   constexpr std::string_view line = "\n{:<21} {:<24.24} {:>6} {:>9} {:>19} {:>10} {:>5}";
   constexpr std::size_t most_lines = 10;
-  const std::vector<Timesheet::Entry> entries = timesheet.entries();
+  const std::vector<Profile::Entry> entries = profile.entries();
   if (entries.empty()) return {};
   std::string text = "\n\nwhere most of the time went";
   text +=
       fmt::format(line, "collective", "communicator", "ranks", "calls", "bytes", "seconds", "late");
-  for (const auto& [communicator, ranks, collective, tally] :
+  for (const auto& [communicator, ranks, collective, stats] :
        entries | std::views::take(most_lines))
     text += fmt::format(line, traits_of(collective).name, printable(communicator), ranks,
-                        tally.calls, sizes_of(tally), fmt::format("{:.6f}", in_seconds(tally.time)),
-                        fmt::format("{}%", percent(tally.late, tally.time)));
+                        stats.calls, sizes_of(stats), fmt::format("{:.6f}", in_seconds(stats.time)),
+                        fmt::format("{}%", percent(stats.late, stats.time)));
   return text;
 }
 
@@ -94,11 +94,11 @@ void save(const std::string& path, const std::string& text) {
 }  // namespace
 
 std::vector<std::string> Report::advice() const {
-  std::vector<std::string> advice = timesheet_.advice();
+  std::vector<std::string> advice = profile_.advice();
   const auto busy_time = [](const auto& row) { return row.second.time - row.second.late; };
   const auto longest = std::ranges::max_element(rows_, {}, busy_time);
   if (longest == rows_.end() || longest->second.time == Seconds(0)) return advice;
-  const auto& [key, tally] = *longest;
+  const auto& [key, stats] = *longest;
   const std::string subject =
       fmt::format("Apart from waiting, {} by {} took longest", key.collective, key.algorithm);
   const bool can_tune =
@@ -113,7 +113,7 @@ std::vector<std::string> Report::advice() const {
   else if (key.chosen_by == "auto" && key.ranks > 1 && can_tune)
     advice.push_back(fmt::format(
         "{}. Try the rules from: ucg_tune --collectives {} --max-size {} --output job.json",
-        subject, key.collective, tally.max_bytes));
+        subject, key.collective, stats.max_bytes));
   return advice;
 }
 
@@ -122,15 +122,15 @@ std::string Report::table(Rank launcher_rank) const {
   std::string text = fmt::format("what ran on rank {}", launcher_rank);
   text += fmt::format(line, "collective", "algorithm", "id", "ranks", "calls", "bytes", "seconds",
                       "chosen by", "");
-  for (const auto& [key, tally] : rows_) {
-    if (tally.calls == 0) continue;
+  for (const auto& [key, stats] : rows_) {
+    if (stats.calls == 0) continue;
     text +=
         fmt::format(line, key.collective, key.algorithm, key.id != 0 ? std::to_string(key.id) : "-",
-                    key.ranks, tally.calls, sizes_of(tally),
-                    key.algorithm == "host" ? "-" : fmt::format("{:.6f}", in_seconds(tally.time)),
+                    key.ranks, stats.calls, sizes_of(stats),
+                    key.algorithm == "host" ? "-" : fmt::format("{:.6f}", in_seconds(stats.time)),
                     key.chosen_by, printable(remark(key)));
   }
-  text += time_table(timesheet_);
+  text += time_table(profile_);
   const std::vector<std::string> lines = advice();
   if (!lines.empty()) text += "\n\nwhat to try next";
   for (const std::string& sentence : lines) text += "\n- " + printable(sentence);
@@ -139,17 +139,17 @@ std::string Report::table(Rank launcher_rank) const {
 
 std::string Report::json() const {
   Json rows = Json::array();
-  for (const auto& [key, tally] : rows_) {
-    if (tally.calls == 0) continue;
+  for (const auto& [key, stats] : rows_) {
+    if (stats.calls == 0) continue;
     rows.push_back({{"collective", key.collective},
                     {"algorithm", key.algorithm},
                     {"id", key.id != 0 ? Json(key.id) : Json()},
                     {"ranks", key.ranks},
-                    {"calls", tally.calls},
-                    {"min_bytes", tally.min_bytes},
-                    {"max_bytes", tally.max_bytes},
-                    {"total_bytes", tally.total_bytes},
-                    {"seconds", key.algorithm == "host" ? Json() : Json(in_seconds(tally.time))},
+                    {"calls", stats.calls},
+                    {"min_bytes", stats.min_bytes},
+                    {"max_bytes", stats.max_bytes},
+                    {"total_bytes", stats.total_bytes},
+                    {"seconds", key.algorithm == "host" ? Json() : Json(in_seconds(stats.time))},
                     {"chosen_by", key.chosen_by},
                     {"rule", or_null(key.rule)},
                     {"asked", or_null(key.asked)},
@@ -157,15 +157,15 @@ std::string Report::json() const {
                     {"why", or_null(key.why)}});
   }
   Json time = Json::array();
-  for (const auto& [communicator, ranks, collective, tally] : timesheet_.entries())
+  for (const auto& [communicator, ranks, collective, stats] : profile_.entries())
     time.push_back({{"collective", traits_of(collective).name},
                     {"communicator", communicator},
                     {"ranks", ranks},
-                    {"calls", tally.calls},
-                    {"min_bytes", tally.min_bytes},
-                    {"max_bytes", tally.max_bytes},
-                    {"seconds", in_seconds(tally.time)},
-                    {"late_seconds", in_seconds(tally.late)}});
+                    {"calls", stats.calls},
+                    {"min_bytes", stats.min_bytes},
+                    {"max_bytes", stats.max_bytes},
+                    {"seconds", in_seconds(stats.time)},
+                    {"late_seconds", in_seconds(stats.late)}});
   const Json all = {
       {"version", format_version}, {"rows", rows}, {"time", time}, {"advice", advice()}};
   return all.dump(1, ' ', false, Json::error_handler_t::replace);

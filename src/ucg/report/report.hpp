@@ -26,8 +26,8 @@ class Report {
   };
 
   // It stays where it is for as long as the report lasts.
-  Tally& row(const Key& key) { return rows_[key]; }
-  Timesheet& timesheet() { return timesheet_; }
+  Stats& row(const Key& key) { return rows_[key]; }
+  Profile& profile() { return profile_; }
 
   // `destination` is Settings::report. A failure is reported, but is no error for the job.
   void write(const std::string& destination, Rank launcher_rank) const;
@@ -37,8 +37,8 @@ class Report {
   std::string table(Rank launcher_rank) const;
   std::string json() const;
 
-  std::map<Key, Tally> rows_;
-  Timesheet timesheet_;
+  std::map<Key, Stats> rows_;
+  Profile profile_;
 };
 
 }  // namespace ucg

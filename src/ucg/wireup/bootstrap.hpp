@@ -1,6 +1,6 @@
 // How a group's members find each other, over the caller's allgather.
 //
-// They first exchange badges, and then cards only if some have never met.
+// They first exchange group headers, and then peer infos only if some lack them.
 #pragma once
 
 #include <ucg/ucg.h>
@@ -18,24 +18,24 @@ namespace ucg {
 
 class Context;
 
-class Setup {
+class Bootstrap {
  public:
   // Starts nothing yet.
-  Setup(Context& context, const ucg_group_params_t& params, const Hints& hints);
+  Bootstrap(Context& context, const ucg_group_params_t& params, const Hints& hints);
 
-  // Never waits. After UCS_OK all members have met; an error has been explained to the user.
+  // Never waits. After UCS_OK all members are in the PeerTable. It explains its errors.
   ucs_status_t advance();
   // 0 until the first allgather has ended.
   std::uint64_t group_id() const { return group_id_; }
-  bool has_met_strangers() const { return has_met_strangers_; }
-  std::span<const Badge> badges() const { return badges_; }
+  bool has_new_peers() const { return has_new_peers_; }
+  std::span<const GroupHeader> headers() const { return headers_; }
 
  private:
-  enum class Phase : std::uint8_t { badges, cards, failing };
+  enum class Phase : std::uint8_t { headers, infos, failing };
 
   bool gather();
-  void take_badges();
-  bool introduce(std::size_t card_offset);
+  void take_headers();
+  bool take_infos(std::size_t info_offset);
   void compare_hints() const;
   void fail(ucs_status_t status);
 
@@ -43,10 +43,10 @@ class Setup {
   Rank rank_, size_;
   ucg_allgather_t allgather_;
   bool single_allgather_;
-  Phase phase_ = Phase::badges;
-  bool gathering_ = false, has_met_strangers_ = false;
+  Phase phase_ = Phase::headers;
+  bool gathering_ = false, has_new_peers_ = false;
   std::vector<std::byte> mine_, all_;
-  std::vector<Badge> badges_;
+  std::vector<GroupHeader> headers_;
   std::uint64_t group_id_ = 0;
   ucs_status_t failure_ = UCS_OK;
   std::chrono::steady_clock::time_point fail_at_;

@@ -11,8 +11,8 @@ namespace ucg {
 namespace {
 
 struct Header {
-  Card::Facts facts;
-  std::uint32_t contact_bytes, settings_bytes, complaints_bytes;
+  PeerInfo::Facts facts;
+  std::uint32_t address_bytes, settings_bytes, complaints_bytes;
 };
 
 constexpr std::string_view version_name = "UCG's version";
@@ -41,25 +41,25 @@ std::string_view value_in(std::string_view settings, std::string_view name,
 
 }  // namespace
 
-std::vector<std::byte> Card::pack() const {
-  const Header header{facts, static_cast<std::uint32_t>(contact.size()),
+std::vector<std::byte> PeerInfo::pack() const {
+  const Header header{facts, static_cast<std::uint32_t>(address.size()),
                       static_cast<std::uint32_t>(settings.size()),
                       static_cast<std::uint32_t>(complaints.size())};
   std::vector<std::byte> packed(sizeof header);
   std::memcpy(packed.data(), &header, sizeof header);
   for (const auto part :
-       {contact, std::as_bytes(std::span(settings)), std::as_bytes(std::span(complaints))})
+       {address, std::as_bytes(std::span(settings)), std::as_bytes(std::span(complaints))})
     packed.insert(packed.end(), part.begin(), part.end());
   return packed;
 }
 
-Card Card::unpack(std::span<const std::byte> packed) {
+PeerInfo PeerInfo::unpack(std::span<const std::byte> packed) {
   const auto take = [&packed](std::size_t bytes) {
     return std::exchange(packed, packed.subspan(bytes)).first(bytes);
   };
   Header header{};
   std::memcpy(&header, take(sizeof header).data(), sizeof header);
-  return {header.facts, take(header.contact_bytes), as_text(take(header.settings_bytes)),
+  return {header.facts, take(header.address_bytes), as_text(take(header.settings_bytes)),
           as_text(take(header.complaints_bytes))};
 }
 
@@ -74,17 +74,17 @@ std::string shared_settings(const Settings& settings, std::string_view provider)
   return text;
 }
 
-std::string describe_different_settings(std::span<const Card> cards, const Settings& own) {
+std::string describe_different_settings(std::span<const PeerInfo> infos, const Settings& own) {
   const auto other = std::ranges::find_if(
-      cards, [&](const Card& card) { return card.settings != cards.front().settings; });
-  if (other == cards.end()) return {};
+      infos, [&](const PeerInfo& info) { return info.settings != infos.front().settings; });
+  if (other == infos.end()) return {};
 
   const auto difference = [&](std::string_view name, std::string_view otherwise) {
-    const std::string_view first = value_in(cards.front().settings, name, otherwise);
+    const std::string_view first = value_in(infos.front().settings, name, otherwise);
     const std::string_view second = value_in(other->settings, name, otherwise);
     if (first == second) return std::string();
     return fmt::format("{} is {} on rank 0 but {} on rank {}", name, first, second,
-                       other - cards.begin());
+                       other - infos.begin());
   };
   for (const Setting& setting : own.listing)
     if (const std::string text = difference(setting.variable, setting.default_value); !text.empty())

@@ -1,5 +1,4 @@
-// What a process tells others when they first meet, and how they judge whether they can work
-// together.
+// What a process tells others once, and how they judge whether they can work together.
 #pragma once
 
 #include <cstddef>
@@ -15,19 +14,19 @@
 namespace ucg {
 
 // The views point into the packed form.
-struct Card {
+struct PeerInfo {
   struct Facts {
-    Whereabouts whereabouts;
+    Locality locality;
     Rank launcher_rank;
     std::uint32_t usable;  // 0 if one of the complaints is an error
   };
 
   std::vector<std::byte> pack() const;
-  // Bytes after the card are ignored.
-  static Card unpack(std::span<const std::byte> packed);
+  // Bytes after the peer info are ignored.
+  static PeerInfo unpack(std::span<const std::byte> packed);
 
   Facts facts;
-  std::span<const std::byte> contact;
+  std::span<const std::byte> address;
   std::string_view settings;    // from shared_settings
   std::string_view complaints;  // a line each
 };
@@ -37,7 +36,7 @@ struct Card {
 std::string shared_settings(const Settings& settings, std::string_view provider);
 
 // A message on the first member whose settings are not rank 0's; empty if there is none.
-std::string describe_different_settings(std::span<const Card> cards, const Settings& own);
+std::string describe_different_settings(std::span<const PeerInfo> infos, const Settings& own);
 
 std::vector<std::string_view> lines_of(std::string_view text);
 

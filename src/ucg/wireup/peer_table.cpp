@@ -14,7 +14,7 @@
 namespace ucg {
 namespace {
 
-static_assert(std::has_unique_object_representations_v<Badge>, "padding would be sent");
+static_assert(std::has_unique_object_representations_v<GroupHeader>, "padding would be sent");
 
 std::string describe_shortage() {
   utsname system{};
@@ -27,16 +27,16 @@ std::string describe_shortage() {
 
 }  // namespace
 
-Directory::Directory(const Settings& settings, bool detects_failures)
+PeerTable::PeerTable(const Settings& settings, bool detects_failures)
     : settings_(settings), detects_failures_(detects_failures), id_(random_id()) {}
 
-void Directory::place_in_job(Rank launcher_rank, Rank launcher_size) {
+void PeerTable::place_in_job(Rank launcher_rank, Rank launcher_size) {
   if (!launcher_) launcher_ = Launcher{launcher_rank, launcher_size};
 }
 
-Network& Directory::start_network() {
+Network& PeerTable::start_network() {
   if (network_) return *network_;
-  whereabouts_ = detect_whereabouts();
+  locality_ = detect_locality();
   const Network::Options options{
       .shared_memory = settings_.policy.shared_memory,
       .single_copy = settings_.single_copy,
@@ -47,35 +47,35 @@ Network& Directory::start_network() {
     const SegmentGuard guard;
     auto network = std::make_unique<Network>(id_, options);
     if (!guard.restrict_to_owner()) continue;
-    whereabouts_.has_rdma = network->has_rdma();
+    locality_.has_rdma = network->has_rdma();
     return *(network_ = std::move(network));
   }
   throw Error(UCS_ERR_SHMEM_SEGMENT, "another process keeps attaching UCG's shared memory");
 }
 
-const std::vector<std::byte>& Directory::own_card() {
-  if (!own_card_.empty()) return own_card_;
-  Card::Facts facts{.launcher_rank = launcher_rank(), .usable = settings_.usable};
+const std::vector<std::byte>& PeerTable::own_info() {
+  if (!own_info_.empty()) return own_info_;
+  PeerInfo::Facts facts{.launcher_rank = launcher_rank(), .usable = settings_.usable};
   std::string complaints;
   for (const std::string& complaint : settings_.complaints) complaints += complaint + '\n';
-  std::vector<std::byte> contact;
+  std::vector<std::byte> address;
   std::string provider;
   try {
-    check_pretend_layout();
-    builtin_component();
-    contact = start_network().packed_contact();
+    check_simulated_layout();
+    builtin_module();
+    address = start_network().packed_address();
     if (const LoadedTransport* transport = network_->transport()) provider = transport->provider();
     if (network_->lacks_shared_memory()) complaints += describe_shortage();
-    facts.whereabouts = whereabouts_;
+    facts.locality = locality_;
   } catch (const std::runtime_error& error) {
     complaints += error.what();
     facts.usable = 0;
   }
-  own_card_ = Card{facts, contact, shared_settings(settings_, provider), complaints}.pack();
-  return own_card_;
+  own_info_ = PeerInfo{facts, address, shared_settings(settings_, provider), complaints}.pack();
+  return own_info_;
 }
 
-void Directory::check_pretend_layout() const {
+void PeerTable::check_simulated_layout() const {
   const std::size_t places = settings_.layout.size();
   if (places == 0 || !launcher_ || places == launcher_->size) return;
   const auto setting =
@@ -85,45 +85,46 @@ void Directory::check_pretend_layout() const {
                           setting->value, places, launcher_->size));
 }
 
-Badge Directory::new_badge(const Hints& hints) {
+GroupHeader PeerTable::new_header(const Hints& hints) {
   return {.process = id_,
-          .serial = badges_made_++,
-          .meetings = {largest_meeting_, latest_meeting_},
-          .card_bytes = static_cast<std::uint32_t>(own_card().size()),
+          .serial = headers_made_++,
+          .exchanges = {largest_exchange_, latest_exchange_},
+          .info_bytes = static_cast<std::uint32_t>(own_info().size()),
           .hints = hints};
 }
 
-bool Directory::have_met(std::span<const Badge> badges) {
-  return std::ranges::any_of(badges.front().meetings, [badges](const Meeting& meeting) {
-    return meeting != Meeting{} && std::ranges::all_of(badges, [&meeting](const Badge& badge) {
-             return std::ranges::find(badge.meetings, meeting) != badge.meetings.end();
+bool PeerTable::know_each_other(std::span<const GroupHeader> headers) {
+  return std::ranges::any_of(headers.front().exchanges, [headers](const ExchangeId& exchange) {
+    return exchange != ExchangeId{} &&
+           std::ranges::all_of(headers, [&exchange](const GroupHeader& header) {
+             return std::ranges::find(header.exchanges, exchange) != header.exchanges.end();
            });
   });
 }
 
-void Directory::meet(std::span<const Badge> badges, std::span<const Card> cards) {
-  if (const std::string text = describe_different_settings(cards, settings_); !text.empty())
+void PeerTable::add_peers(std::span<const GroupHeader> headers, std::span<const PeerInfo> infos) {
+  if (const std::string text = describe_different_settings(infos, settings_); !text.empty())
     throw Error(UCS_ERR_INVALID_PARAM, text);
-  check_placement(cards);
+  check_placement(infos);
 
-  const Place own_place = place_of(Card::unpack(own_card_).facts);
-  for (std::size_t rank = 0; rank < cards.size(); ++rank)
-    add(badges[rank].process, cards[rank], own_place);
-  latest_meeting_ = {badges.front().process, badges.front().serial};
-  if (badges.size() >= largest_meeting_size_) {
-    largest_meeting_ = latest_meeting_;
-    largest_meeting_size_ = badges.size();
+  const Place own_place = place_of(PeerInfo::unpack(own_info_).facts);
+  for (std::size_t rank = 0; rank < infos.size(); ++rank)
+    add(headers[rank].process, infos[rank], own_place);
+  latest_exchange_ = {headers.front().process, headers.front().serial};
+  if (headers.size() >= largest_exchange_size_) {
+    largest_exchange_ = latest_exchange_;
+    largest_exchange_size_ = headers.size();
   }
 }
 
-void Directory::check_placement(std::span<const Card> cards) const {
+void PeerTable::check_placement(std::span<const PeerInfo> infos) const {
   const LoadedTransport* transport = network_->transport();
   const bool spans_hosts = transport == nullptr || transport->reaches_other_hosts();
-  const auto host_of = [cards](std::size_t rank) { return cards[rank].facts.whereabouts.host; };
+  const auto host_of = [infos](std::size_t rank) { return infos[rank].facts.locality.host; };
   std::unordered_map<std::uint64_t, std::size_t> first_on_node;
-  for (std::size_t rank = 0; rank < cards.size(); ++rank) {
+  for (std::size_t rank = 0; rank < infos.size(); ++rank) {
     const std::size_t first =
-        first_on_node.try_emplace(place_of(cards[rank].facts).node, rank).first->second;
+        first_on_node.try_emplace(place_of(infos[rank].facts).node, rank).first->second;
     if (host_of(first) != host_of(rank))
       throw Error(
           UCS_ERR_INVALID_PARAM,
@@ -138,28 +139,28 @@ void Directory::check_placement(std::span<const Card> cards) const {
   }
 }
 
-void Directory::add(ProcessId id, const Card& card, const Place& own_place) {
+void PeerTable::add(ProcessId id, const PeerInfo& info, const Place& own_place) {
   Process& process = processes_[id];
   if (process.link) return;
-  process.whereabouts = card.facts.whereabouts;
-  process.place = place_of(card.facts);
+  process.locality = info.facts.locality;
+  process.place = place_of(info.facts);
   if (id == id_) return;
   Distance distance = Distance::other_machine;
-  if (process.whereabouts.machine == whereabouts_.machine) {
+  if (process.locality.machine == locality_.machine) {
     const bool shares = settings_.policy.shared_memory && process.place.node == own_place.node;
     distance = shares ? Distance::same_node : Distance::same_machine;
   }
-  process.link.emplace(*network_, card.contact, distance);
+  process.link.emplace(*network_, info.address, distance);
 }
 
-Link* Directory::link_to(ProcessId id) {
+Link* PeerTable::link_to(ProcessId id) {
   const auto found = processes_.find(id);
   if (found == processes_.end()) return nullptr;
   std::optional<Link>& link = found->second.link;
   return link ? &*link : nullptr;
 }
 
-void Directory::release_all_but(const std::unordered_set<ProcessId>& needed) {
+void PeerTable::release_all_but(const std::unordered_set<ProcessId>& needed) {
   for (auto next = processes_.begin(); next != processes_.end();) {
     const auto process = next++;
     std::optional<Link>& link = process->second.link;
@@ -173,19 +174,19 @@ void Directory::release_all_but(const std::unordered_set<ProcessId>& needed) {
   }
 }
 
-void Directory::say_goodbye() {
+void PeerTable::disconnect() {
   for (auto& [id, process] : processes_)
-    if (process.link && process.link->is_in_use()) process.link->say_goodbye();
+    if (process.link && process.link->is_in_use()) process.link->disconnect();
 }
 
-Link::Parting Directory::parting() {
-  Link::Parting worst = Link::Parting::done;
+Link::DisconnectState PeerTable::disconnect_state() {
+  Link::DisconnectState worst = Link::DisconnectState::done;
   for (auto& [id, process] : processes_)
-    if (process.link) worst = std::max(worst, process.link->parting());
+    if (process.link) worst = std::max(worst, process.link->disconnect_state());
   return worst;
 }
 
-void Directory::close() {
+void PeerTable::close() {
   for (auto& [id, process] : processes_)
     if (process.link) process.link->close_guarded_endpoint();
   // UCX aborts if its worker goes while it is copying for an abandoned transfer.
@@ -193,25 +194,25 @@ void Directory::close() {
   }
 }
 
-Place Directory::place_of(const Card::Facts& facts) const {
-  return settings_.place_of(facts.launcher_rank, facts.whereabouts.place());
+Place PeerTable::place_of(const PeerInfo::Facts& facts) const {
+  return settings_.place_of(facts.launcher_rank, facts.locality.place());
 }
 
-Members Directory::members(std::span<const ProcessId> ids, Rank rank) {
+Members PeerTable::members(std::span<const ProcessId> ids, Rank rank) {
   std::vector<Link*> links;
   std::vector<Place> places;
-  std::vector<Whereabouts> whereabouts;
+  std::vector<Locality> locality;
   for (const ProcessId id : ids) {
     Process& process = processes_.at(id);
     links.push_back(process.link ? &*process.link : nullptr);
     places.push_back(process.place);
-    whereabouts.push_back(process.whereabouts);
+    locality.push_back(process.locality);
   }
-  const std::uint32_t turns = crowding(whereabouts);
-  crowded_ |= turns > 1;
-  if (Arena* arena = network_->arena()) arena->crowded = crowded_;
-  return {rank, Layout(places, turns, fabric_of(whereabouts)), std::move(links), network_.get(),
-          cache_share(whereabouts, whereabouts[rank])};
+  const std::uint32_t turns = oversubscription(locality);
+  oversubscribed_ |= turns > 1;
+  if (Arena* arena = network_->arena()) arena->oversubscribed = oversubscribed_;
+  return {rank, Layout(places, turns, fabric_of(locality)), std::move(links), network_.get(),
+          cache_share(locality, locality[rank])};
 }
 
 }  // namespace ucg

@@ -1,4 +1,4 @@
-// This process and all that it has met. Each is kept once, however many groups it is in.
+// This process and all of its peers. Each is kept once, however many groups it is in.
 #pragma once
 
 #include <array>
@@ -21,27 +21,27 @@
 
 namespace ucg {
 
-// Names an exchange of cards that succeeded. All who name the same one know each other.
-struct Meeting {
+// Names an exchange of peer infos that succeeded. All who name the same one know each other.
+struct ExchangeId {
   ProcessId first_member = 0;
   std::uint64_t its_serial = 0;
 
-  bool operator==(const Meeting&) const = default;
+  bool operator==(const ExchangeId&) const = default;
 };
 
 // What a member tells the others in every group.
-struct Badge {
+struct GroupHeader {
   ProcessId process;
-  std::uint64_t serial;             // of the badge, among those of its process
-  std::array<Meeting, 2> meetings;  // its largest and its latest
-  std::uint32_t card_bytes;
+  std::uint64_t serial;                 // of the group header, among those of its process
+  std::array<ExchangeId, 2> exchanges;  // its largest and its latest
+  std::uint32_t info_bytes;
   Hints hints;
   std::array<std::uint8_t, 3> unused{};
 };
 
-class Directory {
+class PeerTable {
  public:
-  Directory(const Settings& settings, bool detects_failures);
+  PeerTable(const Settings& settings, bool detects_failures);
 
   // The first call counts.
   void place_in_job(Rank launcher_rank, Rank launcher_size);
@@ -50,15 +50,15 @@ class Directory {
 
   // The first call starts UCP, and throws if it cannot.
   Network& start_network();
-  // If UCP cannot start, the card says so.
-  const std::vector<std::byte>& own_card();
-  Badge new_badge(const Hints& hints);
-  static bool have_met(std::span<const Badge> badges);
+  // If UCP cannot start, the peer info says so.
+  const std::vector<std::byte>& own_info();
+  GroupHeader new_header(const Hints& hints);
+  static bool know_each_other(std::span<const GroupHeader> headers);
 
   // Throws Error, with the same message on every member.
-  void meet(std::span<const Badge> badges, std::span<const Card> cards);
+  void add_peers(std::span<const GroupHeader> headers, std::span<const PeerInfo> infos);
   Members members(std::span<const ProcessId> ids, Rank rank);
-  // Null for a stranger.
+  // Null for a process that is not known.
   Link* link_to(ProcessId id);
 
   // Frees all that is held for processes that have left, and what it can for the others. Those
@@ -66,43 +66,43 @@ class Directory {
   void release_all_but(const std::unordered_set<ProcessId>& needed);
 
   // Nothing may be sent afterwards.
-  void say_goodbye();
+  void disconnect();
   // The worst of all links'.
-  Link::Parting parting();
+  Link::DisconnectState disconnect_state();
   // Gives up what is under way.
   void close();
 
   Network* network() const { return network_.get(); }
-  // Whether some processes that have met must take turns on a CPU.
-  bool crowded() const { return crowded_; }
+  // Whether some of these processes must take turns on a CPU.
+  bool oversubscribed() const { return oversubscribed_; }
 
  private:
   struct Launcher {
     Rank rank, size;
   };
   struct Process {
-    Whereabouts whereabouts;
+    Locality locality;
     Place place;
     std::optional<Link> link;  // none to this process
   };
 
-  void check_pretend_layout() const;
-  void check_placement(std::span<const Card> cards) const;
-  void add(ProcessId id, const Card& card, const Place& own_place);
-  Place place_of(const Card::Facts& facts) const;
+  void check_simulated_layout() const;
+  void check_placement(std::span<const PeerInfo> infos) const;
+  void add(ProcessId id, const PeerInfo& info, const Place& own_place);
+  Place place_of(const PeerInfo::Facts& facts) const;
 
   const Settings& settings_;
   const bool detects_failures_;
   const ProcessId id_;
   std::optional<Launcher> launcher_;
-  Whereabouts whereabouts_;
-  std::vector<std::byte> own_card_;
+  Locality locality_;
+  std::vector<std::byte> own_info_;
   std::unique_ptr<Network> network_;  // outlives the links
   std::unordered_map<ProcessId, Process> processes_;
-  std::uint64_t badges_made_ = 0;
-  Meeting largest_meeting_, latest_meeting_;
-  std::size_t largest_meeting_size_ = 0;
-  bool crowded_ = false;
+  std::uint64_t headers_made_ = 0;
+  ExchangeId largest_exchange_, latest_exchange_;
+  std::size_t largest_exchange_size_ = 0;
+  bool oversubscribed_ = false;
 };
 
 }  // namespace ucg
