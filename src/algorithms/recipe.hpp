@@ -12,7 +12,7 @@ namespace ucg {
 struct Recipe {
   void (*build)(Builder& builder);
   // It runs for every candidate of every new call, so it takes logarithmic time at most.
-  Forecast (*forecast)(const CostContext& context);
+  Forecast (*forecast)(const CostModel& model);
   // A mock-up has this instead of the two above.
   std::optional<Composition> composition{};
 };

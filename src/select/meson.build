@@ -1,19 +1,8 @@
 select_sources = files(
-  'fallbacks.cpp',
-  'preference.cpp',
-  'select.cpp',
-  'units.cpp',
-  'rules/audit.cpp',
-  'rules/formats.cpp',
-  'rules/json_tree.cpp',
-  'rules/mpich.cpp',
-  'rules/open_mpi.cpp',
-  'rules/own_format.cpp',
-  'rules/pgmpi.cpp',
-  'rules/rules.cpp',
-  'rules/source.cpp',
-  'rules/host_algorithms.cpp',
-)
+  'fallbacks.cpp', 'preference.cpp', 'select.cpp', 'units.cpp', 'rules/audit.cpp',
+  'rules/formats.cpp', 'rules/host_algorithms.cpp', 'rules/json_tree.cpp', 'rules/mpich.cpp',
+  'rules/open_mpi.cpp', 'rules/own_format.cpp', 'rules/pgmpi.cpp', 'rules/rules.cpp',
+  'rules/source.cpp')
 
 select_dep = declare_dependency(
   link_with: static_library('select', select_sources, dependencies: [algorithms_dep, fmt_dep, json_dep],

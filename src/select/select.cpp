@@ -117,7 +117,7 @@ class Forecaster {
   Call call_;
   bool fixed_order_;
   Obstacles obstacles_;
-  CostContext context_;
+  CostModel context_;
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 transport_dep = declare_dependency(
   link_with: static_library('transport',
-    'shm/arena.cpp', 'liveness_socket.cpp', 'shm/channel.cpp', 'early_queue.cpp', 'inbox.cpp', 'link.cpp',
-    'shm/mappings.cpp', 'message.cpp', 'network.cpp', 'shm/single_copy.cpp', 'shm/slot_writer.cpp',
-    'staging.cpp', 'shm/nontemporal.cpp', 'loaded_transport.cpp', 'ucp/context.cpp', 'ucp/variables.cpp',
-    'ucp/worker.cpp',
+    'early_queue.cpp', 'inbox.cpp', 'link.cpp', 'liveness_socket.cpp', 'loaded_transport.cpp',
+    'message.cpp', 'network.cpp', 'staging.cpp', 'shm/arena.cpp', 'shm/channel.cpp',
+    'shm/mappings.cpp', 'shm/nontemporal.cpp', 'shm/slot_writer.cpp', 'ucp/context.cpp',
+    'ucp/variables.cpp', 'ucp/worker.cpp',
     # Without it, x86 compilers make a prefetch for writing into one for reading.
     cpp_args: [highway_targets, cpp.get_supported_arguments('-mprfchw')],
     include_directories: includes, dependencies: [ucx_dep, hwy_dep, fmt_dep], pic: true),

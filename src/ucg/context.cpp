@@ -4,8 +4,8 @@
 
 #include "ucg/plugin/loader.hpp"
 #include "ucg/waiter.hpp"
-#include "util/coarse_clock.hpp"
 #include "util/log.hpp"
+#include "util/polling.hpp"
 
 namespace ucg {
 namespace {

@@ -8,8 +8,8 @@
 #include "ucg/context.hpp"
 #include "ucg/fault/mismatch.hpp"
 #include "ucg/request.hpp"
-#include "util/coarse_clock.hpp"
 #include "util/log.hpp"
+#include "util/polling.hpp"
 
 namespace ucg {
 namespace {

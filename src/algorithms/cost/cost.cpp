@@ -132,7 +132,7 @@ Cost Level::copy(Fixed bytes, Fixed steps) const {
   return {std::max(busy, per_node * bytes * machine::shared_memory.node_per_byte), density * busy};
 }
 
-CostContext::CostContext(const Layout& layout, bool shared_memory)
+CostModel::CostModel(const Layout& layout, bool shared_memory)
     : oversubscription(layout.oversubscription()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
@@ -170,7 +170,7 @@ CostContext::CostContext(const Layout& layout, bool shared_memory)
   segment = nodes.units() > 1 ? network->segment : local->segment;
 }
 
-Fixed CostContext::nanoseconds(const Cost& cost) const {
+Fixed CostModel::nanoseconds(const Cost& cost) const {
   if (oversubscription <= 1) return cost.path.coarse();
   // Work beside the critical path fills its gaps, though never perfectly.
   const Fixed work = oversubscription * cost.work;
@@ -178,30 +178,30 @@ Fixed CostContext::nanoseconds(const Cost& cost) const {
   return (std::max(cost.path, work) + std::min(cost.path, work) / 8 + switches).coarse();
 }
 
-std::uint64_t CostContext::long_segment() const { return machine::segments_per_pass * segment; }
+std::uint64_t CostModel::long_segment() const { return machine::segments_per_pass * segment; }
 
-std::uint64_t CostContext::segment_among(std::uint32_t blocks) const {
+std::uint64_t CostModel::segment_among(std::uint32_t blocks) const {
   constexpr std::uint64_t cache_line = 64;
   return std::clamp(long_segment() / blocks / cache_line * cache_line, cache_line, segment);
 }
 
-Cost CostContext::scratch(Fixed blocks) const {
+Cost CostModel::scratch(Fixed blocks) const {
   const Fixed fresh = blocks * bytes - long_segment();
   return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
 }
 
-Fixed CostContext::memory_limit() const {
+Fixed CostModel::memory_limit() const {
   if (element >= segment) return 3 * element;
   const Fixed ranks = everyone.size;
   if (geometry == Geometry::split) return 3 * long_segment() + ranks * machine::memory_per_rank;
   return machine::memory_for_blocks + ranks * machine::memory_per_block;
 }
 
-Fixed CostContext::block(std::uint32_t blocks, std::uint64_t its_segment) const {
+Fixed CostModel::block(std::uint32_t blocks, std::uint64_t its_segment) const {
   return std::clamp<Fixed>(its_segment, element, bytes / blocks + element);
 }
 
-Level CostContext::lanes(std::uint32_t count) const {
+Level CostModel::lanes(std::uint32_t count) const {
   const Fixed leaders = count;
   return {node_leaders.size,  1, leaders, leaders / node.size, node.local, node.network,
           node.is_small_group};

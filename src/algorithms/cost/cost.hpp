@@ -76,9 +76,9 @@ struct Tuned {
   Cost cost;
 };
 
-// A call on a layout.
-struct CostContext {
-  CostContext(const Layout& layout, bool shared_memory);
+// The prices of one call on one layout.
+struct CostModel {
+  CostModel(const Layout& layout, bool shared_memory);
 
   Fixed nanoseconds(const Cost& cost) const;
   // The longest of so many parts of the bytes. Elements are never cut.
@@ -146,7 +146,7 @@ struct CostContext {
   std::size_t tier_count_ = 0;
 };
 
-// An algorithm's best settings for a context, and what it costs with them.
+// An algorithm's best settings for a model, and what it costs with them.
 struct Forecast {
   Cost cost;
   std::uint64_t segment = 0;

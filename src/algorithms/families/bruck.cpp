@@ -104,8 +104,8 @@ void alltoall(Builder& builder) {
     builder.copy(builder.output().block(all.behind(distance)), place[distance]);
 }
 
-Tuned best_allgather(const CostContext& context, const Level& level, Fixed block) {
-  return context.best_radix(level, [&](std::uint32_t radix) {
+Tuned best_allgather(const CostModel& model, const Level& level, Fixed block) {
+  return model.best_radix(level, [&](std::uint32_t radix) {
     Cost cost;
     for (const auto [stride, values] : Digits(level.size, radix)) {
       const Fixed blocks = std::min(stride * values, level.size) - stride;
@@ -118,9 +118,9 @@ Tuned best_allgather(const CostContext& context, const Level& level, Fixed block
   });
 }
 
-Cost unrotate_cost(const CostContext& context) {
-  const Level& all = context.everyone;
-  return all.copy((all.size + 1) * context.bytes, 3) + context.scratch(all.size);
+Cost unrotate_cost(const CostModel& model) {
+  const Level& all = model.everyone;
+  return all.copy((all.size + 1) * model.bytes, 3) + model.scratch(all.size);
 }
 
 }  // namespace
@@ -130,51 +130,49 @@ extern const Recipe dissemination_barrier{
       allgather(builder, builder.everyone(),
                 [&](auto /*distance*/, auto /*count*/) { return builder.output(); });
     },
-    [](const CostContext& context) {
-      const Tuned best = best_allgather(context, context.everyone, 0);
+    [](const CostModel& model) {
+      const Tuned best = best_allgather(model, model.everyone, 0);
       return Forecast{.cost = best.cost, .radix = best.radix};
     }};
 
 extern const Recipe bruck_allgather{
-    flat_allgather, [](const CostContext& context) {
-      const Tuned best = best_allgather(context, context.everyone, context.bytes);
-      return Forecast{.cost = best.cost + unrotate_cost(context),
+    flat_allgather, [](const CostModel& model) {
+      const Tuned best = best_allgather(model, model.everyone, model.bytes);
+      return Forecast{.cost = best.cost + unrotate_cost(model),
                       .radix = best.radix,
-                      .memory = context.whole_blocks(context.everyone.size)};
+                      .memory = model.whole_blocks(model.everyone.size)};
     }};
 
 extern const Recipe node_aware_allgather{
-    node_allgather, [](const CostContext& context) {
-      const Level& node = context.node;
-      const Tuned across = best_allgather(context, context.node_leaders, node.size * context.bytes);
-      const Tuned out = context.best_radix(node, [&](std::uint32_t radix) {
-        return fan_out_cost(node, radix, context.everyone.size * context.bytes);
+    node_allgather, [](const CostModel& model) {
+      const Level& node = model.node;
+      const Tuned across = best_allgather(model, model.node_leaders, node.size * model.bytes);
+      const Tuned out = model.best_radix(node, [&](std::uint32_t radix) {
+        return fan_out_cost(node, radix, model.everyone.size * model.bytes);
       });
-      const Cost in = subtree_blocks_cost(node, node.size, context.bytes);
-      return Forecast{.cost = in + across.cost + out.cost + unrotate_cost(context),
+      const Cost in = subtree_blocks_cost(node, node.size, model.bytes);
+      return Forecast{.cost = in + across.cost + out.cost + unrotate_cost(model),
                       .radix = across.radix,
                       .node_radix = out.radix,
-                      .memory = context.whole_blocks(context.everyone.size)};
+                      .memory = model.whole_blocks(model.everyone.size)};
     }};
 
 extern const Recipe bruck_alltoall{
-    alltoall, [](const CostContext& context) {
-      const Level& all = context.everyone;
-      const Tuned best = context.best_radix(all, [&](std::uint32_t radix) {
-        Cost cost = all.copy(all.size * context.bytes, all.size);
+    alltoall, [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Tuned best = model.best_radix(all, [&](std::uint32_t radix) {
+        Cost cost = all.copy(all.size * model.bytes, all.size);
         for (const auto [stride, values] : Digits(all.size, radix)) {
           const Fixed parcel = Fixed(all.size) / values;
+          cost += (values - 1) * all.copy(parcel * model.bytes, parcel) + model.scratch(all.size);
           cost +=
-              (values - 1) * all.copy(parcel * context.bytes, parcel) + context.scratch(all.size);
-          cost +=
-              all.shift({.bytes = parcel * context.bytes, .peers = values - 1, .distance = stride});
+              all.shift({.bytes = parcel * model.bytes, .peers = values - 1, .distance = stride});
         }
         return cost;
       });
       const Fixed copies = 1 + Digits(all.size, best.radix).count();
-      return Forecast{.cost = best.cost,
-                      .radix = best.radix,
-                      .memory = context.whole_blocks(copies * all.size)};
+      return Forecast{
+          .cost = best.cost, .radix = best.radix, .memory = model.whole_blocks(copies * all.size)};
     }};
 
 }  // namespace ucg

@@ -77,10 +77,10 @@ extern const Recipe circulant_reduce_scatter{
     [](Builder& builder) {
       reduce_scatter(builder, builder.scratch(builder.size(), builder.rank()), builder.output());
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      return Forecast{.cost = reduce_scatter_cost(all, context.bytes) + context.scratch(all.size),
-                      .memory = context.whole_blocks(2 * all.size)};
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      return Forecast{.cost = reduce_scatter_cost(all, model.bytes) + model.scratch(all.size),
+                      .memory = model.whole_blocks(2 * all.size)};
     }};
 
 extern const Recipe circulant_allgather{
@@ -89,10 +89,10 @@ extern const Recipe circulant_allgather{
       builder.copy(rotated.block(0), builder.input());
       allgather(builder, rotated);
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      return Forecast{.cost = allgather_cost(all, context.bytes) + context.scratch(all.size),
-                      .memory = context.whole_blocks(all.size)};
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      return Forecast{.cost = allgather_cost(all, model.bytes) + model.scratch(all.size),
+                      .memory = model.whole_blocks(all.size)};
     }};
 
 extern const Recipe circulant_allreduce{
@@ -102,13 +102,13 @@ extern const Recipe circulant_allreduce{
       reduce_scatter(builder, rotated, rotated.block(0));
       allgather(builder, rotated);
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      const Fixed block = context.part(all.size);
-      const std::uint64_t segment = context.segment_among(all.size);
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Fixed block = model.part(all.size);
+      const std::uint64_t segment = model.segment_among(all.size);
       return Forecast{.cost = reduce_scatter_cost(all, block) + allgather_cost(all, block),
                       .segment = segment,
-                      .memory = 2 * all.size * context.block(all.size, segment)};
+                      .memory = 2 * all.size * model.block(all.size, segment)};
     }};
 
 }  // namespace ucg

@@ -51,32 +51,32 @@ Cost doubling_cost(const Level& level, Fixed block) {
   return cost;
 }
 
-Cost bcast_cost(const CostContext& context, const Level& level) {
-  const Cost cost = subtree_blocks_cost(level, 2, context.part(level.size)) +
-                    doubling_cost(level, context.part(std::bit_floor(level.size)));
-  return std::has_single_bit(level.size) ? cost : cost + level.fan_out({context.bytes});
+Cost bcast_cost(const CostModel& model, const Level& level) {
+  const Cost cost = subtree_blocks_cost(level, 2, model.part(level.size)) +
+                    doubling_cost(level, model.part(std::bit_floor(level.size)));
+  return std::has_single_bit(level.size) ? cost : cost + level.fan_out({model.bytes});
 }
 
 }  // namespace
 
 extern const Recipe doubling_allgather{
-    allgather, [](const CostContext& context) {
-      return Forecast{context.everyone.copy(context.bytes) +
-                      doubling_cost(context.everyone, context.bytes)};
+    allgather, [](const CostModel& model) {
+      return Forecast{model.everyone.copy(model.bytes) +
+                      doubling_cost(model.everyone, model.bytes)};
     }};
 
 extern const Recipe scatter_allgather_bcast{
     [](Builder& builder) { bcast(builder, builder.everyone()); },
-    [](const CostContext& context) { return Forecast{bcast_cost(context, context.everyone)}; }};
+    [](const CostModel& model) { return Forecast{bcast_cost(model, model.everyone)}; }};
 
 extern const Recipe node_scatter_allgather_bcast{
     [](Builder& builder) {
       bcast(builder, builder.node_leaders());
       fan_out(builder, flat_tree(builder.node()), builder.output());
     },
-    [](const CostContext& context) {
-      return Forecast{bcast_cost(context, context.node_leaders) +
-                      fan_out_cost(context.node, context.node.size, context.bytes)};
+    [](const CostModel& model) {
+      return Forecast{bcast_cost(model, model.node_leaders) +
+                      fan_out_cost(model.node, model.node.size, model.bytes)};
     }};
 
 }  // namespace ucg

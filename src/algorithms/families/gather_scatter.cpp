@@ -72,34 +72,33 @@ Tree node_tree(const Builder& builder) {
 }
 
 // The ranks between the root and the leaves hold up to half of the blocks.
-Cost relay_cost(const CostContext& context) {
-  return context.everyone.copy(context.bytes) + context.scratch(Fixed(context.everyone.size) / 2);
+Cost relay_cost(const CostModel& model) {
+  return model.everyone.copy(model.bytes) + model.scratch(Fixed(model.everyone.size) / 2);
 }
 
-Forecast flat_forecast(const CostContext& context, std::uint32_t radix) {
-  const Cost cost = subtree_blocks_cost(context.everyone, radix, context.bytes);
-  if (radix >= context.everyone.size) return {cost};
-  return {.cost = cost + relay_cost(context),
-          .memory = context.whole_blocks(context.everyone.size)};
+Forecast flat_forecast(const CostModel& model, std::uint32_t radix) {
+  const Cost cost = subtree_blocks_cost(model.everyone, radix, model.bytes);
+  if (radix >= model.everyone.size) return {cost};
+  return {.cost = cost + relay_cost(model), .memory = model.whole_blocks(model.everyone.size)};
 }
 
-Forecast linear_forecast(const CostContext& context) {
-  return flat_forecast(context, context.everyone.size);
+Forecast linear_forecast(const CostModel& model) {
+  return flat_forecast(model, model.everyone.size);
 }
 
-Forecast binomial_forecast(const CostContext& context) { return flat_forecast(context, 2); }
+Forecast binomial_forecast(const CostModel& model) { return flat_forecast(model, 2); }
 
-Forecast node_forecast(const CostContext& context) {
+Forecast node_forecast(const CostModel& model) {
   const auto best_for = [&](const Level& level, Fixed block) {
-    return context.best_radix(level,
-                              [&](auto radix) { return subtree_blocks_cost(level, radix, block); });
+    return model.best_radix(level,
+                            [&](auto radix) { return subtree_blocks_cost(level, radix, block); });
   };
-  const Tuned inside = best_for(context.node, context.bytes);
-  const Tuned across = best_for(context.node_leaders, context.node.size * context.bytes);
-  return {.cost = inside.cost + across.cost + relay_cost(context),
+  const Tuned inside = best_for(model.node, model.bytes);
+  const Tuned across = best_for(model.node_leaders, model.node.size * model.bytes);
+  return {.cost = inside.cost + across.cost + relay_cost(model),
           .radix = across.radix,
           .node_radix = inside.radix,
-          .memory = context.whole_blocks(context.everyone.size)};
+          .memory = model.whole_blocks(model.everyone.size)};
 }
 
 }  // namespace
@@ -116,8 +115,8 @@ extern const Recipe knomial_gather{
       const auto radix = flat_fanin(builder.degrees(), builder.layout().nodes().units());
       gather(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const CostContext& context) {
-      return flat_forecast(context, flat_fanin(context.degrees, context.node_leaders.size));
+    [](const CostModel& model) {
+      return flat_forecast(model, flat_fanin(model.degrees, model.node_leaders.size));
     }};
 
 extern const Recipe node_aware_gather{[](Builder& builder) { gather(builder, node_tree(builder)); },
@@ -135,8 +134,8 @@ extern const Recipe knomial_scatter{
       const auto radix = flat_fanout(builder.degrees(), builder.layout().nodes().units());
       scatter(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const CostContext& context) {
-      return flat_forecast(context, flat_fanout(context.degrees, context.node_leaders.size));
+    [](const CostModel& model) {
+      return flat_forecast(model, flat_fanout(model.degrees, model.node_leaders.size));
     }};
 
 extern const Recipe node_aware_scatter{

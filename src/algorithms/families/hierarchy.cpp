@@ -48,14 +48,12 @@ void up_and_down(Builder& builder, std::initializer_list<TreeLevel> tree_levels)
   up_and_down(builder, tree_levels, builder.everyone().subset(0, 1));
 }
 
-Cost tree_level_cost(const CostContext& context, const Level& level, Fan fan) {
-  return fan_in_cost(level, fan.in, context.bytes) + fan_out_cost(level, fan.out, context.bytes);
+Cost tree_level_cost(const CostModel& model, const Level& level, Fan fan) {
+  return fan_in_cost(level, fan.in, model.bytes) + fan_out_cost(level, fan.out, model.bytes);
 }
 
-Forecast doubling_forecast(const CostContext& context, const Level& unit, Fan fan,
-                           const Level& top) {
-  return {tree_level_cost(context, unit, fan) + multiplying_cost(top, 2, context.bytes),
-          context.segment};
+Forecast doubling_forecast(const CostModel& model, const Level& unit, Fan fan, const Level& top) {
+  return {tree_level_cost(model, unit, fan) + multiplying_cost(top, 2, model.bytes), model.segment};
 }
 
 }  // namespace
@@ -64,9 +62,9 @@ extern const Recipe linear_allreduce{
     [](Builder& builder) {
       up_and_down(builder, {{builder.everyone(), {builder.size(), builder.size()}}});
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      return Forecast{tree_level_cost(context, all, {all.size, all.size}), context.segment};
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      return Forecast{tree_level_cost(model, all, {all.size, all.size}), model.segment};
     }};
 
 extern const Recipe knomial_allreduce{
@@ -74,33 +72,33 @@ extern const Recipe knomial_allreduce{
       up_and_down(builder, {{builder.everyone(),
                              flat(builder.degrees(), builder.layout().nodes().units())}});
     },
-    [](const CostContext& context) {
-      const Fan fan = flat(context.degrees, context.node_leaders.size);
-      return Forecast{tree_level_cost(context, context.everyone, fan), context.segment};
+    [](const CostModel& model) {
+      const Fan fan = flat(model.degrees, model.node_leaders.size);
+      return Forecast{tree_level_cost(model, model.everyone, fan), model.segment};
     }};
 
 extern const Recipe node_doubling_binomial{
     [](Builder& builder) {
       up_and_down(builder, {{builder.node(), binomial}}, builder.node_leaders());
     },
-    [](const CostContext& context) {
-      return doubling_forecast(context, context.node, binomial, context.node_leaders);
+    [](const CostModel& model) {
+      return doubling_forecast(model, model.node, binomial, model.node_leaders);
     }};
 
 extern const Recipe socket_doubling_binomial{
     [](Builder& builder) {
       up_and_down(builder, {{builder.socket(), binomial}}, builder.socket_leaders());
     },
-    [](const CostContext& context) {
-      return doubling_forecast(context, context.socket, binomial, context.socket_leaders);
+    [](const CostModel& model) {
+      return doubling_forecast(model, model.socket, binomial, model.socket_leaders);
     }};
 
 extern const Recipe node_doubling_knomial{
     [](Builder& builder) {
       up_and_down(builder, {{builder.node(), intra(builder.degrees())}}, builder.node_leaders());
     },
-    [](const CostContext& context) {
-      return doubling_forecast(context, context.node, intra(context.degrees), context.node_leaders);
+    [](const CostModel& model) {
+      return doubling_forecast(model, model.node, intra(model.degrees), model.node_leaders);
     }};
 
 extern const Recipe socket_doubling_knomial{
@@ -108,9 +106,8 @@ extern const Recipe socket_doubling_knomial{
       up_and_down(builder, {{builder.socket(), intra(builder.degrees())}},
                   builder.socket_leaders());
     },
-    [](const CostContext& context) {
-      return doubling_forecast(context, context.socket, intra(context.degrees),
-                               context.socket_leaders);
+    [](const CostModel& model) {
+      return doubling_forecast(model, model.socket, intra(model.degrees), model.socket_leaders);
     }};
 
 extern const Recipe node_knomial_allreduce{
@@ -118,10 +115,10 @@ extern const Recipe node_knomial_allreduce{
       up_and_down(builder, {{builder.node(), intra(builder.degrees())},
                             {builder.node_leaders(), inter(builder.degrees())}});
     },
-    [](const CostContext& context) {
-      return Forecast{tree_level_cost(context, context.node, intra(context.degrees)) +
-                          tree_level_cost(context, context.node_leaders, inter(context.degrees)),
-                      context.segment};
+    [](const CostModel& model) {
+      return Forecast{tree_level_cost(model, model.node, intra(model.degrees)) +
+                          tree_level_cost(model, model.node_leaders, inter(model.degrees)),
+                      model.segment};
     }};
 
 extern const Recipe socket_knomial_allreduce{
@@ -130,12 +127,12 @@ extern const Recipe socket_knomial_allreduce{
                             {builder.socket_leaders_in_node(), intra(builder.degrees())},
                             {builder.node_leaders(), inter(builder.degrees())}});
     },
-    [](const CostContext& context) {
+    [](const CostModel& model) {
       return Forecast{
-          tree_level_cost(context, context.socket, intra(context.degrees)) +
-              tree_level_cost(context, context.socket_leaders_in_node, intra(context.degrees)) +
-              tree_level_cost(context, context.node_leaders, inter(context.degrees)),
-          context.segment};
+          tree_level_cost(model, model.socket, intra(model.degrees)) +
+              tree_level_cost(model, model.socket_leaders_in_node, intra(model.degrees)) +
+              tree_level_cost(model, model.node_leaders, inter(model.degrees)),
+          model.segment};
     }};
 
 extern const Recipe node_aware_allreduce{
@@ -143,14 +140,14 @@ extern const Recipe node_aware_allreduce{
       const Tree inside = tiered_tree(builder, builder.parameters().node_radix);
       up_and_down(builder, inside, inside, builder.node_leaders(), builder.parameters().radix);
     },
-    [](const CostContext& context) {
-      const Tuned inside = context.best_tiered_radix([&](const Level& level, std::uint32_t radix) {
-        return tree_level_cost(context, level, {radix, radix});
+    [](const CostModel& model) {
+      const Tuned inside = model.best_tiered_radix([&](const Level& level, std::uint32_t radix) {
+        return tree_level_cost(model, level, {radix, radix});
       });
-      const Tuned across = context.best_radix(context.node_leaders, [&](std::uint32_t radix) {
-        return multiplying_cost(context.node_leaders, radix, context.bytes);
+      const Tuned across = model.best_radix(model.node_leaders, [&](std::uint32_t radix) {
+        return multiplying_cost(model.node_leaders, radix, model.bytes);
       });
-      return Forecast{inside.cost + across.cost, context.segment, across.radix, inside.radix};
+      return Forecast{inside.cost + across.cost, model.segment, across.radix, inside.radix};
     }};
 
 }  // namespace ucg

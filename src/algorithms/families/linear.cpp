@@ -47,18 +47,18 @@ extern const Recipe linear_reduce_scatter{
       direct_reduce_scatter(builder, builder.everyone(), builder.input(), mine);
       builder.settle(mine);
     },
-    [](const CostContext& context) {
-      return Forecast{reduce_scatter_cost(context.everyone, context.bytes), context.segment};
+    [](const CostModel& model) {
+      return Forecast{reduce_scatter_cost(model.everyone, model.bytes), model.segment};
     }};
 
-extern const Recipe linear_allgather{
-    [](Builder& builder) {
-      direct_allgather(builder, builder.everyone(), builder.input(), builder.output());
-    },
-    [](const CostContext& context) {
-      return Forecast{allgather_cost(context.everyone, context.bytes) +
-                      context.everyone.copy(context.bytes)};
-    }};
+extern const Recipe linear_allgather{[](Builder& builder) {
+                                       direct_allgather(builder, builder.everyone(),
+                                                        builder.input(), builder.output());
+                                     },
+                                     [](const CostModel& model) {
+                                       return Forecast{allgather_cost(model.everyone, model.bytes) +
+                                                       model.everyone.copy(model.bytes)};
+                                     }};
 
 extern const Recipe direct_allreduce{
     [](Builder& builder) {
@@ -66,11 +66,10 @@ extern const Recipe direct_allreduce{
       const Partial mine = reduce_own_block(builder, builder.partial());
       direct_allgather(builder, builder.everyone(), mine.value, builder.output());
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      const Fixed block = context.part(all.size);
-      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block),
-                      context.segment};
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Fixed block = model.part(all.size);
+      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block), model.segment};
     }};
 
 extern const Recipe direct_reduce{
@@ -83,11 +82,11 @@ extern const Recipe direct_reduce{
       const Tree tree = flat_tree(builder.everyone());
       gather_up(builder, tree, tree.parent ? mine.home : sum.home);
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
-      const Fixed block = context.part(all.size);
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Fixed block = model.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + subtree_blocks_cost(all, all.size, block),
-                      context.segment};
+                      model.segment};
     }};
 
 }  // namespace ucg

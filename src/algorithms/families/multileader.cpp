@@ -106,25 +106,25 @@ struct LaneWork {
 };
 
 // The leaders of the smallest node have the most slices.
-Fixed memory(const CostContext& context, const LaneWork& across, std::uint32_t leaders,
+Fixed memory(const CostModel& model, const LaneWork& across, std::uint32_t leaders,
              std::uint32_t chunks) {
-  const Fixed slices = (leaders - 1) / context.smallest_node_size + 1;
-  const Fixed folded = context.folds_from_slots ? across.blocks_in_a_fold : slices * across.blocks;
+  const Fixed slices = (leaders - 1) / model.smallest_node_size + 1;
+  const Fixed folded = model.folds_from_slots ? across.blocks_in_a_fold : slices * across.blocks;
   return (slices * across.scratch_blocks + 2 * folded) *
-         context.block(chunks * leaders * across.blocks, across.segment);
+         model.block(chunks * leaders * across.blocks, across.segment);
 }
 
-Forecast forecast(const CostContext& context, const LaneWork& across, std::uint32_t chunks = 1) {
-  const auto leaders_for = [&](std::uint32_t radix) { return std::min(radix, context.node.size); };
-  const Tuned best = context.best_radix(context.node, [&](std::uint32_t radix) {
+Forecast forecast(const CostModel& model, const LaneWork& across, std::uint32_t chunks = 1) {
+  const auto leaders_for = [&](std::uint32_t radix) { return std::min(radix, model.node.size); };
+  const Tuned best = model.best_radix(model.node, [&](std::uint32_t radix) {
     const std::uint32_t leaders = leaders_for(radix);
-    const std::uint32_t turns = (leaders - 1) / context.last_node_size + 1;
-    const Fixed slice = context.part(leaders * chunks);
-    const Cost inside = node_cost(context.node, leaders, slice);
-    const Cost outside = turns * across.cost(context.lanes(leaders), slice);
+    const std::uint32_t turns = (leaders - 1) / model.last_node_size + 1;
+    const Fixed slice = model.part(leaders * chunks);
+    const Cost inside = node_cost(model.node, leaders, slice);
+    const Cost outside = turns * across.cost(model.lanes(leaders), slice);
     Cost cost = chunks * (inside + outside);
     // Only the adapter's time can be hidden, not the CPU's.
-    const Fixed in_background = outside.path - outside.work * context.node.size / leaders;
+    const Fixed in_background = outside.path - outside.work * model.node.size / leaders;
     cost.path = cost.path - (chunks - 1) * std::min(inside.path, in_background / 2);
     return cost;
   });
@@ -132,7 +132,7 @@ Forecast forecast(const CostContext& context, const LaneWork& across, std::uint3
   return {.cost = best.cost,
           .segment = across.segment,
           .leaders = leaders,
-          .memory = memory(context, across, leaders, chunks)};
+          .memory = memory(model, across, leaders, chunks)};
 }
 
 void doubling(Builder& builder, const Subgroup& lane, Partial sum) {
@@ -145,18 +145,18 @@ Cost ring_cost(const Level& lane, Fixed slice) {
   return ring_allreduce_cost(lane, slice / lane.size);
 }
 
-LaneWork rabenseifner_work(const CostContext& context) {
-  const std::uint32_t nodes = context.node_leaders.size;
+LaneWork rabenseifner_work(const CostModel& model) {
+  const std::uint32_t nodes = model.node_leaders.size;
   return {rabenseifner_cost, std::bit_floor(nodes), std::bit_floor(nodes), 0,
-          context.segment_among(nodes)};
+          model.segment_among(nodes)};
 }
 
 }  // namespace
 
 extern const Recipe multileader_doubling{[](Builder& builder) { allreduce(builder, 1, doubling); },
-                                         [](const CostContext& context) {
-                                           return forecast(
-                                               context, {doubling_cost, 1, 1, 1, context.segment});
+                                         [](const CostModel& model) {
+                                           return forecast(model,
+                                                           {doubling_cost, 1, 1, 1, model.segment});
                                          }};
 
 extern const Recipe multileader_rabenseifner{
@@ -164,19 +164,18 @@ extern const Recipe multileader_rabenseifner{
       allreduce(builder, std::bit_floor(builder.layout().nodes().units()),
                 rabenseifner_allreduce_on);
     },
-    [](const CostContext& context) { return forecast(context, rabenseifner_work(context)); }};
+    [](const CostModel& model) { return forecast(model, rabenseifner_work(model)); }};
 
-extern const Recipe multileader_pipeline{pipelined_allreduce, [](const CostContext& context) {
-                                           return forecast(context, rabenseifner_work(context),
-                                                           chunk_count);
-                                         }};
+extern const Recipe multileader_pipeline{
+    pipelined_allreduce,
+    [](const CostModel& model) { return forecast(model, rabenseifner_work(model), chunk_count); }};
 
 extern const Recipe multileader_ring{
     [](Builder& builder) {
       allreduce(builder, builder.layout().nodes().units(), ring_allreduce_on);
     },
-    [](const CostContext& context) {
-      return forecast(context, {ring_cost, context.node_leaders.size, 1, 0, context.segment});
+    [](const CostModel& model) {
+      return forecast(model, {ring_cost, model.node_leaders.size, 1, 0, model.segment});
     }};
 
 }  // namespace ucg

@@ -80,8 +80,8 @@ extern const Recipe doubling_allreduce{
     [](Builder& builder) {
       multiplying_allreduce_on(builder, builder.everyone(), 2, builder.partial());
     },
-    [](const CostContext& context) {
-      return Forecast{multiplying_cost(context.everyone, 2, context.bytes), context.segment};
+    [](const CostModel& model) {
+      return Forecast{multiplying_cost(model.everyone, 2, model.bytes), model.segment};
     }};
 
 extern const Recipe multiplying_allreduce{
@@ -89,11 +89,11 @@ extern const Recipe multiplying_allreduce{
       multiplying_allreduce_on(builder, builder.everyone(), builder.parameters().radix,
                                builder.partial());
     },
-    [](const CostContext& context) {
-      const Tuned best = context.best_radix(context.everyone, [&](std::uint32_t radix) {
-        return multiplying_cost(context.everyone, radix, context.bytes);
+    [](const CostModel& model) {
+      const Tuned best = model.best_radix(model.everyone, [&](std::uint32_t radix) {
+        return multiplying_cost(model.everyone, radix, model.bytes);
       });
-      return Forecast{best.cost, context.segment, best.radix};
+      return Forecast{best.cost, model.segment, best.radix};
     }};
 
 }  // namespace ucg

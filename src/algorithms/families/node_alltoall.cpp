@@ -32,14 +32,14 @@ void alltoall(Builder& builder) {
   transpose(builder, arrived, node.size, builder.output());
 }
 
-Forecast forecast(const CostContext& context) {
-  const Level& node = context.node;
-  const Level lane = context.lanes(node.size);
-  const Fixed blocks = context.everyone.size;
-  return {.cost = lane.exchange({node.size * context.bytes, lane.size - 1}) +
-                  node.exchange({lane.size * context.bytes, node.size - 1}) +
-                  2 * node.copy(blocks * context.bytes, blocks) + context.scratch(2 * blocks),
-          .memory = context.whole_blocks(2 * blocks)};
+Forecast forecast(const CostModel& model) {
+  const Level& node = model.node;
+  const Level lane = model.lanes(node.size);
+  const Fixed blocks = model.everyone.size;
+  return {.cost = lane.exchange({node.size * model.bytes, lane.size - 1}) +
+                  node.exchange({lane.size * model.bytes, node.size - 1}) +
+                  2 * node.copy(blocks * model.bytes, blocks) + model.scratch(2 * blocks),
+          .memory = model.whole_blocks(2 * blocks)};
 }
 
 }  // namespace

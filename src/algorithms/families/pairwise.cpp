@@ -49,10 +49,9 @@ Cost batches_cost(const Level& level, Hop hop) {
   return Fixed(level.size - 1) / hop.peers * level.shuffle(hop);
 }
 
-Forecast alltoall_forecast(const CostContext& context, std::uint32_t batch) {
-  return {
-      batches_cost(context.everyone, {context.bytes, batch}) + context.everyone.copy(context.bytes),
-      context.long_segment()};
+Forecast alltoall_forecast(const CostModel& model, std::uint32_t batch) {
+  return {batches_cost(model.everyone, {model.bytes, batch}) + model.everyone.copy(model.bytes),
+          model.long_segment()};
 }
 
 }  // namespace
@@ -61,16 +60,16 @@ extern const Recipe linear_alltoall{
     [](Builder& builder) {
       alltoall(builder, builder.in_place() ? linear_batch_in_place : linear_batch);
     },
-    [](const CostContext& context) { return alltoall_forecast(context, linear_batch); }};
+    [](const CostModel& model) { return alltoall_forecast(model, linear_batch); }};
 
 extern const Recipe pairwise_alltoall{
     [](Builder& builder) { alltoall(builder, 1); },
-    [](const CostContext& context) { return alltoall_forecast(context, 1); }};
+    [](const CostModel& model) { return alltoall_forecast(model, 1); }};
 
 extern const Recipe pairwise_reduce_scatter{
-    reduce_scatter, [](const CostContext& context) {
-      return Forecast{batches_cost(context.everyone, {.bytes = context.bytes, .folded = true}),
-                      context.segment};
+    reduce_scatter, [](const CostModel& model) {
+      return Forecast{batches_cost(model.everyone, {.bytes = model.bytes, .folded = true}),
+                      model.segment};
     }};
 
 }  // namespace ucg

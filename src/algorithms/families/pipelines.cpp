@@ -22,13 +22,13 @@ void pipelined_fan_out(Builder& builder, const Tree& tree, Range data) {
     fan_out(builder, tree, data.block(index));
 }
 
-Cost pipeline_cost(const CostContext& context, const Level& level, Hop kind) {
+Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind) {
   if (level.size == 1) return {};
   const bool chain = kind.peers == 1;
   const std::uint32_t depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
   // Each pass takes one round more than it has blocks.
-  const Fixed passes = std::max<Fixed>(1, context.bytes / (pipeline_blocks * context.segment));
-  kind.bytes = context.part(passes * pipeline_blocks);
+  const Fixed passes = std::max<Fixed>(1, model.bytes / (pipeline_blocks * model.segment));
+  kind.bytes = model.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
   const Cost round = chain ? level.shift(kind) : level.shuffle(kind);
   const Cost flowing = passes * pipeline_blocks * round;
@@ -40,8 +40,8 @@ Cost pipeline_cost(const CostContext& context, const Level& level, Hop kind) {
   return flowing + (passes - 1) * round.idle() + level.relay(kind, depth - 1, remote_hops);
 }
 
-Fixed pipeline_memory(const CostContext& context) {
-  return (pipeline_blocks + 2) * context.block(pipeline_blocks, context.segment);
+Fixed pipeline_memory(const CostModel& model) {
+  return (pipeline_blocks + 2) * model.block(pipeline_blocks, model.segment);
 }
 
 namespace {
@@ -52,9 +52,9 @@ constexpr Recipe bcast{
       builder.cut_into(pipeline_blocks);
       pipelined_fan_out(builder, complete_tree(builder.everyone(), arity), builder.output());
     },
-    [](const CostContext& context) {
-      return Forecast{pipeline_cost(context, context.everyone, {.peers = arity, .same = true}),
-                      context.segment};
+    [](const CostModel& model) {
+      return Forecast{pipeline_cost(model, model.everyone, {.peers = arity, .same = true}),
+                      model.segment};
     }};
 
 // Each leader hands every block to its whole node as well.
@@ -66,12 +66,11 @@ constexpr Recipe node_bcast{
           graft(flat_tree(builder.node()), complete_tree(builder.node_leaders(), arity));
       pipelined_fan_out(builder, tree, builder.output());
     },
-    [](const CostContext& context) {
-      const Cost inside =
-          fan_out_cost(context.node, context.node.size, context.part(pipeline_blocks));
+    [](const CostModel& model) {
+      const Cost inside = fan_out_cost(model.node, model.node.size, model.part(pipeline_blocks));
       return Forecast{
-          pipeline_cost(context, context.node_leaders, {.peers = arity}) + pipeline_blocks * inside,
-          context.segment};
+          pipeline_cost(model, model.node_leaders, {.peers = arity}) + pipeline_blocks * inside,
+          model.segment};
     }};
 
 template <std::uint32_t arity>
@@ -80,11 +79,11 @@ constexpr Recipe reduce{
       builder.cut_into(pipeline_blocks);
       pipelined_fan_in(builder, complete_tree(builder.everyone(), arity), builder.partial());
     },
-    [](const CostContext& context) {
+    [](const CostModel& model) {
       return Forecast{
-          .cost = pipeline_cost(context, context.everyone, {.peers = arity, .folded = true}),
-          .segment = context.segment,
-          .memory = pipeline_memory(context)};
+          .cost = pipeline_cost(model, model.everyone, {.peers = arity, .folded = true}),
+          .segment = model.segment,
+          .memory = pipeline_memory(model)};
     }};
 
 }  // namespace

@@ -127,35 +127,35 @@ extern const Recipe rabenseifner_allreduce{
       builder.cut_into(std::bit_floor(builder.size()));
       rabenseifner_allreduce_on(builder, builder.everyone(), builder.partial());
     },
-    [](const CostContext& context) {
-      const Level& all = context.everyone;
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
       const std::uint32_t blocks = std::bit_floor(all.size);
-      const std::uint64_t segment = context.segment_among(blocks);
-      return Forecast{.cost = rabenseifner_cost(all, context.bytes),
+      const std::uint64_t segment = model.segment_among(blocks);
+      return Forecast{.cost = rabenseifner_cost(all, model.bytes),
                       .segment = segment,
-                      .memory = halving_memory(all, blocks * context.block(blocks, segment))};
+                      .memory = halving_memory(all, blocks * model.block(blocks, segment))};
     }};
 
 extern const Recipe rabenseifner_reduce{
-    reduce, [](const CostContext& context) {
-      const Level& all = context.everyone;
+    reduce, [](const CostModel& model) {
+      const Level& all = model.everyone;
       const std::uint32_t blocks = std::bit_floor(all.size);
-      const std::uint64_t segment = context.segment_among(blocks);
-      const Fixed pass = blocks * context.block(blocks, segment);
-      return Forecast{.cost = halving_cost(all, context.bytes) +
-                              subtree_blocks_cost(all, 2, context.part(all.size)),
+      const std::uint64_t segment = model.segment_among(blocks);
+      const Fixed pass = blocks * model.block(blocks, segment);
+      return Forecast{.cost = halving_cost(all, model.bytes) +
+                              subtree_blocks_cost(all, 2, model.part(all.size)),
                       .segment = segment,
                       .memory = pass + halving_memory(all, pass)};
     }};
 
 extern const Recipe halving_reduce_scatter{
-    reduce_scatter, [](const CostContext& context) {
-      const Level& all = context.everyone;
-      const Fixed vector = context.whole_blocks(all.size);
-      const Cost delivery = all.size > 2 ? all.shuffle({context.bytes}) : all.copy(context.bytes);
-      return Forecast{.cost = halving_cost(all, all.size * context.bytes) + delivery +
-                              context.scratch(all.size),
-                      .memory = vector + halving_memory(all, vector)};
+    reduce_scatter, [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Fixed vector = model.whole_blocks(all.size);
+      const Cost delivery = all.size > 2 ? all.shuffle({model.bytes}) : all.copy(model.bytes);
+      return Forecast{
+          .cost = halving_cost(all, all.size * model.bytes) + delivery + model.scratch(all.size),
+          .memory = vector + halving_memory(all, vector)};
     }};
 
 }  // namespace ucg

@@ -61,9 +61,9 @@ extern const Recipe ring_allreduce{
       else
         ring_allreduce_on(builder, builder.everyone(), builder.partial());
     },
-    [](const CostContext& context) {
-      const Cost laps = ring_allreduce_cost(context.everyone, context.part(context.everyone.size));
-      return Forecast{context.rank_order ? laps + laps.idle() : laps, context.segment};
+    [](const CostModel& model) {
+      const Cost laps = ring_allreduce_cost(model.everyone, model.part(model.everyone.size));
+      return Forecast{model.rank_order ? laps + laps.idle() : laps, model.segment};
     }};
 
 extern const Recipe ring_reduce_scatter{
@@ -74,25 +74,24 @@ extern const Recipe ring_reduce_scatter{
           builder.in_place() ? builder.input() : builder.scratch_like(builder.input());
       reduce_scatter(builder, builder.everyone(), {builder.input(), room}, builder.output(), spare);
     },
-    [](const CostContext& context) {
-      const Cost lap = lap_cost(context.everyone, {.bytes = context.bytes, .folded = true});
-      if (context.geometry == Geometry::equal) return Forecast{lap, context.segment};
+    [](const CostModel& model) {
+      const Cost lap = lap_cost(model.everyone, {.bytes = model.bytes, .folded = true});
+      if (model.geometry == Geometry::equal) return Forecast{lap, model.segment};
       // Blocks of different lengths cannot share scratch, so many of them need shorter segments.
-      const std::uint32_t blocks = context.everyone.size + 1;
-      const std::uint64_t longest = context.memory_limit().rounded() / blocks;
-      const std::uint64_t segment = std::min(context.segment, std::bit_floor(longest | 1U));
+      const std::uint32_t blocks = model.everyone.size + 1;
+      const std::uint64_t longest = model.memory_limit().rounded() / blocks;
+      const std::uint64_t segment = std::min(model.segment, std::bit_floor(longest | 1U));
       return Forecast{.cost = lap,
                       .segment = segment,
-                      .memory = blocks * std::max<Fixed>(segment, context.element)};
+                      .memory = blocks * std::max<Fixed>(segment, model.element)};
     }};
 
-extern const Recipe ring_allgather{[](Builder& builder) {
-                                     allgather(builder, builder.everyone(), builder.input(),
-                                               builder.output());
-                                   },
-                                   [](const CostContext& context) {
-                                     return Forecast{lap_cost(context.everyone, {context.bytes}) +
-                                                     context.everyone.copy(context.bytes)};
-                                   }};
+extern const Recipe ring_allgather{
+    [](Builder& builder) {
+      allgather(builder, builder.everyone(), builder.input(), builder.output());
+    },
+    [](const CostModel& model) {
+      return Forecast{lap_cost(model.everyone, {model.bytes}) + model.everyone.copy(model.bytes)};
+    }};
 
 }  // namespace ucg

@@ -60,44 +60,42 @@ void exscan(Builder& builder) {
   method(builder, all.subset(1, all.size - 1), {shifted, builder.output()});
 }
 
-Cost scan_cost(const CostContext& context, std::uint32_t radix) {
+Cost scan_cost(const CostModel& model, std::uint32_t radix) {
   Cost cost;
-  for (const auto [stride, values] : Digits(context.everyone.size, radix))
-    cost += context.everyone.shift({.bytes = context.bytes,
-                                    .peers = values - 1,
-                                    .distance = stride,
-                                    .same = true,
-                                    .folded = true});
+  for (const auto [stride, values] : Digits(model.everyone.size, radix))
+    cost += model.everyone.shift({.bytes = model.bytes,
+                                  .peers = values - 1,
+                                  .distance = stride,
+                                  .same = true,
+                                  .folded = true});
   return cost;
 }
 
-Forecast doubling_forecast(const CostContext& context) {
-  return {scan_cost(context, 2), context.segment};
-}
+Forecast doubling_forecast(const CostModel& model) { return {scan_cost(model, 2), model.segment}; }
 
-Forecast multiplying_forecast(const CostContext& context) {
+Forecast multiplying_forecast(const CostModel& model) {
   const Tuned best =
-      context.best_radix(context.everyone, [&](auto radix) { return scan_cost(context, radix); });
-  return {best.cost, context.segment, best.radix};
+      model.best_radix(model.everyone, [&](auto radix) { return scan_cost(model, radix); });
+  return {best.cost, model.segment, best.radix};
 }
 
-Forecast chain_forecast(const CostContext& context) {
-  return {pipeline_cost(context, context.everyone, {.folded = true}), context.segment};
+Forecast chain_forecast(const CostModel& model) {
+  return {pipeline_cost(model, model.everyone, {.folded = true}), model.segment};
 }
 
-Forecast shifted_chain_forecast(const CostContext& context) {
-  Forecast forecast = chain_forecast(context);
-  forecast.memory = pipeline_memory(context);
+Forecast shifted_chain_forecast(const CostModel& model) {
+  Forecast forecast = chain_forecast(model);
+  forecast.memory = pipeline_memory(model);
   return forecast;
 }
 
-template <Forecast (&scan_forecast)(const CostContext&)>
-Forecast after_shift(const CostContext& context) {
-  if (context.everyone.size == 1) return {};
-  CostContext rest = context;
+template <Forecast (&scan_forecast)(const CostModel&)>
+Forecast after_shift(const CostModel& model) {
+  if (model.everyone.size == 1) return {};
+  CostModel rest = model;
   --rest.everyone.size;
   Forecast forecast = scan_forecast(rest);
-  forecast.cost += context.everyone.shift({context.bytes});
+  forecast.cost += model.everyone.shift({model.bytes});
   return forecast;
 }
 

@@ -62,39 +62,38 @@ void reduce(Builder& builder, const Tree& tree) {
   if (builder.is_root()) builder.settle(sum);
 }
 
-Forecast flat_forecast(const CostContext& context, TreeCost& cost, std::uint32_t radix) {
-  return {cost(context.everyone, radix, context.bytes), context.segment};
+Forecast flat_forecast(const CostModel& model, TreeCost& cost, std::uint32_t radix) {
+  return {cost(model.everyone, radix, model.bytes), model.segment};
 }
 
-Forecast node_bcast_forecast(const CostContext& context, std::uint32_t inside,
-                             std::uint32_t across) {
-  return {fan_out_cost(context.node_leaders, across, context.bytes) +
-              fan_out_cost(context.node, inside, context.bytes),
-          context.segment};
+Forecast node_bcast_forecast(const CostModel& model, std::uint32_t inside, std::uint32_t across) {
+  return {fan_out_cost(model.node_leaders, across, model.bytes) +
+              fan_out_cost(model.node, inside, model.bytes),
+          model.segment};
 }
 
-Forecast best_tuned_tree(const CostContext& context, TreeCost& cost) {
-  const auto at = [&](const Level& level, auto radix) { return cost(level, radix, context.bytes); };
-  const Tuned inside = context.best_tiered_radix(at);
-  const Tuned across = context.best_radix(
-      context.node_leaders, [&](auto radix) { return at(context.node_leaders, radix); });
-  return {inside.cost + across.cost, context.segment, across.radix, inside.radix};
+Forecast best_tuned_tree(const CostModel& model, TreeCost& cost) {
+  const auto at = [&](const Level& level, auto radix) { return cost(level, radix, model.bytes); };
+  const Tuned inside = model.best_tiered_radix(at);
+  const Tuned across = model.best_radix(model.node_leaders,
+                                        [&](auto radix) { return at(model.node_leaders, radix); });
+  return {inside.cost + across.cost, model.segment, across.radix, inside.radix};
 }
 
 }  // namespace
 
 extern const Recipe linear_bcast{
     [](Builder& builder) { bcast(builder, flat_tree(builder.everyone())); },
-    [](const CostContext& context) {
-      return Forecast{fan_out_cost(context.everyone, context.everyone.size, context.bytes)};
+    [](const CostModel& model) {
+      return Forecast{fan_out_cost(model.everyone, model.everyone.size, model.bytes)};
     }};
 
 extern const Recipe binomial_bcast{
     [](Builder& builder) { bcast(builder, binomial_tree(builder.everyone())); },
-    [](const CostContext& context) {
+    [](const CostModel& model) {
       // Segments only help where some rank passes the data on.
-      return Forecast{fan_out_cost(context.everyone, 2, context.bytes),
-                      context.everyone.size > 2 ? context.segment : 0};
+      return Forecast{fan_out_cost(model.everyone, 2, model.bytes),
+                      model.everyone.size > 2 ? model.segment : 0};
     }};
 
 extern const Recipe knomial_bcast{
@@ -102,40 +101,37 @@ extern const Recipe knomial_bcast{
       const auto radix = flat_fanout(builder.degrees(), builder.layout().nodes().units());
       bcast(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const CostContext& context) {
-      const auto radix = flat_fanout(context.degrees, context.node_leaders.size);
-      return flat_forecast(context, fan_out_cost, radix);
+    [](const CostModel& model) {
+      const auto radix = flat_fanout(model.degrees, model.node_leaders.size);
+      return flat_forecast(model, fan_out_cost, radix);
     }};
 
 extern const Recipe node_binomial_bcast{
     [](Builder& builder) { bcast(builder, node_tree(builder, 2, 2)); },
-    [](const CostContext& context) { return node_bcast_forecast(context, 2, 2); }};
+    [](const CostModel& model) { return node_bcast_forecast(model, 2, 2); }};
 
 extern const Recipe node_knomial_bcast{
     [](Builder& builder) {
       bcast(builder,
             node_tree(builder, builder.degrees().intra_fanout, builder.degrees().inter_fanout));
     },
-    [](const CostContext& context) {
-      return node_bcast_forecast(context, context.degrees.intra_fanout,
-                                 context.degrees.inter_fanout);
+    [](const CostModel& model) {
+      return node_bcast_forecast(model, model.degrees.intra_fanout, model.degrees.inter_fanout);
     }};
 
 extern const Recipe node_knomial_binomial_bcast{
     [](Builder& builder) { bcast(builder, node_tree(builder, 2, builder.degrees().inter_fanout)); },
-    [](const CostContext& context) {
-      return node_bcast_forecast(context, 2, context.degrees.inter_fanout);
+    [](const CostModel& model) {
+      return node_bcast_forecast(model, 2, model.degrees.inter_fanout);
     }};
 
 extern const Recipe node_aware_bcast{
     [](Builder& builder) { bcast(builder, tuned_tree(builder)); },
-    [](const CostContext& context) { return best_tuned_tree(context, fan_out_cost); }};
+    [](const CostModel& model) { return best_tuned_tree(model, fan_out_cost); }};
 
 extern const Recipe linear_reduce{
     [](Builder& builder) { reduce(builder, flat_tree(builder.everyone())); },
-    [](const CostContext& context) {
-      return flat_forecast(context, fan_in_cost, context.everyone.size);
-    }};
+    [](const CostModel& model) { return flat_forecast(model, fan_in_cost, model.everyone.size); }};
 
 // Pairing the first ranks gives recursive doubling's expression, at no cost in depth.
 extern const Recipe binomial_reduce{
@@ -143,20 +139,19 @@ extern const Recipe binomial_reduce{
       const Core core = core_of(builder.everyone(), std::bit_floor(builder.size()));
       reduce(builder, graft(core.pair, binomial_tree(core.members)));
     },
-    [](const CostContext& context) { return flat_forecast(context, fan_in_cost, 2); }};
+    [](const CostModel& model) { return flat_forecast(model, fan_in_cost, 2); }};
 
 extern const Recipe knomial_reduce{
     [](Builder& builder) {
       const auto radix = flat_fanin(builder.degrees(), builder.layout().nodes().units());
       reduce(builder, knomial_tree(builder.everyone(), radix));
     },
-    [](const CostContext& context) {
-      return flat_forecast(context, fan_in_cost,
-                           flat_fanin(context.degrees, context.node_leaders.size));
+    [](const CostModel& model) {
+      return flat_forecast(model, fan_in_cost, flat_fanin(model.degrees, model.node_leaders.size));
     }};
 
 extern const Recipe node_aware_reduce{
     [](Builder& builder) { reduce(builder, tuned_tree(builder)); },
-    [](const CostContext& context) { return best_tuned_tree(context, fan_in_cost); }};
+    [](const CostModel& model) { return best_tuned_tree(model, fan_in_cost); }};
 
 }  // namespace ucg

@@ -45,8 +45,7 @@ namespace ucg::mpi {
   return engine_reduces(*type, params.op);
 }
 
-// Returns an MPI error code or to_host. `describe` gives the MpiCall: asking twice keeps the first
-// one in registers.
+// Returns an MPI error code or to_host. Asking `describe` twice keeps its result in registers.
 template <class Describe>
 [[gnu::always_inline]] inline int run_blocking(Communicator& comm,
                                                const Describe& describe) noexcept {

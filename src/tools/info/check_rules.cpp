@@ -1,4 +1,4 @@
-#include "tools/info/check_rules.hpp"
+#include "tools/info/commands.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

@@ -3,10 +3,8 @@
 
 #include <cstdlib>
 
-#include "tools/info/check_rules.hpp"
+#include "tools/info/commands.hpp"
 #include "tools/info/explain.hpp"
-#include "tools/info/listings.hpp"
-#include "tools/info/verify.hpp"
 #include "tools/parser.hpp"
 #include "topo/simulated_layout.hpp"
 

@@ -1,4 +1,4 @@
-#include "tools/info/verify.hpp"
+#include "tools/info/commands.hpp"
 
 #include <fmt/core.h>
 

@@ -58,11 +58,11 @@ class Replay {
         players_(layout.size()) {}
 
   Outcome run() {
-    CostContext context(layout_, true);
+    CostModel model(layout_, true);
     platform_.run([&] {
       for (Rank rank = 0; rank < layout_.size(); ++rank) {
-        context.bytes = scripts_[rank].scratch_bytes;
-        players_[rank].clock = double(context.scratch(1).path);
+        model.bytes = scripts_[rank].scratch_bytes;
+        players_[rank].clock = double(model.scratch(1).path);
         await_round(rank);
       }
     });

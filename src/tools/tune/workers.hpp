@@ -30,8 +30,7 @@ class Workers {
     return algorithms_.at(collective);
   }
 
-  // On rank 0. The assignments are on disjoint nodes, and run side by side. Results are as from
-  // run_benchmark.
+  // On rank 0. Runs the benchmarks side by side, on disjoint nodes.
   std::vector<std::vector<Timing>> measure(std::vector<Assignment> round, double seconds);
   void dismiss() { measure({}, 0); }
   // On the other ranks, until then.

@@ -14,7 +14,7 @@
 #include "transport/early_queue.hpp"
 #include "transport/shm/arena.hpp"
 #include "transport/shm/copy.hpp"
-#include "util/cpu_relax.hpp"
+#include "util/polling.hpp"
 
 namespace ucg {
 

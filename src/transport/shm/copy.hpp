@@ -27,8 +27,7 @@ void copy_nontemporal(std::byte* to, std::span<const std::byte> from);
 //
 // Ordinary stores are best where the two share a cache. Where they do not, every line must first be
 // taken from the reader, and non-temporal stores can be twice as fast. A virtual machine hides
-// which is the case, and changes it, so the writer times both ways now and then. The bytes are the
-// same.
+// which is the case, and changes it, so the writer times both ways now and then.
 class SlotWriter {
  public:
   void write(std::byte* slot, std::span<const std::byte> data);

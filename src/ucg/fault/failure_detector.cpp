@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "ucg/context.hpp"
-#include "util/coarse_clock.hpp"
 #include "util/log.hpp"
+#include "util/polling.hpp"
 
 namespace ucg {
 namespace {

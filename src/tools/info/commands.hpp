@@ -1,0 +1,19 @@
+// What ucg_info can do, apart from explaining a call.
+#pragma once
+
+#include <span>
+
+#include "ucg/config/settings.hpp"
+
+namespace ucg::info {
+
+void print_versions();
+void print_settings(const Settings& settings);
+void print_topology();
+void print_algorithms();
+// Prints what a rules file or a folder of profiles means. Throws if it is broken.
+void check_rules(const std::string& path);
+// Prints a line for each algorithm of these collectives, and returns whether none had a fault.
+bool verify_algorithms(std::span<const Collective> collectives, Rank max_ranks);
+
+}  // namespace ucg::info
