@@ -3,7 +3,7 @@
 %{!?mpi: %global mpi openmpi}
 
 Name:           ucg
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Collective engine on UCX for unmodified MPI programs
 License:        BSD-3-Clause
