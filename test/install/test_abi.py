@@ -64,7 +64,7 @@ def test_nothing_else_is_exported(build, tmp_path):
         elif library.parent.name == "ucx":
             allowed = r"ucs_module_global_init|ucg_\w+"
         else:
-            allowed = r"P?MPI_\w+|mca_coll_ucg_component"
+            allowed = r"PMIx_Commit|P?MPI_\w+|mca_coll_ucg_component"
         names = build.run(["nm", "-Dgj", "--defined-only", library], tmp_path).stdout.split()
         assert names and [name for name in names if not re.fullmatch(allowed, name)] == [], library
 

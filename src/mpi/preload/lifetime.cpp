@@ -163,7 +163,6 @@ void stop_if_last() {
   own_session = {};
 #endif
   runtime::stop();
-  presence::close();
 }
 
 }  // namespace

@@ -10,7 +10,4 @@ void announce();
 // After MPI_Init. False if there is no launcher that can tell.
 bool is_missing(int world_rank);
 
-// After the host has stopped.
-void close();
-
 }  // namespace ucg::mpi::presence

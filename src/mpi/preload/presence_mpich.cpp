@@ -55,6 +55,4 @@ bool is_missing(int world_rank) {
   return true;
 }
 
-void close() {}
-
 }  // namespace ucg::mpi::presence

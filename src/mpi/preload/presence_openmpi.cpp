@@ -4,12 +4,11 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdio>
 #include <cstdlib>
-#include <utility>
 
 #include "mpi/preload/presence.hpp"
 
-namespace ucg::mpi::presence {
 namespace {
 
 struct Process {
@@ -26,37 +25,38 @@ constexpr const char* key = "ucg.present";
 constexpr uint8_t global_scope = 3;
 constexpr uint16_t byte_type = 2;
 
-Process self;
-bool connected = false;
+bool has_left_mark = false;
 
-// Fails where Open MPI keeps its PMIx to itself, as version 4 does.
 template <class... Arguments>
-bool call(const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_DEFAULT, name));
-  return function != nullptr && function(arguments...) == 0;
+int call(const char* name, Arguments... arguments) {
+  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_NEXT, name));
+  return function != nullptr ? function(arguments...) : -1;
 }
 
 }  // namespace
 
-void announce() {
-  static bool announced = false;
-  if (std::exchange(announced, true) || std::getenv("PMIX_RANK") == nullptr) return;
+// The mark goes out with the host's own addresses, since a PMIx_Init of ours would break the
+// host's. This is never called where Open MPI keeps its PMIx to itself.
+// NOLINTNEXTLINE(readability-identifier-naming): PMIx's name
+extern "C" [[gnu::visibility("default")]] int PMIx_Commit() {
   Value mark = {byte_type, {}};
-  connected = call("PMIx_Init", &self, nullptr, size_t{0});
-  if (connected) call("PMIx_Put", global_scope, key, &mark);
+  if (!has_left_mark) has_left_mark = call("PMIx_Put", global_scope, key, &mark) == 0;
+  return call("PMIx_Commit");
 }
+
+namespace ucg::mpi::presence {
+
+void announce() {}
 
 bool is_missing(int world_rank) {
-  if (!connected) return false;
-  const Process other = {self.job, static_cast<uint32_t>(world_rank)};
+  const char* job = std::getenv("PMIX_NAMESPACE");
+  if (!has_left_mark || job == nullptr) return false;
+  Process other = {{}, static_cast<uint32_t>(world_rank)};
+  std::snprintf(other.job.data(), other.job.size(), "%s", job);
   Value* mark = nullptr;
-  const bool found = call("PMIx_Get", &other, key, nullptr, size_t{0}, &mark);
+  const bool found = call("PMIx_Get", &other, key, nullptr, size_t{0}, &mark) == 0;
   std::free(mark);  // NOLINT(cppcoreguidelines-no-malloc): PMIx's
   return !found;
-}
-
-void close() {
-  if (std::exchange(connected, false)) call("PMIx_Finalize", nullptr, size_t{0});
 }
 
 }  // namespace ucg::mpi::presence
