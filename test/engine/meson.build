@@ -1,5 +1,8 @@
 gmock_dep = dependency('gmock', include_type: 'system')
-engine_env = test_env + {'UCX_MODULE_DIR': builtin_build_dir}
+engine_env = test_env + {'UCX_MODULE_DIR': builtin_build_dir,
+  # Stacks hold only the caller of malloc, so that the suppression hides no leak of UCG's.
+  'ASAN_OPTIONS': 'malloc_context_size=2',
+  'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks.supp'}
 trial_dep = declare_dependency(
   link_with: static_library('trial', 'trial.cpp', dependencies: ucg_dep),
   include_directories: '.', dependencies: ucg_dep)
