@@ -70,6 +70,7 @@ def test_reproducibility_outranks_a_component(ucg, plugin):
                                                 ("differential", UCC_SERVES)])
 @pytest.mark.parametrize("env", [{}, OVER_TCP | {"UCC_UCX_TLS": "tcp,self"}], ids=["shm", "tcp"])
 def test_ucc_gives_right_results(ucc, scenario, expected, env):
-    run = ucc.run(scenario, 4, "2x1x2", env=env, given={"seed": 1, "cases": 600, "first_case": 0})
-    ucc.served(run, *expected)
+    given = {"seed": 1, "cases": 600, "first_case": 0, "right_counts": 1}  # UCC compares none
+    run = ucc.run(scenario, 4, "2x1x2", env=env, given=given)
+    ucc.served(run, *expected, bridged=True)
     assert expected <= {row["collective"] for row in run.rows() if row["algorithm"] == "ucc"}

@@ -156,6 +156,12 @@ class FloatingPointMode {
 
 using Tally = std::map<std::string_view, int>;
 
+// With the preloaded library, the wait for a failed request also calls the host's default handler.
+void set_error_handlers(MPI_Comm comm, MPI_Errhandler handler) {
+  for (MPI_Comm each : {comm, MPI_COMM_WORLD, MPI_COMM_SELF})
+    MPI_Comm_set_errhandler(each, handler);
+}
+
 void expect_failure_somewhere(const Trial& trial, MPI_Comm comm) {
   int failures = trial.has_failed() ? 1 : 0;
   EXPECT(MPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, comm) == MPI_SUCCESS);
@@ -182,7 +188,7 @@ void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
     MPI_Comm_set_info(comm, Hint(call.collective, algorithm));
   }
 
-  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  set_error_handlers(comm, MPI_ERRORS_RETURN);
   std::deque<Trial> trials;
   for (const Call& call : drawn) {
     const Trial& trial = trials.emplace_back(comm, call);
@@ -198,7 +204,7 @@ void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
     for (int i = 0; i < calls; ++i) trials[(first + i) % calls].finish();
   }
   if (drawn.front().may_fail) expect_failure_somewhere(trials.front(), comm);
-  MPI_Comm_set_errhandler(comm, MPI_ERRORS_ARE_FATAL);
+  set_error_handlers(comm, MPI_ERRORS_ARE_FATAL);
 }
 
 // Between the world's first ranks and the rest. The host runs it, with collectives of its own on
