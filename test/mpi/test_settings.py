@@ -117,5 +117,8 @@ def test_an_invalid_argument_gets_the_hosts_error(ucg):
     on_host = ucg.run_on_host("invalid_arguments", 2).stdout.splitlines()
     assert on_host and all(line.endswith("handled 1") for line in on_host)
     run = ucg.run("invalid_arguments", 2, None)
+    if (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 5):
+        # It sends errors about buffers to the world's handler, and UCG to the communicator's.
+        on_host = [line.replace("the world", "its own communicator") for line in on_host]
     assert run.stdout.splitlines() == on_host
     assert ran(run, "allreduce") - {"host"}

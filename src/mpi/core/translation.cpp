@@ -81,6 +81,7 @@ bool Translation::read_reduction(const MpiCall& call, Role& role) {
   reduced_type_ = find_datatype(call.recv.type);
   require(is_reduction_op(call.op), MPI_ERR_OP);
   require(reduced_type_ != nullptr && call.recv.type != MPI_DATATYPE_NULL, MPI_ERR_TYPE);
+  require(call.collective != UCG_ALLREDUCE || call.recv.buffer != MPI_IN_PLACE, MPI_ERR_BUFFER);
   if (role.send == Holds::one_block && role.recv == Holds::one_block && call.recv.count > 0 &&
       call.send.buffer == call.recv.buffer) {
     require(!host::refuses_alias(call.collective, call.recv.count),

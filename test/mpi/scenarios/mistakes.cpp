@@ -9,11 +9,12 @@
 
 namespace {
 
-int handled_errors = 0;
+int handled_errors = 0, handled_code = MPI_SUCCESS;
 bool handled_on_world = false;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
-void count_error(MPI_Comm* comm, int* /*code*/, ...) {
+void count_error(MPI_Comm* comm, int* code, ...) {
+  handled_code = *code;
   ++handled_errors;
   handled_on_world = *comm == MPI_COMM_WORLD;
 }
@@ -21,11 +22,13 @@ void count_error(MPI_Comm* comm, int* /*code*/, ...) {
 // Prints the error's class, and which handler saw it how often.
 void show(std::string_view mistake, int code) {
   int error_class = 0;
-  MPI_Error_class(code, &error_class);
+  // MPICH 5 returns success once a handler of the user's has run.
+  MPI_Error_class(code != MPI_SUCCESS ? code : handled_code, &error_class);
   if (rank_in() == 0)
     fmt::print("{}: class {}, on {}, handled {}\n", mistake, error_class,
                handled_on_world ? "the world" : "its own communicator", handled_errors);
   handled_errors = 0;
+  handled_code = MPI_SUCCESS;
 }
 
 }  // namespace
