@@ -16,7 +16,10 @@ engine_test = executable('engine_test',
   'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
-test('engine', engine_test, env: engine_env, depends: libucg_builtin, suite: 'engine',
+# ThreadSanitizer would take many minutes over every algorithm on many ranks.
+too_slow = get_option('b_sanitize') == 'thread' ? 'Results.*Node*' : ''
+test('engine', engine_test, args: '--gtest_filter=-' + too_slow,
+  env: engine_env, depends: libucg_builtin, suite: 'engine',
   protocol: 'gtest', timeout: 600, is_parallel: false)
 
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
