@@ -14,7 +14,7 @@ struct BlockDistribution {
     const std::uint32_t copy = stage_block / stage_blocks;
     const std::uint32_t within = stage_block % stage_blocks;
     if (shares == Shares::root_has_all) return (within > root ? copy + 1 : copy) * blocks;
-    return (copy * blocks) + (std::uint64_t{blocks} * within / stage_blocks);
+    return std::uint64_t{blocks} * stage_block / stage_blocks;
   }
   Range slice(Range vector, std::uint32_t first, std::uint32_t count) const {
     return vector.slice(start_of(first), start_of(first + count) - start_of(first));

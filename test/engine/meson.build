@@ -16,14 +16,17 @@ engine_test = executable('engine_test',
   'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
-# ThreadSanitizer would take many minutes over every algorithm on many ranks.
-too_slow = get_option('b_sanitize') == 'thread' ? 'Results.*Node*' : ''
+# ThreadSanitizer would take many minutes over the sweeps of every algorithm, and the single thread
+# of the allocation test has nothing to show it.
+has_tsan = get_option('b_sanitize') == 'thread'
+too_slow = has_tsan ? 'Results.*Node*:Results.Check*' : ''
+unless_tsan = has_tsan ? [] : ['engine']
 test('engine', engine_test, args: '--gtest_filter=-' + too_slow,
   env: engine_env, depends: libucg_builtin, suite: 'engine',
   protocol: 'gtest', timeout: 600, is_parallel: false)
 
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
-  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
+  env: engine_env, depends: libucg_builtin, suite: unless_tsan, protocol: 'gtest', timeout: 300)
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
@@ -46,12 +49,12 @@ if libfabric_dep.found()
   ofi_env = engine_env + {'FI_TCP_IFACE': 'lo', 'LD_LIBRARY_PATH': ofi_build_dir}
   foreach provider : ['tcp', 'shm']
     test('libfabric on ' + provider, ofi_test, env: ofi_env + {'FI_PROVIDER': provider},
-      depends: [libucg_builtin, libucg_ofi], suite: 'engine', protocol: 'gtest', timeout: 600, is_parallel: false)
+      depends: [libucg_builtin, libucg_ofi], suite: unless_tsan, protocol: 'gtest', timeout: 600, is_parallel: false)
   endforeach
   test('requests and faults on libfabric', engine_test,
     args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
     env: ofi_env + {'FI_PROVIDER': 'tcp', 'UCX_BUILTIN_TRANSPORT': 'ofi'},
-    depends: [libucg_builtin, libucg_ofi], suite: 'engine', protocol: 'gtest', timeout: 600, is_parallel: false)
+    depends: [libucg_builtin, libucg_ofi], suite: unless_tsan, protocol: 'gtest', timeout: 600, is_parallel: false)
 endif
 
 subdir('hosts')

@@ -80,7 +80,7 @@ extern const Recipe circulant_reduce_scatter{
     [](const CostModel& model) {
       const Level& all = model.everyone;
       return Forecast{.cost = reduce_scatter_cost(all, model.bytes) + model.scratch(all.size),
-                      .memory = model.whole_blocks(2 * all.size)};
+                      .memory = model.whole_blocks(Fixed(2) * all.size)};
     }};
 
 extern const Recipe circulant_allgather{
@@ -108,7 +108,7 @@ extern const Recipe circulant_allreduce{
       const std::uint64_t segment = model.segment_among(all.size);
       return Forecast{.cost = reduce_scatter_cost(all, block) + allgather_cost(all, block),
                       .segment = segment,
-                      .memory = 2 * all.size * model.block(all.size, segment)};
+                      .memory = Fixed(2) * all.size * model.block(all.size, segment)};
     }};
 
 }  // namespace ucg

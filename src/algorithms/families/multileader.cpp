@@ -119,7 +119,7 @@ Forecast forecast(const CostModel& model, const LaneWork& across, std::uint32_t 
   const Tuned best = model.best_radix(model.node, [&](std::uint32_t radix) {
     const std::uint32_t leaders = leaders_for(radix);
     const std::uint32_t turns = (leaders - 1) / model.last_node_size + 1;
-    const Fixed slice = model.part(leaders * chunks);
+    const Fixed slice = model.part(Fixed(leaders) * chunks);
     const Cost inside = node_cost(model.node, leaders, slice);
     const Cost outside = turns * across.cost(model.lanes(leaders), slice);
     Cost cost = chunks * (inside + outside);
