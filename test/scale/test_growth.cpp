@@ -38,6 +38,7 @@ Traffic traffic_of(const Layout& layout, const Call& call, const Candidate& cand
     std::map<Rank, std::deque<std::uint32_t>> inbox;
   };
   std::vector<Runner> runners;
+  runners.reserve(layout.size());
   for (Rank rank = 0; rank < layout.size(); ++rank)
     runners.push_back(
         {build_schedule(*candidate.algorithm, {layout, rank, 0, false, candidate.parameters})});

@@ -79,10 +79,10 @@ class Rows {
   // `visit` may throw std::invalid_argument.
   void for_each(const Visit& visit) const {
     switch (separator_) {
-      case ',': return read<','>(visit);
-      case ';': return read<';'>(visit);
-      case '|': return read<'|'>(visit);
-      default: return read<'\t'>(visit);
+      case ',': read<','>(visit); break;
+      case ';': read<';'>(visit); break;
+      case '|': read<'|'>(visit); break;
+      default: read<'\t'>(visit); break;
     }
   }
 

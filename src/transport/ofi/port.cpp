@@ -3,6 +3,8 @@
 #include <rdma/fi_cm.h>
 #include <rdma/fi_errno.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <new>
 #include <string>
@@ -121,9 +123,8 @@ Port::Port() : info_(best_offer()), reaches_other_hosts_(is_offered_for_other_ho
 // A layered provider's name begins with its core's, as in "tcp;ofi_rxm".
 bool Port::has_rdma() const {
   const std::string_view name = info_->fabric_attr->prov_name;
-  for (const char* software : {"tcp", "net", "udp", "sockets", "shm", "sm2"})
-    if (name.starts_with(software)) return false;
-  return true;
+  return std::ranges::none_of(std::array{"tcp", "net", "udp", "sockets", "shm", "sm2"},
+                              [name](const char* software) { return name.starts_with(software); });
 }
 
 std::vector<std::byte> Port::address() const {

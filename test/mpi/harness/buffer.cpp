@@ -80,8 +80,9 @@ bool Buffer::is_untouched_from(int block, int element) const {
   const Values all = read(block, count);
   for (; element < count; ++element)
     for (const auto& [offset, bytes] : kind.fields)
-      if (std::ranges::count(std::span(all).subspan((element * kind.extent) + offset, bytes),
-                             guard_) != std::ptrdiff_t(bytes))
+      if (std::ranges::count(
+              std::span(all).subspan((std::size_t(element) * kind.extent) + offset, bytes),
+              guard_) != std::ptrdiff_t(bytes))
         return false;
   return true;
 }

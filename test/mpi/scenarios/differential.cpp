@@ -232,7 +232,7 @@ void run_intercommunicator_case(int number, Dice& dice) {
   std::iota(each.begin(), each.end(), 0);
   std::vector<int> own(count);
   std::iota(own.begin(), own.end(), rank_in(side) * count);
-  const auto expect_filled = [](std::vector<int> expected, bool receives, auto call) {
+  const auto expect_filled = [](const std::vector<int>& expected, bool receives, auto call) {
     std::vector<int> data = receives ? std::vector(expected.size(), -1) : expected;
     call(data.data());
     EXPECT(data == expected);
