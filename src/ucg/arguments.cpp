@@ -48,11 +48,13 @@ void Arguments::read_blocks(const ucg_collective_params_t& params, Rank rank, Ra
   if (traits.input_per_rank && !(traits.output_per_rank && operands.in_place)) {
     operands.input_blocks = traits.reduces ? ucg_blocks_t{receive.counts, nullptr} : send;
     total = check_blocks(operands.input_blocks, operands.input, size, traits.reduces);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): check_blocks refuses null
     operands.count = operands.input_blocks.counts[rank];
   }
   if (traits.output_per_rank) {
     operands.output_blocks = receive;
     total = check_blocks(receive, operands.output, size, false);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): check_blocks refuses null
     operands.count = receive.counts[rank];
   }
   require(operands.in_place || check_count(operands.count) == 0 ||
