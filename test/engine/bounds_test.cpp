@@ -42,7 +42,11 @@ INSTANTIATE_TEST_SUITE_P(SharedMemory, Bounds, testing::Values("y", "n"));
 TEST_P(Bounds, EarlyDataIsBoundedForTheReceiverAsAWhole) {
   if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
   World world(8, {{"SHM", GetParam()}, {"GATHER_ALGORITHM", "linear"}});
-  const World::Groups other = world.new_groups();
+  // Connected at once, since a provider of libfabric takes memory of its own for that.
+  const World::Groups other = world.new_groups([](ucg_group_params_t& params) {
+    params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS;
+    params.flags = UCG_GROUP_FLAG_CONNECT;
+  });
   world.finish();
   constexpr std::size_t count = 2048;
   std::size_t growth = 0;

@@ -189,9 +189,10 @@ Link::DisconnectState PeerTable::disconnect_state() {
 void PeerTable::close() {
   for (auto& [id, process] : processes_)
     if (process.link) process.link->close_guarded_endpoint();
-  // UCX aborts if its worker goes while it is copying for an abandoned transfer.
-  while (network_ && network_->worker().progress()) {
-  }
+  // UCX and libfabric crash if they are closed while they are copying for an abandoned transfer.
+  // libfabric may do such work and report none.
+  for (int idle_polls = 0; network_ && idle_polls < 64;)
+    idle_polls = network_->poll_all() ? 0 : idle_polls + 1;
 }
 
 Place PeerTable::place_of(const PeerInfo::Facts& facts) const {
