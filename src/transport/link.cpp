@@ -40,7 +40,7 @@ struct Link::Connection {
   std::optional<Channel> channel;
   bool sent_handshake = false, has_disconnected = false;
   Handshake ours, theirs;
-  std::uint32_t sent = 0;
+  std::uint32_t sent = 0, notices = 0;
   std::optional<std::uint32_t> latest_data;  // its number
   Transfer control, ping;                    // the latest of each
 };
@@ -198,9 +198,10 @@ void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   if ((kind != Kind::credit || it.sent == 0) && peer_has_left()) return;
   try {
     it.control = send({.kind = kind}, payload, false, true);
-    // Only UCP tells of a peer's death on another machine. It may abort if it connects to a peer
-    // that is closing, so a disconnect makes no such test.
-    if (kind == Kind::notice && it.watch == Watch::connection && it.other && it.ping.over())
+    // Only UCP tells of a peer's death on another machine. It may abort if a context closes while
+    // it connects, so only a long wait makes this test.
+    if (kind == Kind::notice && it.watch == Watch::connection && it.other && ++it.notices >= 4 &&
+        it.ping.over())
       it.ping = network_.staging().send(ucp_endpoint(), {.kind = Kind::ping}, {}, false);
   } catch (const Error& error) {
     lost_ |= network_.detects_failures() && is_loss_of_peer(error.status());

@@ -69,6 +69,9 @@ void Context::disconnect() {
     const auto now = coarse_now();
     if (Network* network = peers_.network()) network->poll_all();
     failure_detector_.listen(now);
+    // Lets UCP finish the connections with which peers on libfabric have tested this process.
+    if (detects_failures_ && settings_.transport == Transport::ofi && now - began < 100ms)
+      return false;
     const Link::DisconnectState disconnect_state = peers_.disconnect_state();
     return disconnect_state == Link::DisconnectState::done || now - began >= timeout ||
            (disconnect_state == Link::DisconnectState::unanswered && now - began >= 200ms);
