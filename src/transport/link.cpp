@@ -30,6 +30,8 @@ struct Link::Connection {
         inbox(network.inbox_of(peer.header.id)),
         credits(network.credit_pool()) {}
 
+  bool is_broken() const { return (ucp && ucp->broken) || (other && other->broken); }
+
   PeerAddress address;
   Watch watch;
   Inbox& inbox;
@@ -40,7 +42,7 @@ struct Link::Connection {
   std::optional<Channel> channel;
   bool sent_handshake = false, has_disconnected = false;
   Handshake ours, theirs;
-  std::uint32_t sent = 0, notices = 0;
+  std::uint32_t sent = 0;
   std::optional<std::uint32_t> latest_data;  // its number
   Transfer control, ping;                    // the latest of each
 };
@@ -198,11 +200,6 @@ void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   if ((kind != Kind::credit || it.sent == 0) && peer_has_left()) return;
   try {
     it.control = send({.kind = kind}, payload, false, true);
-    // Only UCP tells of a peer's death on another machine. It may abort if a context closes while
-    // it connects, so only a long wait makes this test.
-    if (kind == Kind::notice && it.watch == Watch::connection && it.other && ++it.notices >= 4 &&
-        it.ping.over())
-      it.ping = network_.staging().send(ucp_endpoint(), {.kind = Kind::ping}, {}, false);
   } catch (const Error& error) {
     lost_ |= network_.detects_failures() && is_loss_of_peer(error.status());
   }
@@ -210,10 +207,16 @@ void Link::send_control(Kind kind, std::span<const std::byte> payload) {
 
 void Link::send_notice(std::span<const std::byte> notice) { send_control(Kind::notice, notice); }
 
+// Libfabric tries to reach a dead peer for ever, so only UCP can tell.
+void Link::ping() {
+  Connection& it = connection();
+  if (it.watch != Watch::connection || network_.transport() == nullptr || !it.ping.over()) return;
+  it.ping = unless_lost(
+      [&] { return network_.staging().send(ucp_endpoint(), {.kind = Kind::ping}, {}, false); });
+}
+
 bool Link::is_flushed() {
-  if (!connection_) return true;
-  Connection& it = *connection_;
-  return it.control.over() || (it.ucp && it.ucp->broken) || (it.other && it.other->broken);
+  return !connection_ || connection_->control.over() || connection_->is_broken();
 }
 
 bool Link::peer_has_left() {
@@ -221,8 +224,8 @@ bool Link::peer_has_left() {
   if (lost_ || (sees_socket_of(peer) && LivenessSocket::is_closed(peer.liveness_socket)))
     return true;
   const Connection* it = connection_.get();
-  return it != nullptr && ((it->ucp && it->ucp->broken) || (it->other && it->other->broken) ||
-                           (it->inbox.has_disconnected && it->has_disconnected && is_flushed()));
+  return it != nullptr &&
+         (it->is_broken() || (it->inbox.has_disconnected && it->has_disconnected && is_flushed()));
 }
 
 bool Link::peer_is_lost() {

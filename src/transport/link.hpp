@@ -41,6 +41,9 @@ class Link {
 
   // Goes to the peer's Network::take_control, after all that was sent before. A failure is ignored.
   void send_notice(std::span<const std::byte> notice);
+  // Tries the connection, where a notice would not. UCP may abort if the peer closes its context
+  // while this connects, so it is only for a long wait.
+  void ping();
   // Whether the latest control packet has left, or never will.
   bool is_flushed();
 

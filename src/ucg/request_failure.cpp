@@ -18,6 +18,7 @@ using std::chrono::milliseconds;
 
 // Queries come ever further apart, since most long waits are just for a rank that computes.
 constexpr milliseconds first_query{50};
+constexpr milliseconds first_ping{400};
 constexpr milliseconds most_between_queries{1600};
 constexpr milliseconds most_between_queries_for_failures{200};
 // A longer time between two polls was spent on the program's own work.
@@ -82,6 +83,7 @@ bool Request::query() {
   for (const Rank rank : task_->awaited()) {
     Link& link = *group_->link_to(rank);
     if (link.peer_is_lost()) return give_last_chance(rank);
+    if (watch_.waited >= first_ping) link.ping();
     FailureDetector::ask(
         link,
         {.call = id(), .summary = summary_for(rank), .rank = group_->rank(), .subject = rank});
