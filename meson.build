@@ -18,11 +18,8 @@ endif
 fs = import('fs')
 includes = include_directories('include', 'src')
 
-fmt_dep = dependency('fmt')
-hwloc_dep = dependency('hwloc', version: '>=2.1')
-hwy_dep = dependency('libhwy', version: '>=1.0')
-# These targets add nothing to the ones next to them.
-highway_targets = '-DHWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)'
+# Only its headers, since it is loaded at run time.
+hwloc_dep = dependency('hwloc', version: '>=2.1', include_type: 'system')
 json_dep = dependency('nlohmann_json')
 threads_dep = dependency('threads')
 dl_dep = dependency('dl')
@@ -42,7 +39,7 @@ else
   ucx_dep = dependency('ucx', version: '>=1.13', include_type: 'system')
 endif
 
-# An MPI and UCG must share one UCX, so everything installed names the one that it was built for.
+# For a process whose MPI brings no UCX.
 ucx_rpath = ucx_dep.get_variable('libdir')
 bin_to_lib = '$ORIGIN/..' / get_option('libdir')
 
@@ -55,6 +52,7 @@ hot_path = cpp.get_supported_arguments(
 narrow_copies = cpp.get_supported_arguments('-fno-tree-slp-vectorize', '-fno-store-merging')
 whole_program += hot_path
 
+subdir('src/runtime')
 subdir('src/util')
 subdir('src/topo')
 subdir('src/algorithms')

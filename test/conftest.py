@@ -11,7 +11,7 @@ from launching import Build, Mpi  # noqa: E402
 def pytest_addoption(parser):
     parser.addoption("--build", type=Path, default=Path(__file__).parent.parent / "build",
                      help="the Meson build folder")
-    parser.addoption("--mpi", choices=["openmpi", "mpich"], help="use only this one")
+    parser.addoption("--mpi", help="use only the MPI with this name")
     parser.addoption("--seed", type=int, default=1, help="of the differential test")
     parser.addoption("--cases", type=int, default=600, help="for each differential launch")
     parser.addoption("--first-case", type=int, default=0, help="to replay a differential case")
@@ -20,15 +20,17 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     """A test that takes `mpi` runs once for each MPI of the build."""
     if "mpi" in metafunc.fixturenames:
-        names = [name for name in Build(metafunc.config.getoption("build")).launchers
-                 if metafunc.config.getoption("mpi") in (None, name)]
+        only = metafunc.definition.get_closest_marker("only")
+        hosts = Build(metafunc.config.getoption("build")).hosts
+        names = [name for name, facts in hosts.items()
+                 if metafunc.config.getoption("mpi") in (None, name)
+                 and (not only or facts["family"] in only.args)]
         metafunc.parametrize("mpi", names, indirect=True)
 
 
 def pytest_collection_modifyitems(items):
     def applies(item):
-        only = item.get_closest_marker("only")
-        return not only or item.callspec.params["mpi"] in only.args
+        return isinstance(item.callspec.params["mpi"], str) if "mpi" in item.fixturenames else True
 
     items[:] = filter(applies, items)
 

@@ -17,7 +17,7 @@ TIMED_OUT = (124, 137, -9)
 
 # Open MPI 5's launcher refuses to be held to loopback, but on one host it has no daemon to call.
 LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
-            "OMPI_MCA_btl_tcp_if_include": "lo"}
+            "OMPI_MCA_btl_tcp_if_include": "lo", "FI_TCP_IFACE": "lo", "I_MPI_FABRICS": "shm"}
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
 # host does not hide a leak in UCG beneath it.
@@ -63,7 +63,8 @@ class Build:
         self.bin = self.prefix / "bin"
         self.lib = self.prefix / facts["build"]["libdir"]
         self.sanitizer_runtime = facts["build"]["sanitizer_runtime"]
-        self.launchers = {name: Path(path) for name, path in facts["launchers"].items()}
+        self.hosts = {title.split()[1]: dict(section) for title, section in facts.items()
+                      if title.startswith("mpi ")}
 
     def environment(self):
         """The caller's, without settings that would change what a test sees."""
@@ -98,21 +99,40 @@ class Build:
 
 
 @functools.cache
-def major_version(launcher):
-    banner = subprocess.run([launcher, "--version"], capture_output=True, text=True, check=True,
-                            timeout=TIME_LIMIT).stdout
-    return int(re.search(r"(\d+)\.\d+", banner)[1])
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True,
+                          timeout=TIME_LIMIT).stdout
+
+
+def libmpi_of(program):
+    libraries = output_of("ldd", program)
+    return Path(re.search(r"libmpi(?:ch|_abi)?\.so\S* => (\S+)", libraries)[1]).resolve()
 
 
 class Mpi:
-    """One MPI's launcher. Its jobs run in `folder`."""
+    """One MPI and its launcher. Its jobs run in `folder`.
 
-    def __init__(self, name, build, folder):
-        self.name = name
+    `host` tells it from the build's other MPIs, and `name` is its family: openmpi or mpich.
+    """
+
+    def __init__(self, host, build, folder):
+        facts = build.hosts[host]
+        self.host = host
+        self.name = facts["family"]
         self.build = build
         self.folder = folder
-        self.launcher = build.launchers[name]
-        self.major = major_version(self.launcher)
+        self.launcher = Path(facts["launcher"])
+        self.library = libmpi_of(self.program("install/one_allreduce"))
+        self.has_standard_abi = facts["headers"] == "standard"
+        self.is_intel = self.launcher.with_name("impi_info").exists()
+        banner = "0.0" if self.is_intel else output_of(self.launcher, "--version")
+        self.major = int(re.search(r"(\d+)\.\d+", banner)[1])
+        self.has_progress_hook = (self.name == "openmpi"
+                                  or "MPIX_Async_start" in output_of("nm", "-D", self.library))
+
+    def program(self, path):
+        """One of the tests' programs, as it is built for this MPI."""
+        return self.build.folder / f"test/{path}_{self.host}"
 
     def tool(self, name):
         """The launcher's sibling, such as mpifort.mpich beside mpirun.mpich."""
@@ -131,6 +151,8 @@ class Mpi:
         settings = {"REPORT": self.folder / "report.%r.json"} | (settings or {})
         variables = {f"UCX_BUILTIN_{name}": value for name, value in settings.items()
                      if value is not None}
+        # Intel's launcher looks for its helpers there.
+        variables["PATH"] = f"{os.environ['PATH']}:{self.launcher.parent}"
         program = self.build.preloading(preload)
         program += [self.build.bin / "ucg_run", *command] if ucg_run else command
         if wrap:

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <ucg/types.h>
+#include <ucs/memory/memory_type.h>
 #include <ucs/type/status.h>
 
 #ifdef __cplusplus
@@ -28,7 +29,7 @@ typedef struct {
   void* arg;
 } ucg_team_params_t;
 
-/* As ucg_collective_params_t, but never in place. Outside a reduction the type is UCG_TYPE_UINT8.
+/* As ucg_collective_params_t. Outside a reduction the type is UCG_TYPE_UINT8.
  * A buffer that this member does not use is NULL. */
 typedef struct {
   ucg_collective_t collective;
@@ -38,6 +39,9 @@ typedef struct {
   size_t count;      /* of the vector, or of one member's block */
   ucg_type_t type;
   ucg_op_t op; /* only in a reduction */
+  /* A plugin is offered only host memory, and so never a call in place. */
+  ucs_memory_type_t memory_type;
+  int in_place;
 } ucg_component_call_t;
 
 typedef struct {

@@ -10,6 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <ucg/types.h>
+#include <ucs/memory/memory_type.h>
 #include <ucs/type/status.h>
 
 #ifdef __cplusplus
@@ -35,6 +36,11 @@ const char* ucg_collective_name(ucg_collective_t collective);
  * process makes its first UCP worker, so call this first if other code may make one before UCG. */
 void ucg_claim_settings(void);
 
+/* Copies the value of the setting UCX_BUILTIN_<name> into `value`, which has room for `size` bytes,
+ * in the spelling of ucg_info. A bad value reads as the default. Returns UCS_ERR_NO_ELEM if there
+ * is no such setting, and UCS_ERR_BUFFER_TOO_SMALL if it does not fit. */
+ucs_status_t ucg_read_setting(const char* name, char* value, size_t size);
+
 /* ---- Contexts ---- */
 
 enum ucg_context_params_field {
@@ -51,7 +57,11 @@ enum ucg_context_flags {
    * instead of waiting, and leaves its buffers free. UCX_BUILTIN_TIMEOUT turns this on too. It
    * works among the processes that have it on, and costs a copy of what goes through the transport.
    */
-  UCG_CONTEXT_FLAG_DETECT_FAILURES = 1 << 1
+  UCG_CONTEXT_FLAG_DETECT_FAILURES = 1 << 1,
+  /* The caller's own library runs collectives in the network, as with SHARP. So `auto` chooses
+   * `host` for a blocking Barrier, Bcast, Allreduce or Reduce between nodes, unless it has a user's
+   * op. All processes must agree on this. */
+  UCG_CONTEXT_FLAG_IN_NETWORK_HOST = 1 << 2
 };
 
 /* UCG holds no lock while it runs a callback. A callback may call ucg_context_progress, but must
@@ -90,7 +100,7 @@ void ucg_context_allow_threads(ucg_context_h context);
  * With none it costs a few nanoseconds, and helps UCP to finish its own business with peers. */
 unsigned ucg_context_progress(ucg_context_h context);
 
-/* Collectives take host memory only. The first call says whether UCX knows any other kind in this
+/* UCG itself moves host memory only. The first call says whether UCX knows any other kind in this
  * process, and the second whether a buffer is of such a kind. Both start UCP. */
 int ucg_context_has_device_memory(ucg_context_h context);
 int ucg_context_is_device_memory(ucg_context_h context, const void* address, size_t bytes);
@@ -167,6 +177,10 @@ void ucg_group_destroy(ucg_group_h group);
 ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
                                      const char* algorithm);
 
+/* Waits for all members, and gives each the bitwise OR of their `flags`. It takes the place of a
+ * blocking call, but follows no setting and is left out of the report. */
+ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags);
+
 /* The name of what ran the group's latest blocking call, or NULL before the first. */
 const char* ucg_group_last_algorithm(ucg_group_h group);
 
@@ -199,7 +213,8 @@ enum ucg_collective_params_field {
   UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS = 1 << 6,
   UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS = 1 << 7,
   UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8, /* done, done_arg */
-  UCG_COLLECTIVE_PARAM_FIELD_RECEIVED = 1 << 9
+  UCG_COLLECTIVE_PARAM_FIELD_RECEIVED = 1 << 9,
+  UCG_COLLECTIVE_PARAM_FIELD_MEMORY_TYPE = 1 << 10
 };
 
 enum ucg_collective_flags {
@@ -246,6 +261,9 @@ typedef struct {
   /* For Gatherv, Scatterv, Alltoallv and Alltoallw: an entry for each block of `recv_buffer`. The
    * entry of each block that UCG writes gets the number of bytes that it has written. */
   size_t* received;
+  /* Of the buffers, and the same on all members. Default: host memory. A blocking call on other
+   * memory goes to UCC. If UCC does not serve it, or it is not blocking, it gets UCG_ERR_HOST. */
+  ucs_memory_type_t memory_type;
 } ucg_collective_params_t;
 
 /* As in MPI, each of the three forms matches only its own kind on the other members, in the order

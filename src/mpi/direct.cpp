@@ -8,6 +8,7 @@ namespace ucg::mpi {
 
 Direct::Direct(MPI_Comm comm) : comm_(std::make_shared<Communicator>(comm)) {
   static Adapter standard;
+  libucg.load();
   runtime::take_adapter(standard);
   comm_->join(Form::blocking);
   comm_->wait_for_set_up();

@@ -20,7 +20,7 @@ class Communicator;
 
 class Direct {
  public:
-  // Collective: sets up the group. MpiCall ucg_claim_settings before MPI_Init.
+  // Collective: sets up the group.
   explicit Direct(MPI_Comm comm);
 
   // Runs a blocking collective. Returns an MPI error code, or to_host if the host should run it.
@@ -32,7 +32,7 @@ class Direct {
   std::shared_ptr<Communicator> comm_;
 };
 
-// Frees the engine, which writes the report. MpiCall it after a barrier and before MPI_Finalize.
+// Frees the engine, which writes the report. Call it after a barrier and before MPI_Finalize.
 void shut_down();
 
 }  // namespace ucg::mpi

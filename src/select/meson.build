@@ -1,6 +1,7 @@
 select_sources = files(
-  'fallbacks.cpp', 'preference.cpp', 'select.cpp', 'units.cpp', 'rules/audit.cpp',
-  'rules/formats.cpp', 'rules/host_algorithms.cpp', 'rules/json_tree.cpp', 'rules/mpich.cpp',
+  'fallbacks.cpp', 'later_hucx.cpp', 'preference.cpp', 'select.cpp', 'units.cpp', 'rules/audit.cpp',
+  'rules/formats.cpp', 'rules/host_algorithms.cpp', 'rules/hucx.cpp',
+  'rules/json_tree.cpp', 'rules/mpich.cpp',
   'rules/open_mpi.cpp', 'rules/own_format.cpp', 'rules/pgmpi.cpp', 'rules/rules.cpp',
   'rules/source.cpp')
 

@@ -1,6 +1,7 @@
 // Preferences as users write them.
 #include <charconv>
 
+#include "select/later_hucx.hpp"
 #include "select/select.hpp"
 #include "util/text.hpp"
 
@@ -22,6 +23,8 @@ std::optional<Preference> parse_preference(Collective collective, std::string_vi
   for (const ComponentId component : {ComponentId::ucc, ComponentId::plugin})
     if (word == name_of(component)) return Preference{.component = component};
 
+  if (const LaterId* later = find_later_id(collective, word))
+    return Preference{find_algorithm(collective, later->ours)};
   const Algorithm* algorithm =
       numeric ? find_algorithm(collective, id) : find_algorithm(collective, word);
   if (algorithm == nullptr) return std::nullopt;

@@ -1,7 +1,6 @@
 #include "topo/locality.hpp"
 
 #include <fmt/core.h>
-#include <hwloc.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -17,59 +16,85 @@
 #include <tuple>
 
 #include "topo/cpu_quota.hpp"
+#include "topo/hwloc_library.hpp"
 
 namespace ucg {
 namespace {
-
-using Topology = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
-using CpuSet = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
 void require(int result) {
   if (result != 0)
     throw std::system_error(errno, std::generic_category(), "hwloc cannot read this machine");
 }
 
-// Only what UCG uses, which keeps it quick.
-Topology load_topology() {
-  hwloc_topology_t handle = nullptr;
-  require(hwloc_topology_init(&handle));
-  Topology topology(handle, hwloc_topology_destroy);
-  hwloc_topology_set_all_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_NONE);
-  for (const hwloc_obj_type_t type : {HWLOC_OBJ_PACKAGE, HWLOC_OBJ_L3CACHE})
-    hwloc_topology_set_type_filter(handle, type, HWLOC_TYPE_FILTER_KEEP_ALL);
-  // A NUMA domain that is part of a socket hangs from one of these.
-  hwloc_topology_set_type_filter(handle, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
-  // That backend would move this thread to every CPU in turn. Elsewhere the call just fails.
-  hwloc_topology_set_components(handle, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  require(hwloc_topology_load(handle));
-  return topology;
-}
+// This machine, and the CPUs that this process is bound to.
+class Topology {
+ public:
+  Topology() {
+    load();
+    if (!binding_) throw std::bad_alloc();
+    if (hwloc.get_cpubind(topology_.get(), binding(), HWLOC_CPUBIND_PROCESS) != 0 ||
+        !hwloc.bitmap_intersects(binding(), allowed()))
+      hwloc.bitmap_fill(binding());
+    hwloc.bitmap_and(binding(), binding(), allowed());
+  }
 
-CpuSet read_binding(hwloc_topology_t topology) {
-  CpuSet binding(hwloc_bitmap_alloc(), hwloc_bitmap_free);
-  if (!binding) throw std::bad_alloc();
-  const hwloc_const_cpuset_t allowed = hwloc_topology_get_allowed_cpuset(topology);
-  if (hwloc_get_cpubind(topology, binding.get(), HWLOC_CPUBIND_PROCESS) != 0 ||
-      !hwloc_bitmap_intersects(binding.get(), allowed))
-    hwloc_bitmap_fill(binding.get());
-  hwloc_bitmap_and(binding.get(), binding.get(), allowed);
-  return binding;
-}
+  hwloc_cpuset_t binding() const { return binding_.get(); }
+  hwloc_const_cpuset_t allowed() const {
+    return hwloc.topology_get_allowed_cpuset(topology_.get());
+  }
 
-std::int32_t socket_holding(hwloc_topology_t topology, hwloc_const_cpuset_t cpus) {
-  if (hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE) == 0) return 0;
-  const hwloc_obj* socket =
-      hwloc_get_next_obj_covering_cpuset_by_type(topology, cpus, HWLOC_OBJ_PACKAGE, nullptr);
-  if (socket == nullptr || !hwloc_bitmap_isincluded(cpus, socket->cpuset)) return Place::unbound;
-  // The logical index skips sockets outside the cpuset, which may differ from rank to rank.
-  const bool numbered = socket->os_index != HWLOC_UNKNOWN_INDEX;
-  return static_cast<std::int32_t>(numbered ? socket->os_index : socket->logical_index);
-}
+  // The first that has a CPU of the binding, or null.
+  const hwloc_obj* nearest(hwloc_obj_type_t type) const {
+    const hwloc_obj* object = first(type);
+    while (object != nullptr && !hwloc.bitmap_intersects(binding(), object->cpuset))
+      object = object->next_cousin;
+    return object;
+  }
 
-std::int32_t name_if_holding(const hwloc_obj* object, hwloc_const_cpuset_t cpus) {
-  if (object == nullptr || !hwloc_bitmap_isincluded(cpus, object->cpuset)) return Place::unbound;
-  return hwloc_bitmap_first(object->complete_cpuset);
-}
+  std::int32_t socket() const {
+    if (first(HWLOC_OBJ_PACKAGE) == nullptr) return 0;
+    const hwloc_obj* socket = nearest(HWLOC_OBJ_PACKAGE);
+    if (!holds_binding(socket)) return Place::unbound;
+    // The logical index skips sockets outside the cpuset, which may differ from rank to rank.
+    const bool numbered = socket->os_index != HWLOC_UNKNOWN_INDEX;
+    return static_cast<std::int32_t>(numbered ? socket->os_index : socket->logical_index);
+  }
+
+  std::int32_t name_if_holding(const hwloc_obj* object) const {
+    return holds_binding(object) ? hwloc.bitmap_first(object->complete_cpuset) : Place::unbound;
+  }
+
+  const HwlocLibrary hwloc;
+
+ private:
+  // Only what UCG uses, which keeps it quick.
+  void load() {
+    hwloc_topology_t handle = nullptr;
+    require(hwloc.start(&handle));
+    topology_.reset(handle);
+    hwloc.topology_set_all_types_filter(handle, HWLOC_TYPE_FILTER_KEEP_NONE);
+    for (const hwloc_obj_type_t type : {HWLOC_OBJ_PACKAGE, HWLOC_OBJ_L3CACHE})
+      hwloc.topology_set_type_filter(handle, type, HWLOC_TYPE_FILTER_KEEP_ALL);
+    // A NUMA domain that is part of a socket hangs from one of these.
+    hwloc.topology_set_type_filter(handle, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);
+    // That backend would move this thread to every CPU in turn. Elsewhere the call just fails.
+    hwloc.topology_set_components(handle, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    require(hwloc.topology_load(handle));
+  }
+
+  const hwloc_obj* first(hwloc_obj_type_t type) const {
+    return hwloc.get_obj_by_depth(topology_.get(), hwloc.get_type_depth(topology_.get(), type), 0);
+  }
+
+  bool holds_binding(const hwloc_obj* object) const {
+    return object != nullptr && hwloc.bitmap_isincluded(binding(), object->cpuset);
+  }
+
+  std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> topology_{nullptr,
+                                                                        hwloc.topology_destroy};
+  std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> binding_{hwloc.bitmap_alloc(),
+                                                                     hwloc.bitmap_free};
+};
 
 ino_t inode_of(const char* path) {
   struct stat status{};
@@ -90,11 +115,13 @@ void identify_host(Locality& here) {
   here.host = fingerprint(boot, std::string(system.nodename), inode_of("/proc/self/ns/ipc"));
 }
 
-void measure_allowance(hwloc_const_cpuset_t allowed, Locality& here) {
+void measure_allowance(const Topology& topology, Locality& here) {
+  const HwlocLibrary& hwloc = topology.hwloc;
+  const hwloc_const_cpuset_t allowed = topology.allowed();
   // A synthetic topology may claim more CPUs than there are.
   const long online = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
-  here.machine_cpus = std::clamp<long>(hwloc_bitmap_weight(allowed), 1, online);
-  here.pool = fingerprint(hwloc_bitmap_first(allowed), hwloc_bitmap_last(allowed));
+  here.machine_cpus = std::clamp<long>(hwloc.bitmap_weight(allowed), 1, online);
+  here.pool = fingerprint(hwloc.bitmap_first(allowed), hwloc.bitmap_last(allowed));
   if (const auto quota = read_cpu_quota(); quota && quota->cpus < here.machine_cpus) {
     here.machine_cpus = std::max(static_cast<std::uint32_t>(quota->cpus), 1U);
     here.pool = fingerprint(inode_of(quota->group.c_str()));
@@ -104,21 +131,17 @@ void measure_allowance(hwloc_const_cpuset_t allowed, Locality& here) {
 }  // namespace
 
 Locality detect_locality() {
-  const Topology topology = load_topology();
-  const CpuSet binding = read_binding(topology.get());
+  const Topology topology;
   Locality here;
   identify_host(here);
-  measure_allowance(hwloc_topology_get_allowed_cpuset(topology.get()), here);
-  here.socket = socket_holding(topology.get(), binding.get());
-  const auto nearest = [&](hwloc_obj_type_t type) {
-    return hwloc_get_next_obj_covering_cpuset_by_type(topology.get(), binding.get(), type, nullptr);
-  };
-  const hwloc_obj* cache = nearest(HWLOC_OBJ_L3CACHE);
-  here.numa = name_if_holding(nearest(HWLOC_OBJ_NUMANODE), binding.get());
-  here.cache = name_if_holding(cache, binding.get());
+  measure_allowance(topology, here);
+  here.socket = topology.socket();
+  const hwloc_obj* cache = topology.nearest(HWLOC_OBJ_L3CACHE);
+  here.numa = topology.name_if_holding(topology.nearest(HWLOC_OBJ_NUMANODE));
+  here.cache = topology.name_if_holding(cache);
   here.cache_bytes = cache != nullptr ? cache->attr->cache.size : 0;
-  here.first_cpu = hwloc_bitmap_first(binding.get());
-  here.bound_cpus = hwloc_bitmap_weight(binding.get());
+  here.first_cpu = topology.hwloc.bitmap_first(topology.binding());
+  here.bound_cpus = topology.hwloc.bitmap_weight(topology.binding());
   return here;
 }
 

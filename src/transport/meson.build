@@ -5,9 +5,10 @@ transport_dep = declare_dependency(
     'shm/mappings.cpp', 'shm/nontemporal.cpp', 'shm/slot_writer.cpp', 'ucp/context.cpp',
     'ucp/variables.cpp', 'ucp/worker.cpp',
     # Without it, x86 compilers make a prefetch for writing into one for reading.
-    cpp_args: [highway_targets, cpp.get_supported_arguments('-mprfchw')],
+    cpp_args: cpp.get_supported_arguments('-mprfchw'),
     include_directories: includes, dependencies: [ucx_dep, hwy_dep, fmt_dep], pic: true),
-  include_directories: includes, dependencies: [ucx_dep, hwy_dep, fmt_dep, dl_dep])
+  include_directories: includes,
+  dependencies: [ucx_dep, hwy_dep, hwy_dispatch_dep, fmt_dep, dl_dep])
 
 libfabric_dep = dependency('libfabric', version: '>=1.15', required: get_option('ofi'),
   include_type: 'system')

@@ -33,6 +33,15 @@ constexpr auto types = std::to_array<ucc_datatype_t>(
 constexpr std::array ops = {UCC_OP_SUM, UCC_OP_PROD, UCC_OP_MIN,  UCC_OP_MAX, UCC_OP_LAND,
                             UCC_OP_LOR, UCC_OP_LXOR, UCC_OP_BAND, UCC_OP_BOR, UCC_OP_BXOR};
 
+ucc_memory_type_t memory_type_of(const ucg_component_call_t& call) {
+  switch (call.memory_type) {
+    case UCS_MEMORY_TYPE_HOST: return UCC_MEMORY_TYPE_HOST;
+    case UCS_MEMORY_TYPE_CUDA: return UCC_MEMORY_TYPE_CUDA;
+    case UCS_MEMORY_TYPE_ROCM: return UCC_MEMORY_TYPE_ROCM;
+    default: return UCC_MEMORY_TYPE_UNKNOWN;
+  }
+}
+
 struct Kind {
   ucc_coll_type_t type;
   bool reduces, sends_to_each, receives_from_each;
@@ -98,11 +107,15 @@ class Team {
     const auto buffer = [&](const void* address, bool for_each) {
       return ucc_coll_buffer_info_t{const_cast<void*>(address),
                                     call.count * (for_each ? members_.size : 1), types[call.type],
-                                    UCC_MEMORY_TYPE_HOST};
+                                    memory_type_of(call)};
     };
     ucc_coll_args_t arguments{.coll_type = kind->type,
                               .op = kind->reduces ? ops[call.op] : UCC_OP_SUM,
                               .root = call.root};
+    if (call.in_place) {
+      arguments.mask = UCC_COLL_ARGS_FIELD_FLAGS;
+      arguments.flags = UCC_COLL_ARGS_FLAG_IN_PLACE;
+    }
     arguments.src.info = buffer(call.collective == UCG_BCAST ? call.recv_buffer : call.send_buffer,
                                 kind->sends_to_each);
     arguments.dst.info = buffer(call.recv_buffer, kind->receives_from_each);

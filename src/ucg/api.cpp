@@ -59,6 +59,11 @@ bool exists(ucg_collective_t collective) {
   return static_cast<unsigned>(collective) < UCG_COLLECTIVE_LAST;
 }
 
+bool is_on_device(const ucg_collective_params_t& params) {
+  return (params.field_mask & UCG_COLLECTIVE_PARAM_FIELD_MEMORY_TYPE) != 0 &&
+         params.memory_type != UCS_MEMORY_TYPE_HOST;
+}
+
 // Null if UCP cannot start, which the set-up of a group will explain.
 const ucg::Worker* worker_of(Context& context) noexcept {
   try {
@@ -90,6 +95,16 @@ void ucg_claim_settings() {
     ucg::claim_variables();
   } catch (...) {  // NOLINT(bugprone-empty-catch): ucg_context_create will fail too, and say why
   }
+}
+
+ucs_status_t ucg_read_setting(const char* name, char* value, size_t size) {
+  return guarded([&] {
+    const std::optional<std::string> text = ucg::read_setting(name);
+    if (!text) return UCS_ERR_NO_ELEM;
+    if (text->size() >= size) return UCS_ERR_BUFFER_TOO_SMALL;
+    value[text->copy(value, size)] = '\0';
+    return UCS_OK;
+  });
 }
 
 ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_h* context) {
@@ -167,16 +182,37 @@ ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collect
   });
 }
 
+ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags) {
+  Group& self = object(group);
+  const ucg_collective_params_t params{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS |
+                                                     UCG_COLLECTIVE_PARAM_FIELD_DATA |
+                                                     UCG_COLLECTIVE_PARAM_FIELD_OP,
+                                       .flags = UCG_COLLECTIVE_FLAG_IN_PLACE,
+                                       .recv_buffer = flags,
+                                       .count = 1,
+                                       .type = UCG_TYPE_UINT64,
+                                       .op = UCG_OP_BOR};
+  return locked(self.context(), [&] {
+    return self.context().run_internal(
+        self, {ucg::Collective::allreduce, params, self.rank(), self.size()});
+  });
+}
+
 const char* ucg_group_last_algorithm(ucg_group_h group) { return object(group).last_algorithm; }
 
 ucs_status_t ucg_collective_run(ucg_group_h group, const ucg_collective_params_t* params) {
   Context& context = object(group).context();
-  return locked(context, [&] { return Context::run(object(group), *params); });
+  return locked(context, [&] {
+    if (is_on_device(*params)) [[unlikely]]
+      return context.run_on_device(object(group), *params);
+    return Context::run(object(group), *params);
+  });
 }
 
 ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params_t* params,
                                   ucg_request_h* request) {
   Context& context = object(group).context();
+  if (is_on_device(*params)) return UCG_ERR_HOST;
   return locked(context, [&] {
     Request* made = context.make_non_blocking(object(group), *params);
     if (made == nullptr) return UCG_ERR_HOST;
@@ -189,6 +225,7 @@ ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params
 ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,
                                  ucg_request_h* request) {
   Context& context = object(group).context();
+  if (is_on_device(*params)) return UCG_ERR_HOST;
   return locked(context, [&] {
     Request* made = context.make_persistent(object(group), *params);
     if (made == nullptr) return UCG_ERR_HOST;

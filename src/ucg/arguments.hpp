@@ -29,6 +29,7 @@ struct Arguments {
   bool empty = false;               // all ranks know that there is nothing to do
   ucg_type_t type = UCG_TYPE_LAST;  // these two only in a reduction
   ucg_op_t op = UCG_OP_LAST;
+  ucs_memory_type_t memory_type = UCS_MEMORY_TYPE_HOST;
 
  private:
   [[noreturn, gnu::cold]] static void refuse(const char* why);

@@ -119,6 +119,24 @@ bool Context::run_in_component(Group& group, const Arguments& arguments, const D
   return true;
 }
 
+ucs_status_t Context::run_on_device(Group& group, const ucg_collective_params_t& params) {
+  const Collective collective = Arguments::collective_of(params);
+  Arguments arguments(collective, params, group.rank(), group.size());
+  arguments.memory_type = params.memory_type;
+  const Decision in_ucc{
+      .component = ComponentId::ucc,
+      .stats = report_ ? &report_->row({.collective = std::string(traits_of(collective).name),
+                                        .ranks = group.size(),
+                                        .algorithm = "ucc",
+                                        .chosen_by = "variable",
+                                        .why = "device buffers"})
+                       : nullptr};
+  wait_until([&] { return group.status() != UCS_INPROGRESS; });
+  if (group.status() == UCS_OK && !run_in_component(group, arguments, in_ucc)) return UCG_ERR_HOST;
+  group.last_algorithm = "ucc";
+  return group.status();
+}
+
 [[gnu::noinline]] ucs_status_t Context::run_request(Group& group,
                                                     const ucg_collective_params_t& params,
                                                     const FastPathState& fast_path) {

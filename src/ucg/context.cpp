@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ucg/config/job_rules.hpp"
 #include "ucg/plugin/loader.hpp"
 #include "ucg/waiter.hpp"
 #include "util/log.hpp"
@@ -16,6 +17,12 @@ bool has(const ucg_context_params_t& params, ucg_context_params_field field) {
 
 bool has(const ucg_context_params_t& params, ucg_context_flags flag) {
   return has(params, UCG_CONTEXT_PARAM_FIELD_FLAGS) && (params.flags & flag) != 0;
+}
+
+Settings settings_for(const ucg_context_params_t& params) {
+  Settings settings = read_settings();
+  if (has(params, UCG_CONTEXT_FLAG_IN_NETWORK_HOST)) leave_in_network_calls_to_host(settings);
+  return settings;
 }
 
 // So that adding to the list cannot fail once there is no way back.
@@ -36,7 +43,7 @@ void advance_each(std::vector<Item*>& items, Advance advance) {
 
 Context::Context(const ucg_context_params_t& params)
     : threads_(has(params, UCG_CONTEXT_FLAG_THREADS)),
-      settings_(read_settings()),
+      settings_(settings_for(params)),
       detects_failures_(has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) ||
                         settings_.timeout.count() != 0),
       peers_(settings_, detects_failures_) {
@@ -300,7 +307,7 @@ void Context::say_once(std::string_view message, bool speaker) {
   if (is_news(message) && speaker) say(message);
 }
 
-// Only failure detection keeps the transport out of an task's memory. Without it, that memory
+// Only failure detection keeps the transport out of a task's memory. Without it, that memory
 // has to last, and so has the group with its plans.
 void Context::discard(std::unique_ptr<Task> task, Group& group) noexcept {
   if (!task || detects_failures_) return;

@@ -58,6 +58,7 @@ class Context {
 
   static ucs_status_t run(Group& group, const ucg_collective_params_t& params);
   ucs_status_t run_internal(Group& group, const Arguments& arguments);
+  ucs_status_t run_on_device(Group& group, const ucg_collective_params_t& params);
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);

@@ -92,9 +92,8 @@ Stats* Decisions::stats_of(const Report::Key& row) {
 
 void Decisions::name_substitute(const Rule& rule) {
   if (rule.stands_for.empty() || context_.settings().fallback == FallbackMode::quiet) return;
-  const std::string message =
-      fmt::format("UCG has no twin of {} for {}; the nearest is {}", rule.stands_for,
-                  traits_of(rule.collective).name, name_of(rule.choice));
+  const std::string message = fmt::format("UCG lacks {} for {}; the nearest is {}", rule.stands_for,
+                                          traits_of(rule.collective).name, name_of(rule.choice));
   if (context_.is_news(message)) say(fmt::format("{}: {}", rule.source, message));
 }
 

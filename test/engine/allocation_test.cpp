@@ -1,7 +1,10 @@
-// Counts the engine's allocations and makes them fail, by replacing operator new for this program.
+// Counts the engine's allocations and makes them fail, by replacing the allocator for this program.
+#include <dlfcn.h>
 #include <gtest/gtest.h>
+#include <link.h>
 
 #include <cstdlib>
+#include <cstring>
 #include <new>
 #include <utility>
 
@@ -14,20 +17,38 @@ thread_local std::size_t allocations = 0;
 thread_local std::size_t allocated_bytes = 0;
 thread_local std::size_t failing_allocation = 0;  // the count at which one fails
 
-void* allocate(std::size_t bytes, std::size_t alignment) {
-  if (++allocations == failing_allocation) throw std::bad_alloc();
-  allocated_bytes += bytes;
+// Null for the one that is to fail.
+void* allocate(std::size_t bytes, std::size_t alignment, bool counts = true) {
+  if (counts && ++allocations == failing_allocation) return nullptr;
+  if (counts) allocated_bytes += bytes;
   void* memory = nullptr;
-  if (posix_memalign(&memory, alignment, bytes) != 0) throw std::bad_alloc();
-  return memory;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
 }
 
 }  // namespace
 
 #pragma GCC visibility push(default)
-void* operator new(std::size_t bytes) { return allocate(bytes, alignof(std::max_align_t)); }
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// The engine has an operator new of its own, which calls these.
+static bool is_in_engine(const void* code) {
+  dl_find_object found{};
+  return _dl_find_object(const_cast<void*>(code), &found) == 0 &&
+         std::strstr(found.dlfo_link_map->l_name, "/libucg") != nullptr;
+}
+void* malloc(std::size_t size) noexcept {
+  return allocate(size, alignof(std::max_align_t), is_in_engine(__builtin_return_address(0)));
+}
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return allocate(size, std::max(alignment, sizeof(void*)),
+                  is_in_engine(__builtin_return_address(0)));
+}
+#else
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  return allocate(bytes, static_cast<std::size_t>(alignment));
+  if (void* memory = allocate(bytes, static_cast<std::size_t>(alignment))) return memory;
+  throw std::bad_alloc();
+}
+void* operator new(std::size_t bytes) {
+  return operator new(bytes, std::align_val_t{alignof(std::max_align_t)});
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/) noexcept { operator delete(memory); }
@@ -37,6 +58,7 @@ void operator delete(void* memory, std::align_val_t /*unused*/) noexcept {
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*unused*/) noexcept {
   operator delete(memory);
 }
+#endif
 #pragma GCC visibility pop
 
 namespace ucg::test {

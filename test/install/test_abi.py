@@ -76,7 +76,7 @@ def test_the_soname_has_a_version(build, tmp_path, library):
 
 
 def test_a_rank_loads_only_what_the_design_allows(mpi):
-    program = mpi.build.folder / f"test/install/one_allreduce_{mpi.name}"
+    program = mpi.program("install/one_allreduce")
     run = mpi.run(2, ["env", "LD_DEBUG=files", "LD_DEBUG_OUTPUT=loads", program])
     assert [row["algorithm"] != "host" for row in run.rows("allreduce")] == [True]
     log = "".join(path.read_text() for path in mpi.folder.glob("loads.*"))

@@ -6,7 +6,7 @@ import pytest
 
 
 def program(mpi):
-    return [mpi.build.folder / f"test/install/one_allreduce_{mpi.name}"]
+    return [mpi.program("install/one_allreduce")]
 
 
 def under_impostor(mpi, variables, **outcome):

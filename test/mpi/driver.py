@@ -29,7 +29,6 @@ class Driver:
         self.mpi = mpi
         self.algorithms = algorithms
         self.programs = mpi.build.folder / "test/mpi"
-        self.is_mpich4 = (mpi.name, mpi.major) == ("mpich", 4)
 
     def run(self, scenario, ranks=8, layout=TWO_NODES, settings=None, *, given=None, polite=True,
             **launch):
@@ -37,12 +36,12 @@ class Driver:
         given = {name: ",".join(names) for name, names in self.algorithms.items()} | (given or {})
         if self.mpi.build.sanitizer_runtime:
             given["sanitized"] = 1
-        if self.is_mpich4:
+        if not self.mpi.has_progress_hook:
             # The other forms would test MPICH's own collectives, and some of those are wrong.
             given["blocking_only"] = 1
         if polite and self.mpi.name == "mpich":
             launch["preload"] = [*launch.get("preload", []), self.programs / "libpolite_host.so"]
-        command = [self.programs / f"scenarios_{self.mpi.name}", scenario,
+        command = [self.mpi.program("mpi/scenarios"), scenario,
                    *(f"{name}={value}" for name, value in given.items())]
         for stale in (*self.mpi.folder.glob("doing.*"), *self.mpi.folder.glob("flag.*")):
             stale.unlink()
@@ -65,12 +64,13 @@ class Driver:
     def served(self, run, *collectives, calls=1, nonblocking=False, bridged=False):
         """UCG ran that many calls of each collective, and left nothing to the host.
 
-        If the scenario also has `nonblocking` or persistent calls, MPICH 4.0 may keep those. If it
-        has `bridged` two groups, the host keeps its own calls on that intercommunicator.
+        If the scenario also has `nonblocking` or persistent calls, a host with no hook may keep
+        those. If it has `bridged` two groups, the host keeps its own calls on that
+        intercommunicator.
         """
         left = [row for row in run.rows() if row["algorithm"] == "host"
                 and not (bridged and "intercomm" in (row["why"] or ""))]
-        excused = nonblocking and self.is_mpich4
+        excused = nonblocking and not self.mpi.has_progress_hook
         assert all(excused and "progress hook" in row["why"] for row in left), left
         for collective in collectives or self.algorithms:
             assert sum(row["calls"] for row in run.rows(collective)
@@ -85,8 +85,8 @@ class Driver:
 
     def needs_requests(self):
         """Skips a test of non-blocking or persistent calls where it would test the host's."""
-        if self.is_mpich4:
-            pytest.skip("MPICH 4.0 runs non-blocking and persistent collectives itself")
+        if not self.mpi.has_progress_hook:
+            pytest.skip("this MPI runs non-blocking and persistent collectives itself")
 
 
 def pinned(cpus_of_ranks):

@@ -28,23 +28,24 @@ scenario_sources = files(
   'scenarios/rounding.cpp',
 )
 
+scenario_objects = {}
+foreach name, dep : headers
+  scenario_objects += {name: static_library('scenarios_' + name, scenario_sources, dependencies: [dep, fmt_dep])}
+endforeach
+
 # The programs know nothing of UCG: they link only their MPI.
-foreach mpi : mpis
+foreach mpi : test_hosts
   name = mpi['name']
-  executable('scenarios_' + name, scenario_sources, dependencies: [mpi['dep'], fmt_dep, dl_dep, threads_dep],
-             build_rpath: mpi['rpath'])
+  executable('scenarios_' + name, link_whole: scenario_objects[mpi['headers']],
+             dependencies: [mpi['dep'], fmt_dep, dl_dep, threads_dep], build_rpath: mpi['rpath'])
   executable('sends_' + name, 'programs/sends.c', dependencies: [mpi['dep'], dl_dep],
              c_args: '-D_GNU_SOURCE', export_dynamic: true, build_rpath: mpi['rpath'])
   last_words = shared_library('last_words_' + name, 'programs/last_words.c', c_args: '-DLIBRARY',
                               dependencies: mpi['dep'], build_rpath: mpi['rpath'])
   executable('last_words_' + name, 'programs/last_words.c', link_with: last_words,
              dependencies: mpi['dep'], build_rpath: mpi['rpath'])
-  shared_module('odd_rank_' + name, 'preloads/odd_rank.cpp', dependencies: [mpi['dep'], dl_dep],
-                build_rpath: mpi['rpath'])
   shared_module('profiler_' + name, 'preloads/profiler.cpp', dependencies: mpi['dep'],
                 build_rpath: mpi['rpath'])
-  shared_module('fake_device_' + name, 'preloads/fake_device.cpp',
-                dependencies: [mpi['dep'], ucx_dep, dl_dep], build_rpath: mpi['rpath'])
 
   foreach title, marks : {'mpi': 'not slow and not threads', 'threads': 'threads', 'slow': 'slow'}
     test('@0@ under @1@'.format(title, name), python,

@@ -16,7 +16,7 @@ def socket_for_each_cpu():
 
 
 def with_sockets(bindings):
-    """The launcher must not see the pretended machine, so only the ranks get it."""
+    """The launcher must not see the simulated machine, so only the ranks get it."""
     variables = [f"{name}={value}" for name, value in socket_for_each_cpu().items()]
     return lambda rank: [*pinned(bindings)(rank), "env", *variables]
 

@@ -77,7 +77,7 @@ def test_an_mca_variable_holds_for_communicators_made_after_it_is_set(ucg):
 
 
 def test_a_profiler_on_top_sees_each_call_once(ucg):
-    profiler = ucg.programs / f"libprofiler_{ucg.mpi.name}.so"
+    profiler = ucg.programs / f"libprofiler_{ucg.mpi.host}.so"
     run = ucg.run("barrier_bcast_allreduce", 2, None, preload=[profiler])
     ucg.served(run, "allreduce", calls=6)
     assert run.stdout.splitlines() == ["profiled 6"] * 2
@@ -86,7 +86,7 @@ def test_a_profiler_on_top_sees_each_call_once(ucg):
 @pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI", "USE_MPI_F08"])
 def test_every_fortran_binding_reaches_ucg(ucg, binding):
     mpi = ucg.mpi
-    libraries = libmpi_of(mpi.build, ucg.programs / f"scenarios_{mpi.name}").parent
+    libraries = libmpi_of(mpi.build, ucg.mpi.program("mpi/scenarios")).parent
     compile_it = [mpi.tool("mpifort"), f"-D{binding}", "-fallow-argument-mismatch",
                   f"-Wl,-rpath,{libraries}",
                   PROGRAMS / "collectives.F90", "-o", "collectives"]
@@ -98,7 +98,7 @@ def test_every_fortran_binding_reaches_ucg(ucg, binding):
         pytest.skip("this MPI's modules are for another gfortran")
     run = mpi.run(3, ["./collectives"], env=NO_LEAK_CHECK)
     ucg.served(run, "barrier", "bcast", "allreduce", "alltoall", nonblocking=True)
-    if not ucg.is_mpich4:
+    if ucg.mpi.has_progress_hook:
         ucg.served(run, "scan")
     assert sum(row["calls"] for row in run.rows("allreduce") if row["algorithm"] != "host") >= 4
 
@@ -107,13 +107,13 @@ def test_mpi4py_runs_on_ucg(ucg):
     mpi = ucg.mpi
     python = mpi.launcher.with_name("python3")
     modules = list(python.parent.parent.glob("lib/python3*/*-packages/mpi4py/MPI.*.so"))
-    ours = libmpi_of(mpi.build, ucg.programs / f"scenarios_{mpi.name}")
+    ours = libmpi_of(mpi.build, ucg.mpi.program("mpi/scenarios"))
     if not any(libmpi_of(mpi.build, module) == ours for module in modules):
         pytest.skip("there is no mpi4py for this MPI")
     run = mpi.run(3, [python, PROGRAMS / "collectives.py"], env=NO_LEAK_CHECK)
     ucg.served(run, "barrier", "bcast", "allgatherv", "gatherv", "scatterv", "alltoallv",
                "allreduce", nonblocking=True)
-    if not ucg.is_mpich4:
+    if ucg.mpi.has_progress_hook:
         ucg.served(run, "scan")
 
 

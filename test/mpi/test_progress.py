@@ -57,9 +57,9 @@ def test_persistent_requests_read_fresh_data_and_start_in_any_order(ucg):
 
 def test_only_mpich_4_is_left_the_non_blocking_and_persistent_forms(ucg):
     run = ucg.run("each_form_once", 2, None)
-    ucg.served(run, "allreduce", calls=1 if ucg.is_mpich4 else 3, nonblocking=True)
+    ucg.served(run, "allreduce", calls=1 if not ucg.mpi.has_progress_hook else 3, nonblocking=True)
     left = sum(row["calls"] for row in run.rows() if row["algorithm"] == "host")
-    assert left == (2 if ucg.is_mpich4 else 0)
+    assert left == (2 if not ucg.mpi.has_progress_hook else 0)
 
 
 def test_many_requests_complete_beside_the_hosts_in_every_wait_and_test(ucg):

@@ -30,14 +30,14 @@ def component(mpi):
 
 
 def test_a_librarys_destructor_may_call_a_collective_and_finalize(ucg):
-    run = ucg.mpi.run(2, [ucg.programs / f"last_words_{ucg.mpi.name}"], env=NO_LEAK_CHECK,
+    run = ucg.mpi.run(2, [ucg.mpi.program("mpi/last_words")], env=NO_LEAK_CHECK,
                       limit=30)
     ucg.served(run, "allreduce")
 
 
 def test_a_program_that_never_finalizes_exits_and_gets_its_report(ucg):
     command = [*ucg.mpi.build.preloading(), ucg.mpi.build.bin / "ucg_run",
-               ucg.programs / f"scenarios_{ucg.mpi.name}", "never_finalizes"]
+               ucg.mpi.program("mpi/scenarios"), "never_finalizes"]
     run = ucg.mpi.build.run(command, ucg.mpi.folder,
                             NO_LEAK_CHECK | {"UCX_BUILTIN_REPORT": "report.0.json"}, limit=30)
     ucg.served(run, "allreduce")
@@ -84,7 +84,7 @@ def test_an_interpreter_keeps_its_signals(mpi):
 @pytest.mark.parametrize("without", [0, 2])
 def test_a_rank_without_ucg_ends_the_job(ucg, without):
     ucg_run = ucg.mpi.build.bin / "ucg_run"
-    program = [ucg.programs / f"scenarios_{ucg.mpi.name}", "barrier_bcast_allreduce"]
+    program = [ucg.mpi.program("mpi/scenarios"), "barrier_bcast_allreduce"]
     run = ucg.mpi.run(3, ["sh", "-c", 'exec $UCG_RUN "$@"', "sh", *program], ucg_run=False,
                       env=NO_LEAK_CHECK, succeeds=False, limit=30,
                       wrap=lambda rank: ["env", f"UCG_RUN={'' if rank == without else ucg_run}"])

@@ -275,7 +275,7 @@ def host_messages(mpi, env, counts=(512, 4096)):
     """How many the stock MPI's rank 0 sends for an Allreduce of each count of doubles."""
     through_ucp = {"OMPI_MCA_pml": "ucx", "OMPI_MCA_pml_ucx_tls": "any",
                    "OMPI_MCA_pml_ucx_devices": "any", "MPIR_CVAR_NOLOCAL": 1}
-    program = [mpi.build.folder / f"test/mpi/sends_{mpi.name}", *counts]
+    program = [mpi.program("mpi/sends"), *counts]
     run = mpi.run(2, program, {"REPORT": None}, env=through_ucp | env, ucg_run=False)
     return [int(line) for line in run.stdout.splitlines()]
 

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "reduce/kernels.hpp"
+#include "runtime/cpu_targets.hpp"
 
 namespace ucg {
 namespace {
@@ -196,6 +197,11 @@ std::vector<std::int64_t> supported_targets() {
   for (std::int64_t rest = hwy::SupportedTargets() & HWY_TARGETS; rest != 0; rest &= rest - 1)
     targets.push_back(rest & -rest);
   return targets;
+}
+
+TEST(Targets, UcgFindsThoseThatHighwayFinds) {
+  EXPECT_EQ(cpu_targets() & HWY_TARGETS,
+            (hwy::SupportedTargets() | HWY_STATIC_TARGET) & HWY_TARGETS);
 }
 
 class OnTarget : public testing::TestWithParam<std::int64_t> {

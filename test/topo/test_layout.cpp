@@ -27,22 +27,22 @@ void expect_refusal(std::string_view text, std::string_view cause) {
   }
 }
 
-TEST(Pretend, AGridFillsEachSocketInTurn) {
+TEST(SimulatedLayout, AGridFillsEachSocketInTurn) {
   EXPECT_EQ(parse_layout("2x2x2"),
             (Places{{0, 0}, {0, 0}, {0, 1}, {0, 1}, {1, 0}, {1, 0}, {1, 1}, {1, 1}}));
 }
 
-TEST(Pretend, AListPlacesEachRank) {
+TEST(SimulatedLayout, AListPlacesEachRank) {
   EXPECT_EQ(parse_layout("0.0,7.1,1.*"), (Places{{0, 0}, {7, 1}, {1, Place::unbound}}));
   EXPECT_EQ(parse_layout("3.2"), (Places{{3, 2}}));
 }
 
-TEST(Pretend, ForgivesBlanksAndLetterCase) {
+TEST(SimulatedLayout, ForgivesBlanksAndLetterCase) {
   EXPECT_EQ(parse_layout(" 2 X 3x\t4\r\n"), parse_layout("2x3x4"));
   EXPECT_EQ(parse_layout("0.0, 0 . 1,\n1.*\n"), parse_layout("0.0,0.1,1.*"));
 }
 
-TEST(Pretend, NamesWhatIsWrong) {
+TEST(SimulatedLayout, NamesWhatIsWrong) {
   expect_refusal(" \n", "empty");
   expect_refusal("2x4", "2 factors");
   expect_refusal("2x0x4", "socket count '0'");
@@ -55,7 +55,7 @@ TEST(Pretend, NamesWhatIsWrong) {
   expect_refusal("0.99999999999", "socket '99999999999'");
 }
 
-TEST(Pretend, RefusesAHugeLayout) {
+TEST(SimulatedLayout, RefusesAHugeLayout) {
   EXPECT_EQ(parse_layout("4096x2x512").size(), max_simulated_ranks);
   expect_refusal("4096x2x513", "more than 4194304 ranks");
   expect_refusal("1073741824x1073741824x16", "more than 4194304 ranks");  // 2^64

@@ -16,8 +16,7 @@ class HostAllgather final : public Exchange {
 
   ucs_status_t start(const void* mine, void* all, size_t bytes) noexcept override {
     const int count = static_cast<int>(bytes);
-    const int code =
-        UCG_HOST(PMPI_Iallgather)(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_, &request_);
+    const int code = PMPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_, &request_);
     return code == MPI_SUCCESS ? UCS_INPROGRESS : UCS_ERR_IO_ERROR;
   }
 

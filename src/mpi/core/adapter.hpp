@@ -1,13 +1,14 @@
 // What differs between the ways into the core. The defaults use only standard MPI.
 #pragma once
 
-#include <mpi.h>
 #include <ucs/type/status.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::mpi {
 

@@ -53,6 +53,13 @@ constexpr Shape shape_of(ucg_collective_t collective) {
   }
 }
 
+// Whether only the two ends of a message know its size, so that the receiver's is an upper bound.
+constexpr bool has_private_counts(ucg_collective_t collective) {
+  const Shape shape = shape_of(collective);
+  return collective != UCG_ALLGATHERV &&
+         (shape.send == Holds::displaced || shape.recv == Holds::displaced);
+}
+
 // The shape as one rank sees it.
 struct Role {
   Holds send;
@@ -89,7 +96,14 @@ inline ucg_op_t predefined_op(MPI_Op op) {
   return static_cast<ucg_op_t>(index);
 }
 
-inline bool engine_reduces(const Datatype& type, ucg_op_t op) { return (type.ops >> op & 1) != 0; }
+// Returns whether the engine has one. Fortran compilers differ in the value of .true., so a logical
+// op becomes the bitwise one, which keeps it.
+inline bool choose_kernel(const Datatype& type, ucg_op_t& op) {
+  if ((type.ops >> op & 1) != 0) return true;
+  if (!type.is_fortran_logical || op < UCG_OP_LAND || op > UCG_OP_LXOR) return false;
+  op = static_cast<ucg_op_t>(op - UCG_OP_LAND + UCG_OP_BAND);
+  return true;
+}
 
 // Sets the parameters that every call has: so far no data, which count as bytes unless reduced.
 [[gnu::always_inline]] inline void outline(const MpiCall& call, const Role& role,

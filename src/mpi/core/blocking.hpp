@@ -3,6 +3,8 @@
 
 #include "mpi/core/arguments.hpp"
 #include "mpi/core/communicator.hpp"
+#include "mpi/core/device.hpp"
+#include "mpi/core/device_calls.hpp"
 #include "mpi/core/error.hpp"
 #include "mpi/core/operation.hpp"
 #include "mpi/core/runtime.hpp"
@@ -42,7 +44,7 @@ namespace ucg::mpi {
   params.count = call.recv.count;
   params.type = type->element;
   params.op = predefined_op(call.op);
-  return engine_reduces(*type, params.op);
+  return choose_kernel(*type, params.op);
 }
 
 // Returns an MPI error code or to_host. Asking `describe` twice keeps its result in registers.
@@ -50,14 +52,15 @@ template <class Describe>
 [[gnu::always_inline]] inline int run_blocking(Communicator& comm,
                                                const Describe& describe) noexcept {
   const MpiCall& call = describe();
-  if (shape_of(call.collective).is_regular() && comm.takes_any_buffer() &&
+  if (shape_of(call.collective).is_regular() && comm.group() != nullptr &&
       has_valid_root(call, comm.size())) {
     const Role role = role_in(call, comm.rank());
     // Clearing the unread fields would take as long as all the rest.
     ucg_collective_params_t params;
     outline(call, role, params);
-    if (describe_plain(call, role, params))
-      return to_mpi(ucg_collective_run(comm.group(), &params));
+    if (describe_plain(call, role, params) &&
+        (device::is_ruled_out() || is_short_on_host(describe(), comm, params)))
+      return to_mpi(libucg.collective_run(comm.group(), &params));
   }
   return Operation::run(comm, describe());
 }

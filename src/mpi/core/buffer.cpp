@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "mpi/core/device.hpp"
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
 #include "mpi/core/runtime.hpp"
@@ -23,6 +24,8 @@ MPI_Count sum_of(const Integers& counts, int ranks) {
 // The last element may be incomplete.
 void unpack_part(const UserBuffer::Part& part, const std::byte* packed, size_t bytes) {
   const Datatype& type = *part.type;
+  if (type.is_contiguous(part.count) && device::copy(part.memory, part.first_byte(), packed, bytes))
+    return;
   const MPI_Count whole = static_cast<MPI_Count>(bytes) / type.size;
   host::unpack(packed, part.address, whole, type);
   const size_t rest = bytes % type.size;
@@ -86,16 +89,15 @@ void UserBuffer::add(const void* address, MPI_Count count, const Datatype* type)
   require(parts_.back().first_byte() != nullptr, MPI_ERR_BUFFER);
 }
 
-bool UserBuffer::needs_staging(const Communicator& comm) const {
-  return std::ranges::any_of(parts_, [&](const Part& part) {
-    if (!part.type->is_contiguous(part.count)) return true;
-    return !comm.takes_any_buffer() &&
-           ucg_context_is_device_memory(runtime::context(), part.first_byte(), part.bytes());
-  });
-}
-
-void UserBuffer::place(const Communicator& comm, bool is_overwritten) {
-  staged_ = (is_overwritten && !parts_.empty()) || needs_staging(comm);
+void UserBuffer::place(Staging staging) {
+  staged_ = false;
+  if (staging != Staging::never)
+    for (Part& part : parts_) {
+      if (!device::is_ruled_out())
+        part.memory = device::memory_type_of(part.first_byte(), part.bytes());
+      staged_ |= staging == Staging::always || part.memory != UCS_MEMORY_TYPE_HOST ||
+                 !part.type->is_contiguous(part.count);
+    }
   if (staged_)
     data_ = staging_.reserve(bytes_);
   else if (parts_.empty())
@@ -119,7 +121,9 @@ void UserBuffer::pack() const {
   if (!staged_) return;
   auto* next = static_cast<std::byte*>(data_);
   for (const Part& part : parts_) {
-    host::pack(part.address, part.count, *part.type, next);
+    if (!part.type->is_contiguous(part.count) ||
+        !device::copy(part.memory, next, part.first_byte(), part.bytes()))
+      host::pack(part.address, part.count, *part.type, next);
     next += part.bytes();
   }
 }

@@ -12,13 +12,15 @@
 
 namespace ucg::mpi {
 
+enum class Staging : std::uint8_t { if_needed, always, never };
+
 class UserBuffer {
  public:
   // Reads the arguments, and throws MpiError if the host would refuse them.
   void describe(const Side& side, Holds holds, const Communicator& comm);
 
   // Decides where the engine finds the data.
-  void place(const Communicator& comm, bool is_overwritten = false);
+  void place(Staging staging);
 
   void pack() const;
   // Copies out at most the first `bytes`.
@@ -44,6 +46,7 @@ class UserBuffer {
     void* address;
     MPI_Count count;
     const Datatype* type;
+    ucs_memory_type_t memory = UCS_MEMORY_TYPE_HOST;
 
     size_t bytes() const { return count * type->size; }
     void* first_byte() const { return displaced(address, type->true_lb); }
@@ -53,7 +56,6 @@ class UserBuffer {
  private:
   void add(const void* address, MPI_Count count, const Datatype* type);
   void describe_displaced(const Side& side, const Communicator& comm);
-  bool needs_staging(const Communicator& comm) const;
 
   std::vector<Part> parts_;
   std::vector<size_t> sizes_, received_;

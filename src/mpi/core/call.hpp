@@ -1,7 +1,6 @@
 // One collective call in MPI's own terms, whatever its form and the width of its counts.
 #pragma once
 
-#include <mpi.h>
 #include <ucg/types.h>
 
 #include <concepts>
@@ -9,7 +8,21 @@
 #include <cstdint>
 #include <cstring>
 
+#include "mpi/abi/mpi.hpp"
+
 namespace ucg::mpi {
+
+// In lower case. The neighbourhood collectives are numbered after UCG's own.
+inline const char* name_of(int collective) {
+  switch (collective) {
+#define UCG_NAME(Name, name, signature, id) \
+  case id: return #name;
+    UCG_COLLECTIVES(UCG_NAME)
+    UCG_NEIGHBOR_COLLECTIVES(UCG_NAME)
+#undef UCG_NAME
+    default: return "";
+  }
+}
 
 enum class Form { blocking, nonblocking, persistent };
 

@@ -29,7 +29,7 @@ Communicator::Communicator(MPI_Comm handle) : handle_(handle) {
 }
 
 Communicator::~Communicator() {
-  if (group_ != nullptr && generation_ == runtime::generation()) ucg_group_destroy(group_);
+  if (group_ != nullptr && generation_ == runtime::generation()) libucg.group_destroy(group_);
 }
 
 Derivation Communicator::derive_child(bool has_same_ranks) {
@@ -70,7 +70,7 @@ void Communicator::add_hints(const HintStrings& hints) {
     if (group_ == nullptr)
       early_hints_[collective] = algorithm;
     else
-      ucg_group_set_algorithm(group_, collective, algorithm.c_str());
+      libucg.group_set_algorithm(group_, collective, algorithm.c_str());
   }
 }
 
@@ -83,7 +83,7 @@ void Communicator::derive_group(ucg_group_params_t params) {
   params.field_mask |= UCG_GROUP_PARAM_FIELD_PARENT;
   params.parent = derivation_.parent->group();
   params.key = derivation_.key;
-  if (ucg_group_create(runtime::context(), &params, &group_) != UCS_OK) runtime::abort_job();
+  if (libucg.group_create(runtime::context(), &params, &group_) != UCS_OK) runtime::abort_job();
 }
 
 void Communicator::set_up_group(ucg_group_params_t params, Form form) {
@@ -101,7 +101,7 @@ void Communicator::set_up_group(ucg_group_params_t params, Form form) {
   params.ready_arg = this;
   keep_alive_ = shared_from_this();
   setting_up_ = true;
-  if (ucg_group_create(context, &params, &group_) != UCS_OK) runtime::abort_job();
+  if (libucg.group_create(context, &params, &group_) != UCS_OK) runtime::abort_job();
 }
 
 void Communicator::finish_set_up(ucs_status_t status) {

@@ -29,10 +29,14 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   // Null until `join`.
   ucg_group_h group() const { return group_; }
 
-  // Whether there is a group, and every buffer in the process is host memory.
-  bool takes_any_buffer() const {
-    return group_ != nullptr && !runtime::may_have_device_memory.load(std::memory_order_relaxed);
+  // The same on all ranks.
+  bool may_have_devices() const {
+    return derivation_.parent && derivation_.parent->may_have_devices();
   }
+  struct DeviceState {
+    bool has_runtime = false;
+    uint64_t long_calls = 0;
+  } device_state;
 
   // Comes before `join`, which otherwise needs an allgather.
   void set_derivation(Derivation derivation) { derivation_ = std::move(derivation); }

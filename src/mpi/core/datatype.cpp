@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <memory>
+#include <string_view>
 #include <type_traits>
 
 #include "mpi/core/error.hpp"
@@ -75,11 +76,17 @@ void add_predefined(const Datatype& type) {
   predefined_types[slot] = type;
 }
 
+// A library may have been built without Fortran or C++.
+bool exists(MPI_Datatype handle) {
+  return handle != MPI_Datatype{} && (abi == Abi::openmpi || runtime::adapter().accepts(handle));
+}
+
 void add_family(const Family& family, std::initializer_list<MPI_Datatype> handles) {
   for (MPI_Datatype handle : handles) {
-    if (handle == MPI_DATATYPE_NULL) continue;  // as MPICH spells a type that it was built without
+    if (!exists(handle)) continue;
     Datatype type = measure(handle);
     classify(type, family);
+    type.is_fortran_logical = handle == MPI_LOGICAL && type.element != UCG_TYPE_OPAQUE;
     add_predefined(type);
   }
 }
@@ -92,11 +99,22 @@ void classify_unnamed(Datatype& type) {
   if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, complex_number);
 }
 
+// MPI_LOGICAL1 and its kin, which only some releases of an ABI have.
+void classify_named(Datatype& type) {
+  std::array<char, MPI_MAX_OBJECT_NAME> name{};
+  int length = 0;
+  check(PMPI_Type_get_name(type.handle, name.data(), &length));
+  if (!std::string_view(name.data()).starts_with("MPI_LOGICAL")) return;
+  classify(type, unsigned_with(0));
+  type.is_fortran_logical = type.element != UCG_TYPE_OPAQUE;
+}
+
 Datatype describe(MPI_Datatype handle) {
   Datatype type = {.handle = handle, .derived = true};
   if (runtime::adapter().has_envelope(handle)) {
     type = measure(handle);
     classify_unnamed(type);
+    if (!type.derived) classify_named(type);
   } else {  // Nothing shows the order of its bytes, so it will be packed.
     MPI_Count lower_bound = 0;
     check(PMPI_Type_size_x(handle, &type.size));
@@ -126,7 +144,7 @@ const Datatype* attached_to(MPI_Datatype handle) {
 }  // namespace
 
 void learn_datatypes() {
-  check(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget, &keyval, nullptr));
+  check(PMPI_Type_create_keyval(never_copy, forget, &keyval, nullptr));
   add_family(real_number, {MPI_DOUBLE, MPI_FLOAT, MPI_REAL, MPI_DOUBLE_PRECISION});
   add_family(signed_integer, {MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR,
                               MPI_INT8_T, MPI_INT16_T, MPI_INT32_T, MPI_INT64_T});
@@ -136,7 +154,8 @@ void learn_datatypes() {
   add_family(unsigned_with(bitwise), {MPI_BYTE});
   add_family(std::is_signed_v<char> ? signed_integer : unsigned_integer, {MPI_CHAR});
   add_family(fortran_integer, {MPI_INTEGER, MPI_AINT, MPI_OFFSET, MPI_COUNT});
-  add_family(unsigned_with(logical), {MPI_C_BOOL, MPI_CXX_BOOL, MPI_LOGICAL});
+  add_family(unsigned_with(logical), {MPI_C_BOOL, MPI_CXX_BOOL});
+  add_family(unsigned_with(0), {MPI_LOGICAL});
   add_family(complex_number, {MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
                               MPI_CXX_DOUBLE_COMPLEX, MPI_COMPLEX, MPI_DOUBLE_COMPLEX});
   add_family(long_double, {MPI_LONG_DOUBLE});
@@ -146,14 +165,9 @@ void learn_datatypes() {
   add_family(long_double_and_int, {MPI_LONG_DOUBLE_INT});
   add_family(two_reals, {MPI_2REAL, MPI_2DOUBLE_PRECISION});
   add_family({}, {MPI_PACKED, MPI_WCHAR, MPI_CHARACTER});
-#ifdef MPI_INTEGER8  // Open MPI defines these only if it was built with Fortran.
   add_family(fortran_integer, {MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8});
   add_family(real_number, {MPI_REAL4, MPI_REAL8});
   add_family(complex_number, {MPI_COMPLEX8, MPI_COMPLEX16});
-#endif
-#ifdef MPI_LOGICAL8
-  add_family(unsigned_with(logical), {MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8});
-#endif
   // Some hosts take it with a count of 0, and then this rank must not leave the others.
   add_predefined({.handle = MPI_DATATYPE_NULL, .dense = true});
 }

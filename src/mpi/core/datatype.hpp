@@ -1,7 +1,6 @@
 // What the core knows about an MPI datatype.
 #pragma once
 
-#include <mpi.h>
 #include <ucg/types.h>
 
 #include <array>
@@ -9,6 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::mpi {
 
@@ -22,6 +23,7 @@ struct Datatype {
   uint16_t ops = 0;    // a bit for each ucg_op_t with which the engine reduces `element`
   bool dense = false;  // one element's bytes lie side by side, in the order in which they travel
   bool derived = false;
+  bool is_fortran_logical = false;
 
   bool is_contiguous() const { return dense && extent == size; }
   bool is_contiguous(MPI_Count count) const { return dense && (extent == size || count <= 1); }

@@ -1,12 +1,12 @@
 // Failures inside the core are exceptions, which become MPI error codes at its edge.
 #pragma once
 
-#include <mpi.h>
 #include <ucg/ucg.h>
 
 #include <exception>
 #include <new>
 
+#include "mpi/abi/mpi.hpp"
 #include "mpi/core/call.hpp"
 
 namespace ucg::mpi {

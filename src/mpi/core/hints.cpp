@@ -4,15 +4,8 @@
 
 #include <array>
 
+#include "mpi/core/call.hpp"
 #include "mpi/core/error.hpp"
-
-#ifdef OPEN_MPI
-// Versions 4 and 5 export this alike, but most installations have no header for it.
-extern "C" int mca_base_var_register(const char* project, const char* framework,
-                                     const char* component, const char* name, const char* help,
-                                     int type, void* choices, int bind, int flags, int level,
-                                     int scope, void* storage);
-#endif
 
 namespace ucg::mpi {
 namespace {
@@ -28,7 +21,7 @@ constexpr auto every_collective = [] {
 std::array<char*, UCG_COLLECTIVE_LAST> variables = {};
 
 std::string setting_name(ucg_collective_t collective) {
-  return std::string(ucg_collective_name(collective)) + "_algorithm";
+  return std::string(name_of(collective)) + "_algorithm";
 }
 
 std::string info_key(ucg_collective_t collective) { return "ucg_" + setting_name(collective); }
@@ -54,22 +47,26 @@ HintStrings read_info(MPI_Info info, HintStrings hints) {
   return hints;
 }
 
-#ifdef OPEN_MPI
 void register_variables() {
+  if (abi != Abi::openmpi) return;
+  // Versions 4 and 5 export this alike.
+  const auto add =
+      host_function<int(const char* project, const char* framework, const char* component,
+                        const char* name, const char* help, int type, void* choices, int bind,
+                        int flags, int level, int scope, void* storage)>("mca_base_var_register");
   constexpr int string_type = 5;
   constexpr int settable = 0x04;
   constexpr int leaves_with_component = 0x40;
   constexpr int for_all_users = 2;
   constexpr int equal_on_all_ranks = 6;
   for (const ucg_collective_t collective : every_collective) {
-    mca_base_var_register("ompi", "coll", "ucg", setting_name(collective).c_str(),
-                          "The algorithm on communicators made from now on: an id, a name (see "
-                          "ucg_info), auto or host",
-                          string_type, nullptr, 0, settable | leaves_with_component, for_all_users,
-                          equal_on_all_ranks, static_cast<void*>(&variables[collective]));
+    add("ompi", "coll", "ucg", setting_name(collective).c_str(),
+        "The algorithm on communicators made from now on: an id, a name (see "
+        "ucg_info), auto or host",
+        string_type, nullptr, 0, settable | leaves_with_component, for_all_users,
+        equal_on_all_ranks, static_cast<void*>(&variables[collective]));
   }
 }
-#endif
 
 HintStrings read_variables() {
   HintStrings hints;

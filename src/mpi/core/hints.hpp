@@ -1,13 +1,14 @@
 // A communicator's own choice of algorithms.
 #pragma once
 
-#include <mpi.h>
 #include <ucg/types.h>
 
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::mpi {
 
@@ -19,10 +20,8 @@ std::optional<ucg_collective_t> collective_of_key(std::string_view key);
 // The hints in `info`, over those in `hints`.
 HintStrings read_info(MPI_Info info, HintStrings hints = {});
 
-#ifdef OPEN_MPI
-// Makes the MCA variables coll_ucg_<collective>_algorithm known.
+// Under Open MPI, makes the MCA variables coll_ucg_<collective>_algorithm known.
 void register_variables();
-#endif
 
 // What those variables hold now, for a new communicator.
 HintStrings read_variables();

@@ -1,36 +1,32 @@
 // What the core needs from the MPI library and cannot get from it in a portable way.
-// host_openmpi.cpp and host_mpich.cpp each implement it.
+// host_openmpi.cpp implements it for Open MPI, and host_mpich.cpp for the other two ABIs.
 #pragma once
 
-#include <dlfcn.h>
-#include <mpi.h>
+#include <algorithm>
+#include <climits>
+#include <string>
 
 #include "mpi/core/datatype.hpp"
 
-// The host's own `function`, even where the preloaded library defines that name too.
-#define UCG_HOST(function)                                                                         \
-  ([] {                                                                                            \
-    static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function)); \
-    return next;                                                                                   \
-  }())
-
-// Sessions, persistent collectives and more. Open MPI 5 has them but still calls itself MPI 3.1.
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define UCG_HOST_HAS_MPI_4 1
-#else
-#define UCG_HOST_HAS_MPI_4 0
-#endif
-
-// Whether the host can progress UCG from inside its own calls, as UCG's requests need.
-#if defined(OPEN_MPI) || MPICH_NUMVERSION >= 40300000
-#define UCG_HOST_HAS_HOOK 1
-#else
-#define UCG_HOST_HAS_HOOK 0
-#endif
-
 namespace ucg::mpi::host {
 
-// The other functions may be called between these two.
+// ---- Once it has started ----
+
+// Whether the job is meant to survive a dead rank.
+bool tolerates_faults();
+// Whether it hands collectives to SHARP.
+bool uses_sharp();
+
+struct TuningFile {
+  std::string variable;
+  std::string path;  // empty if there is none
+};
+TuningFile tuning_file();
+
+// Whether it can progress UCG from inside its own calls, as UCG's requests need.
+bool has_progress_hook();
+
+// ---- Between these two ----
 void attach();
 void detach();
 
@@ -50,13 +46,17 @@ void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type)
 int reduce_local(const void* left, void* right, int count, MPI_Datatype type, MPI_Op op);
 
 // The class of error for MPI_IN_PLACE where it may not stand, and for such an alias.
-#ifdef OPEN_MPI
-constexpr int misplaced_buffer = MPI_ERR_ARG;
-#else
-constexpr int misplaced_buffer = MPI_ERR_BUFFER;
-#endif
+constexpr int misplaced_buffer = abi == Abi::openmpi ? MPI_ERR_ARG : MPI_ERR_BUFFER;
 
 // Whether it is an error to give a reduction one buffer for both sides, without MPI_IN_PLACE.
 bool refuses_alias(ucg_collective_t collective, MPI_Count count);
+
+// Calls copy(first element, elements) for runs whose bytes an int can count, or of one element.
+template <class Copy>
+void in_runs(MPI_Count count, const Datatype& type, const Copy& copy) {
+  const MPI_Count most = std::max<MPI_Count>(1, INT_MAX / type.size);
+  for (MPI_Count first = 0; first < count; first += most)
+    copy(first, static_cast<int>(std::min(most, count - first)));
+}
 
 }  // namespace ucg::mpi::host

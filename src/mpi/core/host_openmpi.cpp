@@ -6,19 +6,33 @@
 #include "mpi/core/host.hpp"
 #include "mpi/core/runtime.hpp"
 
-// Versions 4 and 5 export these alike, but most installations have no headers for them.
-extern "C" {
-void opal_progress();
-int opal_progress_register(int (*callback)());
-// Unlike MPI_Pack and MPI_Reduce_local, these need neither a communicator nor MPI_Init.
-int32_t ompi_datatype_sndrcv(const void* from, int32_t from_count, MPI_Datatype from_type, void* to,
-                             int32_t to_count, MPI_Datatype to_type);
-int mca_coll_base_reduce_local(const void* left, void* right, int count, MPI_Datatype type,
-                               MPI_Op op, void* module);
-}
-
 namespace ucg::mpi::host {
 namespace {
+
+// Versions 4 and 5 export these alike.
+void (*opal_progress)() = nullptr;
+// Unlike MPI_Pack and MPI_Reduce_local, these need neither a communicator nor MPI_Init.
+int32_t (*ompi_datatype_sndrcv)(const void* from, int32_t from_count, MPI_Datatype from_type,
+                                void* to, int32_t to_count, MPI_Datatype to_type) = nullptr;
+int (*mca_coll_base_reduce_local)(const void* left, void* right, int count, MPI_Datatype type,
+                                  MPI_Op op, void* module) = nullptr;
+
+template <class Function>
+void find(Function*& function, const char* name) {
+  function = host_function<Function>(name);
+  require(function != nullptr, MPI_ERR_INTERN);
+}
+
+// An MCA variable, wherever it was set. A component's exist only while it is in use.
+template <class Value>
+Value variable(const char* name) {
+  int index = 0;
+  const Value* value = nullptr;
+  if (host_function<int(const char*, int*)>("mca_base_var_find_by_name")(name, &index) == 0)
+    host_function<int(int, const Value**, void*, void*)>("mca_base_var_get_value")(
+        index, &value, nullptr, nullptr);
+  return value != nullptr ? *value : Value{};
+}
 
 int on_progress() {
   runtime::progress();
@@ -49,19 +63,33 @@ class Bytes {
   MPI_Datatype type = MPI_PACKED;
 };
 
-// Calls copy(first element, elements, their packed bytes) for runs that an int can count.
-template <class Copy>
-void in_runs(MPI_Count count, const Datatype& type, const Copy& copy) {
-  const MPI_Count most = std::max<MPI_Count>(1, INT_MAX / type.size);
-  for (MPI_Count first = 0; first < count; first += most) {
-    const MPI_Count run = std::min(most, count - first);
-    check(copy(first, static_cast<int>(run), Bytes(run * type.size)));
-  }
-}
-
 }  // namespace
 
-void attach() { opal_progress_register(on_progress); }
+bool tolerates_faults() { return variable<bool>("mpi_ft_enable"); }
+
+// HCOLL loads SHARP only if it is told to use it, and UCC whenever it is installed.
+bool uses_sharp() {
+  return !loaded_library("libsharp_coll.so").empty() &&
+         (variable<int>("coll_hcoll_enable") != 0 || variable<int>("coll_ucc_enable") != 0);
+}
+
+TuningFile tuning_file() {
+  constexpr const char* name = "coll_tuned_dynamic_rules_filename";
+  const char* path = variable<const char*>(name);
+  const bool is_used = path != nullptr && variable<bool>("coll_tuned_use_dynamic_rules");
+  return {name, is_used ? path : ""};
+}
+
+bool has_progress_hook() { return true; }
+
+void attach() {
+  int (*register_hook)(int (*callback)()) = nullptr;
+  find(register_hook, "opal_progress_register");
+  find(opal_progress, "opal_progress");
+  find(ompi_datatype_sndrcv, "ompi_datatype_sndrcv");
+  find(mca_coll_base_reduce_local, "mca_coll_base_reduce_local");
+  register_hook(on_progress);
+}
 
 // The hook stays, so that UCG keeps moving through the host's closing fence.
 void detach() {}
@@ -76,16 +104,18 @@ int test(MPI_Request* request, int* finished) {
 }
 
 void pack(const void* from, MPI_Count count, const Datatype& type, void* packed) {
-  in_runs(count, type, [&](MPI_Count first, int run, const Bytes& bytes) {
-    return ompi_datatype_sndrcv(displaced(from, first * type.extent), run, type.handle,
-                                displaced(packed, first * type.size), bytes.count, bytes.type);
+  in_runs(count, type, [&](MPI_Count first, int run) {
+    const Bytes bytes(run * type.size);
+    check(ompi_datatype_sndrcv(displaced(from, first * type.extent), run, type.handle,
+                               displaced(packed, first * type.size), bytes.count, bytes.type));
   });
 }
 
 void unpack(const void* packed, void* to, MPI_Count count, const Datatype& type) {
-  in_runs(count, type, [&](MPI_Count first, int run, const Bytes& bytes) {
-    return ompi_datatype_sndrcv(displaced(packed, first * type.size), bytes.count, bytes.type,
-                                displaced(to, first * type.extent), run, type.handle);
+  in_runs(count, type, [&](MPI_Count first, int run) {
+    const Bytes bytes(run * type.size);
+    check(ompi_datatype_sndrcv(displaced(packed, first * type.size), bytes.count, bytes.type,
+                               displaced(to, first * type.extent), run, type.handle));
   });
 }
 

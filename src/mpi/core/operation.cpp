@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "mpi/core/device_calls.hpp"
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
 #include "mpi/core/no_destructor.hpp"
@@ -22,8 +23,7 @@ struct Pool {
 NoDestructor<Pool> pool;
 
 int hand_over_inter(const Communicator& comm, const MpiCall& call) {
-  return runtime::hand_over(ucg_collective_name(call.collective), comm.size(), 0,
-                            "intercommunicator");
+  return runtime::hand_over(name_of(call.collective), comm.size(), 0, "intercommunicator");
 }
 
 static_assert(static_cast<int>(Form::nonblocking) == UCG_FORM_NON_BLOCKING &&
@@ -36,8 +36,8 @@ int skip(Communicator& comm, Form form, int code) noexcept {
   for (const ucs_status_t status : {UCS_ERR_NO_MEMORY, UCS_ERR_MESSAGE_TRUNCATED})
     if (code == to_mpi(status)) reason = status;
   if (guarded([&] { comm.join(form); }) != MPI_SUCCESS) runtime::abort_job();
-  ucg_collective_skip(comm.group(), static_cast<ucg_form_t>(form),
-                      code == to_host ? UCS_OK : reason);
+  libucg.collective_skip(comm.group(), static_cast<ucg_form_t>(form),
+                         code == to_host ? UCS_OK : reason);
   if (form != Form::blocking) host::drive_engine();
   return code;
 }
@@ -71,7 +71,7 @@ void Operation::clear() noexcept {
   if (engine_request_ != nullptr && generation_ == runtime::generation()) {
     // MPI forbids freeing a running collective, but the engine must not outlive our buffers.
     for (unsigned round = 0; is_running(); ++round) runtime::wait_a_little(round);
-    ucg_request_free(engine_request_);
+    libucg.request_free(engine_request_);
   }
   engine_request_ = nullptr;
   running_.store(false, std::memory_order_relaxed);
@@ -83,7 +83,7 @@ int Operation::run(Communicator& comm, const MpiCall& call) noexcept {
   Ptr operation;
   int code = prepare(comm, call, Form::blocking, operation);
   if (code != MPI_SUCCESS || operation->skipped_) return code;
-  code = to_mpi(ucg_collective_run(comm.group(), &operation->params_));
+  code = to_mpi(libucg.collective_run(comm.group(), &operation->params_));
   return code != MPI_SUCCESS ? code : guarded([&] { operation->translation_.after(); });
 }
 
@@ -92,8 +92,7 @@ int Operation::hand_over(Communicator& comm, const MpiCall& call, const char* wh
   guarded([&] {
     const Ptr operation = make();
     if (operation->translation_.read(call, comm) == Translation::Verdict::hosts) return;
-    runtime::hand_over(ucg_collective_name(call.collective), comm.size(),
-                       operation->translation_.bytes(), why);
+    runtime::hand_over(name_of(call.collective), comm.size(), operation->translation_.bytes(), why);
   });
   return to_host;
 }
@@ -103,14 +102,22 @@ int Operation::prepare(Communicator& comm, const MpiCall& call, Form form,
   if (comm.is_inter()) return hand_over_inter(comm, call);
   using enum Translation::Verdict;
   auto verdict = ours;
+  std::optional<int> result_elsewhere;
   const int code = guarded([&] {
     operation = make();
     verdict = operation->translation_.read(call, comm);
     operation->skipped_ =
         operation->translation_.is_empty_everywhere() && runtime::adapter().skips_empty_calls();
-    if (verdict == ours) operation->set_up(comm, call, form);
+    if (verdict == ours && form == Form::blocking && comm.may_have_devices() &&
+        !operation->skipped_)
+      result_elsewhere = route_device_call(call, comm, operation->translation_);
+    if (verdict == ours && !result_elsewhere) operation->set_up(comm, call, form);
   });
   if (code != MPI_SUCCESS) return skip(comm, form, code);
+  if (result_elsewhere) {
+    operation->skipped_ = true;
+    return *result_elsewhere;
+  }
   if (verdict == hosts_if_all) return operation->leave_to_host_if_all_do(comm, form);
   if (verdict == hosts) return operation->skipped_ ? to_host : skip(comm, form, to_host);
   return MPI_SUCCESS;
@@ -123,7 +130,7 @@ int Operation::leave_to_host_if_all_do(Communicator& comm, Form form) const {
     return skip(comm, form, MPI_ERR_TRUNCATE);
   }
   const ucg_collective_params_t barrier{.collective = UCG_BARRIER};
-  const int code = to_mpi(ucg_collective_run(comm.group(), &barrier));
+  const int code = to_mpi(libucg.collective_run(comm.group(), &barrier));
   if (code == MPI_SUCCESS || code == to_host) return to_host;
   translation_.complain_of_own_block();
   return MPI_ERR_TRUNCATE;
@@ -154,7 +161,7 @@ int Operation::post(MPI_Request request, Done done) noexcept {
   params_.done_arg = this;
   const bool starts = form_ == Form::nonblocking;
   running_.store(starts, std::memory_order_relaxed);
-  const auto make_request = starts ? ucg_collective_start : ucg_collective_init;
+  const auto make_request = starts ? libucg.collective_start : libucg.collective_init;
   const ucs_status_t status = make_request(comm_->group(), &params_, &engine_request_);
   host::drive_engine();  // Even after a refusal, the group's set-up may be running.
   return to_mpi(status);
@@ -169,7 +176,7 @@ int Operation::start() noexcept {
   int code = guarded([&] { translation_.before(); });
   if (code != MPI_SUCCESS) return code;
   running_.store(true, std::memory_order_relaxed);
-  code = to_mpi(ucg_request_start(engine_request_));
+  code = to_mpi(libucg.request_start(engine_request_));
   if (code != MPI_SUCCESS) running_.store(false, std::memory_order_relaxed);
   host::drive_engine();
   return code;

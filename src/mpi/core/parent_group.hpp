@@ -1,11 +1,12 @@
 // How a communicator gets its group with no message: from a group that holds all of its members.
 #pragma once
 
-#include <mpi.h>
 #include <ucg/ucg.h>
 
 #include <cstdint>
 #include <memory>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::mpi {
 
@@ -21,10 +22,13 @@ class ParentGroup {
 
   ucg_group_h group() const;
   MPI_Group members() const { return members_; }
+  // Whether any member has a GPU or its runtime.
+  bool may_have_devices() const { return may_have_devices_; }
 
  private:
   std::shared_ptr<Communicator> comm_;
   MPI_Group members_ = MPI_GROUP_NULL;
+  bool may_have_devices_ = false;
 };
 
 // Fixed when a communicator is made, and the same on all of its ranks.

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -9,9 +10,11 @@
 #include <thread>
 #include <vector>
 
+#include "mpi/core/device.hpp"
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
-#include "mpi/launcher.hpp"
+#include "mpi/core/startup.hpp"
+#include "mpi/launcher.h"
 #include "util/process_state.hpp"
 
 namespace ucg::mpi::runtime {
@@ -57,7 +60,8 @@ ucg_context_h start() {
                                                UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE,
                                  .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
                                  .idle = progress_host,
-                                 .ranks_on_node = ranks_on_node()};
+                                 .ranks_on_node = ucg_ranks_on_node()};
+  if (startup::host_is_in_network()) params.flags |= UCG_CONTEXT_FLAG_IN_NETWORK_HOST;
   auto [rank, ranks] = adapter().job_rank_without_world();
   if (has_world()) {
     check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));
@@ -71,15 +75,15 @@ ucg_context_h start() {
   attached = true;
   owner = getpid();
   ucg_context_h context = nullptr;
-  if (ucg_context_create(&params, &context) != UCS_OK) abort_job();
-  if (ucg_context_has_device_memory(context)) may_have_device_memory = true;
+  if (libucg.context_create(&params, &context) != UCS_OK) abort_job();
+  device::start(context);
   return context;
 }
 
 // For a program that never finalizes. A forked child must leave its parent's report alone.
 void write_report(int /*status*/, void* /*unused*/) {
   ucg_context_h running = engine.load();
-  if (running != nullptr && getpid() == owner) ucg_context_write_report(running);
+  if (running != nullptr && getpid() == owner) libucg.context_write_report(running);
 }
 
 // Other libraries' destructors may yet call collectives and finalize. A handler that is added now
@@ -106,7 +110,7 @@ unsigned generation() { return stops; }
 void allow_threads() {
   const std::lock_guard guard(starting);
   ucg_context_h running = engine.load();
-  if (running != nullptr && !threads.exchange(true)) ucg_context_allow_threads(running);
+  if (running != nullptr && !threads.exchange(true)) libucg.context_allow_threads(running);
 }
 
 std::unique_lock<std::mutex> lock(std::mutex& mutex) {
@@ -117,7 +121,7 @@ std::unique_lock<std::mutex> lock(std::mutex& mutex) {
 bool progress() noexcept {
   ucg_context_h running = engine.load(std::memory_order_acquire);
   bool busy = running != nullptr;
-  if (busy) once_on_the_stack([&] { busy = ucg_context_progress(running) > 0; });
+  if (busy) once_on_the_stack([&] { busy = libucg.context_progress(running) > 0; });
   return busy;
 }
 
@@ -125,7 +129,7 @@ bool wait_a_little(unsigned round) {
   constexpr unsigned spins = 32;
   if (round > spins) std::this_thread::yield();
   if (round > 0) progress_host(nullptr);
-  return ucg_context_progress(context()) > 0;
+  return libucg.context_progress(context()) > 0;
 }
 
 void wait_until(const std::function<bool()>& is_done) {
@@ -137,16 +141,17 @@ void wait_until(const std::function<bool()>& is_done) {
   }
 }
 
-void barrier(MPI_Comm comm) {
+bool barrier(MPI_Comm comm, bool flag) {
   int size = 0;
   check(PMPI_Comm_size(comm, &size));
-  const std::byte mine{};
-  std::vector<std::byte> all(size);
+  const char mine = flag ? 1 : 0;
+  std::vector<char> all(size);
   const std::unique_ptr<Exchange> exchange = adapter().exchange(comm);
   ucs_status_t status = exchange->start(&mine, all.data(), sizeof mine);
   wait_until(
       [&] { return status != UCS_INPROGRESS || (status = exchange->test()) != UCS_INPROGRESS; });
   check(to_mpi(status));
+  return std::ranges::count(all, 1) > 0;
 }
 
 void drain() {
@@ -155,9 +160,9 @@ void drain() {
   while (wait_a_little(round)) ++round;
 }
 
-void at_free(MPI_Comm comm, void* value, MPI_Comm_delete_attr_function* callback) {
+void at_free(MPI_Comm comm, void* value, DeleteAttribute<MPI_Comm>* callback) {
   int keyval = MPI_KEYVAL_INVALID;
-  check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &keyval, nullptr));
+  check(PMPI_Comm_create_keyval(never_copy, callback, &keyval, nullptr));
   check(PMPI_Comm_set_attr(comm, keyval, value));
   check(PMPI_Comm_free_keyval(&keyval));
 }
@@ -175,7 +180,7 @@ void stop() {
   attached = false;
   if (ucg_context_h context = engine.exchange(nullptr)) {
     const ProcessStateGuard guard;
-    ucg_context_destroy(context);
+    libucg.context_destroy(context);
     ++stops;
   }
 }
@@ -190,7 +195,7 @@ void abort_job() {
 }
 
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept {
-  guarded([&] { ucg_context_record_host_call(context(), collective, ranks, bytes, why); });
+  guarded([&] { libucg.context_record_host_call(context(), collective, ranks, bytes, why); });
   return to_host;
 }
 

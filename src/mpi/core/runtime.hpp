@@ -10,11 +10,9 @@
 
 #include "mpi/core/adapter.hpp"
 #include "mpi/core/error.hpp"
+#include "mpi/core/libucg.hpp"
 
 namespace ucg::mpi::runtime {
-
-// Set once a buffer might be device memory. The warm path reads only this.
-inline std::atomic<bool> may_have_device_memory = false;
 
 // Comes before everything else.
 void take_adapter(Adapter& adapter);
@@ -41,14 +39,15 @@ bool wait_a_little(unsigned round);
 // Keeps the engine and the host moving. A long wait sleeps, as the hosts' own start and end do.
 void wait_until(const std::function<bool()>& is_done);
 
-// A barrier on the host, during which the engine serves its peers.
-void barrier(MPI_Comm comm);
+// A barrier on the host, during which the engine serves its peers. Returns whether any rank
+// has given `true`.
+bool barrier(MPI_Comm comm, bool flag = false);
 
 // Finishes set-ups that still run in the background, while the host can carry them.
 void drain();
 
 // Has the host call `callback` with `value` when the communicator is freed.
-void at_free(MPI_Comm comm, void* value, MPI_Comm_delete_attr_function* callback);
+void at_free(MPI_Comm comm, void* value, DeleteAttribute<MPI_Comm>* callback);
 
 // Has MPI_Finalize begin with this, after whatever is asked of it later.
 template <void (*work)()>

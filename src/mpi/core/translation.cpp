@@ -14,13 +14,6 @@ bool is_reduction_op(MPI_Op op) {
   return op != MPI_Op{} && op != MPI_OP_NULL && op != MPI_REPLACE && op != MPI_NO_OP;
 }
 
-// Whether only the two ends of a message know its size, so that the receiver's is an upper bound.
-bool has_private_counts(ucg_collective_t collective) {
-  const Shape shape = shape_of(collective);
-  return collective != UCG_ALLGATHERV &&
-         (shape.send == Holds::displaced || shape.recv == Holds::displaced);
-}
-
 }  // namespace
 
 Translation::Verdict Translation::read(const MpiCall& call, const Communicator& comm) {
@@ -39,7 +32,7 @@ Translation::Verdict Translation::read(const MpiCall& call, const Communicator& 
   send_.describe(send, role.send, comm);
   recv_.describe(call.recv, role.recv, comm);
   if (!has_kernel) {
-    runtime::hand_over(ucg_collective_name(call.collective), comm.size(), bytes(),
+    runtime::hand_over(name_of(call.collective), comm.size(), bytes(),
                        "no kernel for this op and type");
     return Verdict::hosts;
   }
@@ -72,8 +65,7 @@ Translation::Verdict Translation::read_own_block(const MpiCall& call, const Role
 
 void Translation::complain_of_own_block() const {
   std::fprintf(stderr, "UCG: %s: rank %d sends itself %zu bytes, but expects %zu\n",
-               ucg_collective_name(params_.collective), rank_, send_.block_bytes(),
-               recv_.block_bytes());
+               name_of(params_.collective), rank_, send_.block_bytes(), recv_.block_bytes());
 }
 
 // Returns false if the engine has no kernel. With a predefined op, all ranks have this type.
@@ -92,7 +84,7 @@ bool Translation::read_reduction(const MpiCall& call, Role& role) {
   op_ = call.op;
   params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_OP;
   params_.op = predefined_op(call.op);
-  return params_.op == UCG_OP_USER || engine_reduces(*reduced_type_, params_.op);
+  return params_.op == UCG_OP_USER || choose_kernel(*reduced_type_, params_.op);
 }
 
 bool Translation::is_empty_everywhere() const {
@@ -100,11 +92,13 @@ bool Translation::is_empty_everywhere() const {
          send_.bytes() == 0 && recv_.bytes() == 0;
 }
 
-const ucg_collective_params_t& Translation::bind(const MpiCall& call, const Communicator& comm) {
+const ucg_collective_params_t& Translation::bind(const MpiCall& call, const Communicator& comm,
+                                                 Staging staging) {
   // MPI forbids one buffer for both sides, but programs do it, and may on only some ranks.
   const bool is_one_buffer = call.send.buffer == call.recv.buffer && call.send.buffer != MPI_BOTTOM;
-  send_.place(comm, is_one_buffer && !call.send.displacements && recv_.bytes() > 0);
-  recv_.place(comm);
+  const bool is_overwritten = is_one_buffer && !call.send.displacements && recv_.bytes() > 0;
+  send_.place(is_overwritten && staging == Staging::if_needed ? Staging::always : staging);
+  recv_.place(staging);
   params_.send_buffer = send_.data();
   params_.recv_buffer = recv_.data();
   params_.send_blocks = send_.blocks();

@@ -4,6 +4,7 @@
 #include <ucg/ucg.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "mpi/core/buffer.hpp"
@@ -25,11 +26,15 @@ class Translation {
   // What the report counts as the call's size.
   size_t bytes() const { return std::max(send_.block_bytes(), recv_.block_bytes()); }
 
+  std::array<const UserBuffer*, 2> buffers() const { return {&send_, &recv_}; }
+  bool copies_own_block() const { return copies_own_block_; }
+
   // Whether every rank can see that no rank has data.
   bool is_empty_everywhere() const;
 
   // Once the communicator has its group: where the engine finds everything.
-  const ucg_collective_params_t& bind(const MpiCall& call, const Communicator& comm);
+  const ucg_collective_params_t& bind(const MpiCall& call, const Communicator& comm,
+                                      Staging staging = Staging::if_needed);
 
   // Keep the types and the op that `before` and `after` use, whatever the user frees.
   void hold();

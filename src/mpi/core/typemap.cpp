@@ -1,6 +1,8 @@
 #include "mpi/core/typemap.hpp"
 
+#include <array>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "mpi/core/error.hpp"
@@ -9,27 +11,23 @@
 namespace ucg::mpi {
 namespace {
 
-#if MPI_VERSION >= 4
-using Length = MPI_Count;
-#else
-using Length = int;
-#endif
-
 struct Envelope {
   explicit Envelope(MPI_Datatype handle) {
-#if MPI_VERSION >= 4
-    check(PMPI_Type_get_envelope_c(handle, &ints, &addresses, &counts, &types, &combiner));
-#else
-    check(PMPI_Type_get_envelope(handle, &ints, &addresses, &types, &combiner));
-#endif
+    if (PMPI_Type_get_envelope_c != nullptr) {
+      check(PMPI_Type_get_envelope_c(handle, &ints, &addresses, &counts, &types, &combiner));
+      return;
+    }
+    std::array<int, 3> lengths{};
+    check(PMPI_Type_get_envelope(handle, lengths.data(), &lengths[1], &lengths[2], &combiner));
+    std::tie(ints, addresses, types) = std::tuple_cat(lengths);
   }
 
   bool is_derived() const { return types > 0; }
 
-  Length ints = 0;
-  Length addresses = 0;
-  Length counts = 0;
-  Length types = 0;
+  MPI_Count ints = 0;
+  MPI_Count addresses = 0;
+  MPI_Count counts = 0;
+  MPI_Count types = 0;
   int combiner = 0;
 };
 
@@ -40,20 +38,20 @@ struct TypeContents {
     std::vector<MPI_Aint> addresses(envelope.addresses);
     std::vector<MPI_Count> counts(envelope.counts);
     std::vector<MPI_Datatype> handles(envelope.types);
-#if MPI_VERSION >= 4
-    check(PMPI_Type_get_contents_c(handle, envelope.ints, envelope.addresses, envelope.counts,
-                                   envelope.types, ints.data(), addresses.data(), counts.data(),
-                                   handles.data()));
-#else
-    check(PMPI_Type_get_contents(handle, envelope.ints, envelope.addresses, envelope.types,
-                                 ints.data(), addresses.data(), handles.data()));
-#endif
+    check(PMPI_Type_get_contents_c != nullptr
+              ? PMPI_Type_get_contents_c(handle, envelope.ints, envelope.addresses, envelope.counts,
+                                         envelope.types, ints.data(), addresses.data(),
+                                         counts.data(), handles.data())
+              : PMPI_Type_get_contents(handle, static_cast<int>(envelope.ints),
+                                       static_cast<int>(envelope.addresses),
+                                       static_cast<int>(envelope.types), ints.data(),
+                                       addresses.data(), handles.data()));
     numbers.assign(ints.begin(), ints.end());
     numbers.insert(numbers.end(), addresses.begin(), addresses.end());
     numbers.insert(numbers.end(), counts.begin(), counts.end());
     for (MPI_Datatype part : handles) {
       parts.push_back(measure(part));
-      if (parts.back().derived) check(UCG_HOST(PMPI_Type_free)(&part));
+      if (parts.back().derived) check(PMPI_Type_free(&part));
     }
   }
 

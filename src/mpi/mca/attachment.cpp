@@ -8,7 +8,9 @@
 #include "mpi/core/error.hpp"
 #include "mpi/core/no_destructor.hpp"
 #include "mpi/core/runtime.hpp"
+#include "mpi/core/startup.hpp"
 #include "mpi/mca/pml_allgather.hpp"
+#include "mpi/watcher.h"
 #include "util/hash.hpp"
 #include "util/process_state.hpp"
 
@@ -50,6 +52,7 @@ class McaAdapter final : public Adapter {
 };
 
 constinit McaAdapter adapter;
+constinit NoDestructor<std::optional<startup::HiddenSettings>> hidden;
 constinit NoDestructor<std::shared_ptr<const ParentGroup>> world;
 
 // A context id is free again only when all members have freed its communicator. So they count alike
@@ -112,11 +115,46 @@ Communicator* ucg_mca_attachment::make_communicator() noexcept {
   return comm.get();
 }
 
-void ucg_mca_register() {
-  // This comes before the PML makes a UCP worker.
-  ucg_claim_settings();
-  runtime::take_adapter(adapter);
-  guarded(register_variables);
+bool ucg_mca_register(void* host_function) {
+  try {
+    bind_library(dlopen(ucg::path_of(host_function).c_str(), RTLD_LAZY | RTLD_NOLOAD));
+    const std::string version = library_version();
+    if (version.starts_with("Open MPI v") &&
+        !version.starts_with("Open MPI v" UCG_COMPONENT_RELEASE "."))
+      throw std::runtime_error(
+          "the component was built for Open MPI " UCG_COMPONENT_RELEASE ", but this is " +
+          version.substr(0, version.find(',')) + "; start the program with ucg_run");
+    runtime::take_adapter(adapter);
+    register_variables();
+    return true;
+  } catch (const std::exception& error) {
+    ucg_stay_out(error.what(), ucg_launcher_rank() <= 0);
+    return false;
+  }
+}
+
+bool ucg_mca_before_init() {
+  or_abort(guarded([] { hidden->emplace(); }));
+  return !startup::is_turned_off();
+}
+
+void ucg_mca_after_init() { hidden->reset(); }
+
+bool ucg_mca_admit() {
+  bool serves = false;
+  or_abort(guarded([&] { serves = startup::admit_world(); }));
+  return serves;
+}
+
+void ucg_mca_name_rival(void* function, const char* collectives) {
+  guarded([&] {
+    const std::string path = ucg::path_of(function);
+    if (path.find("monitoring") != std::string::npos) return;  // It passes the calls on.
+    std::fprintf(
+        stderr,
+        "UCG: %s outranks UCG's component, and runs %s. Raise coll_ucg_priority to change that\n",
+        path.substr(path.rfind('/') + 1).c_str(), collectives);
+  });
 }
 
 void ucg_mca_start() {

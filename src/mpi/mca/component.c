@@ -1,5 +1,6 @@
 /* What Open MPI finds when it opens mca_coll_ucg.so. */
 #include <ompi/mca/coll/coll.h>
+#include <ompi/runtime/mpiruntime.h>
 
 #include "mpi/mca/shim.h"
 
@@ -9,18 +10,17 @@ __attribute__((visibility("default"))) extern mca_coll_base_component_t mca_coll
 static int priority = 90;
 
 static int register_variables(void) {
-  ucg_mca_end_loading();
+  if (!ucg_mca_register(ompi_mpi_init)) return OMPI_ERR_NOT_AVAILABLE;
   mca_base_component_var_register(&mca_coll_ucg_component.collm_version, "priority",
                                   "Priority of the ucg coll component; below 0 turns it off",
                                   MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_3,
                                   MCA_BASE_VAR_SCOPE_READONLY, &priority);
-  ucg_mca_register();
   return OMPI_SUCCESS;
 }
 
 static int open_component(void) {
   const int status = ucg_mca_open_requests();
-  return status == OMPI_SUCCESS ? ucg_mca_open_lifetime(priority) : status;
+  return status == OMPI_SUCCESS ? ucg_mca_open_lifetime(&priority) : status;
 }
 
 static int close_component(void) {

@@ -4,6 +4,7 @@
 #include <ompi/runtime/mpiruntime.h>
 #include <opal/mca/pmix/pmix.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "mpi/mca/shim.h"
 
@@ -19,12 +20,28 @@ static bool is_on_ucg(opal_process_name_t process) {
   return status == OPAL_SUCCESS && priority == own_priority;
 }
 
+/* Open MPI gives each collective to the component with the highest priority. */
+static void name_rival(void) {
+  const mca_coll_base_comm_coll_t* chosen = MPI_COMM_WORLD->c_coll;
+  void* rival = NULL;
+  char lost[512] = "";
+#define COMPARE(Name, name, signature, collective)             \
+  if (chosen->coll_##name != ucg_mca_##name) {                 \
+    if (rival == NULL) rival = chosen->coll_##name;            \
+    strncat(lost, ", " #name, sizeof lost - strlen(lost) - 1); \
+  }
+  UCG_COLLECTIVES(COMPARE)
+  if (rival != NULL) ucg_mca_name_rival(rival, lost + strlen(", "));
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): Open MPI's signature */
 static void after_init(int argc, char** argv, int requested, int* provided) {
   (void)argc;
   (void)argv;
   (void)requested;
   (void)provided;
+  ucg_mca_after_init();
+  if (own_priority < 0) return;
   /* Unless all ranks are on UCG, one that is comes before one that is not. */
   const int rank = ompi_comm_rank(MPI_COMM_WORLD);
   const int next = (rank + 1) % ompi_comm_size(MPI_COMM_WORLD);
@@ -36,17 +53,21 @@ static void after_init(int argc, char** argv, int requested, int* provided) {
              rank, next);
     ucg_mca_abort(why);
   }
+  if (!ucg_mca_admit()) return;
+  if (rank == 0) name_rival();
   ucg_mca_watch_constructors();
   ucg_mca_start();
 }
 
 static ompi_hook_base_component_t hook = {.hookm_mpi_init_bottom = after_init};
 
-int ucg_mca_open_lifetime(int priority) {
-  if (priority < 0 || ompi_mpi_state != OMPI_MPI_STATE_INIT_STARTED) return OMPI_SUCCESS;
-  own_priority = priority;
+int ucg_mca_open_lifetime(int* priority) {
+  if (ompi_mpi_state != OMPI_MPI_STATE_INIT_STARTED) return OMPI_SUCCESS;
+  if (!ucg_mca_before_init()) *priority = -1;
+  own_priority = *priority;
   int status = OPAL_SUCCESS;
-  OPAL_MODEX_SEND_VALUE(status, OPAL_PMIX_GLOBAL, key, &own_priority, OPAL_INT);
+  if (own_priority >= 0)
+    OPAL_MODEX_SEND_VALUE(status, OPAL_PMIX_GLOBAL, key, &own_priority, OPAL_INT);
   return status == OPAL_SUCCESS ? ompi_hook_base_register_callbacks(&hook) : status;
 }
 

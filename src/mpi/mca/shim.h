@@ -3,12 +3,16 @@
 #ifndef UCG_MPI_MCA_SHIM_H
 #define UCG_MPI_MCA_SHIM_H
 
+#ifdef __cplusplus
+#include "mpi/abi/mpi.hpp"
+#else
 #include <mpi.h>
+#endif
 #include <stdbool.h>
 #include <stdint.h>
 #include <ucg/types.h>
 
-#include "mpi/core/signatures.h"
+#include "mpi/abi/signatures.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,7 +32,8 @@ typedef struct {
 
 /* ---- The C half ---- */
 
-int ucg_mca_open_lifetime(int priority);
+/* A priority that turns UCG off becomes negative. */
+int ucg_mca_open_lifetime(int* priority);
 int ucg_mca_open_requests(void);
 void ucg_mca_close_requests(void);
 ucg_mca_module_h ucg_mca_new_module(void);
@@ -65,11 +70,17 @@ int ucg_mca_reap(MPI_Request* request);
 
 /* ---- The C++ half ---- */
 
-/* In this order. */
-void ucg_mca_end_loading(void);
-void ucg_mca_register(void);
+/* In this order. The first takes any function of the MPI library, and returns whether the component
+ * fits that library. Two more return whether UCG is turned on, and whether it serves the job. */
+bool ucg_mca_register(void* host_function);
+bool ucg_mca_before_init(void);
+void ucg_mca_after_init(void);
+bool ucg_mca_admit(void);
 void ucg_mca_start(void);
 void ucg_mca_shut_down(void);
+
+/* Says that another component, which holds `function`, gets these collectives. */
+void ucg_mca_name_rival(void* function, const char* collectives);
 
 /* Says why, and ends the job. */
 void ucg_mca_abort(const char* why);

@@ -72,7 +72,7 @@ CommFreeGuard* CommFreeGuard::to(MPI_Comm handle) {
   return each;
 }
 
-void open() { check(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &keyval, nullptr)); }
+void open() { check(PMPI_Comm_create_keyval(never_copy, forget, &keyval, nullptr)); }
 
 void close() {
   ++frees;
@@ -85,7 +85,7 @@ Communicator* look_up(MPI_Comm handle) noexcept {
   const int code = guarded([&] { memo.comm = attached_to(handle); });
   // Going to the host alone would hang the others.
   if (code == MPI_ERR_NO_MEM) runtime::abort_job();
-  if (code == MPI_SUCCESS) memos[slot_of(handle, memo_bits)] = memo;
+  if (code == MPI_SUCCESS) memos()[slot_of(handle, memo_bits)] = memo;
   return memo.comm;
 }
 

@@ -42,14 +42,25 @@ struct Memo {
   Communicator* comm;
 };
 constexpr int memo_bits = 4;
-[[gnu::tls_model("initial-exec")]] inline thread_local std::array<Memo, 1 << memo_bits> memos;
+using Memos = std::array<Memo, 1 << memo_bits>;
+inline bool has_threads = false;
+
+// Finding a thread's variable takes a call, in a library that is loaded late.
+inline Memos& memos() {
+  static constinit Memos shared{};
+  static constinit thread_local Memos own{};
+  if (has_threads) [[unlikely]]
+    return own;
+  return shared;
+}
+
 inline std::atomic<uint64_t> frees = 1;
 
 Communicator* look_up(MPI_Comm handle) noexcept;
 
 // Null if the host would refuse the handle.
 inline Communicator* find(MPI_Comm handle) noexcept {
-  const Memo& memo = memos[slot_of(handle, memo_bits)];
+  const Memo& memo = memos()[slot_of(handle, memo_bits)];
   if (memo.handle == handle && memo.frees == frees.load(std::memory_order_relaxed)) [[likely]]
     return memo.comm;
   return look_up(handle);

@@ -22,11 +22,11 @@ Derivation derive(Origin origin, MPI_Comm old) {
   Communicator* comm = origin != Origin::allgather ? communicators::find(old) : nullptr;
   if (comm == nullptr || comm->is_inter()) return {};
   Derivation derivation = comm->derive_child(origin != Origin::part);
-#ifdef OPEN_MPI
-  // MPI_Comm_idup runs collectives on the old communicator from inside the progress engine, at a
-  // point that differs between ranks. An allgather of ours that came later could cross them.
-  if (!derivation.parent && origin == Origin::pending_copy) comm->join(Form::nonblocking);
-#endif
+  // Open MPI's MPI_Comm_idup runs collectives on the old communicator from inside the progress
+  // engine, at a point that differs between ranks. An allgather of ours that came later could cross
+  // them.
+  if (abi == Abi::openmpi && !derivation.parent && origin == Origin::pending_copy)
+    comm->join(Form::nonblocking);
   return derivation;
 }
 
@@ -49,69 +49,25 @@ int construct(Origin origin, MPI_Comm old, MPI_Info info, const MPI_Comm* made, 
 
 }  // namespace
 
-UCG_INTERPOSE(Comm_set_info, (MPI_Comm comm, MPI_Info info), (comm, info)) {
-  if (const int code = UCG_HOST(PMPI_Comm_set_info)(comm, info)) return code;
+UCG_INTERPOSE(Comm_set_info)(MPI_Comm comm, MPI_Info info) {
+  if (const int code = PMPI_Comm_set_info(comm, info)) return code;
   Communicator* ours = communicators::find(comm);
   if (ours == nullptr) return MPI_SUCCESS;
   return raise(comm, guarded([&] { ours->add_hints(read_info(info)); }));
 }
 
-UCG_INTERPOSE(Comm_free, (MPI_Comm * comm), (comm)) {
+UCG_INTERPOSE(Comm_free)(MPI_Comm* comm) {
   const communicators::CommFreeGuard free_guard(comm);
-  return UCG_HOST(PMPI_Comm_free)(comm);
+  return PMPI_Comm_free(comm);
 }
 
-UCG_INTERPOSE(Comm_disconnect, (MPI_Comm * comm), (comm)) {
+UCG_INTERPOSE(Comm_disconnect)(MPI_Comm* comm) {
   const communicators::CommFreeGuard free_guard(comm);
-  return UCG_HOST(PMPI_Comm_disconnect)(comm);
+  return PMPI_Comm_disconnect(comm);
 }
 
-#define CONSTRUCTOR(name, origin, old, info, parameters, arguments)    \
-  UCG_INTERPOSE(name, parameters, arguments) {                         \
-    return construct(Origin::origin, old, info, made,                  \
-                     [&] { return UCG_HOST(PMPI_##name) arguments; }); \
+#define UCG_FUNCTION(name, parameters, arguments, origin, old, info)                          \
+  UCG_INTERPOSE(name) parameters {                                                            \
+    return construct(Origin::origin, old, info, made, [&] { return PMPI_##name arguments; }); \
   }
-
-// clang-format off
-CONSTRUCTOR(Comm_dup, copy, comm, MPI_INFO_NULL, (MPI_Comm comm, MPI_Comm* made), (comm, made))
-CONSTRUCTOR(Comm_dup_with_info, copy, comm, info, (MPI_Comm comm, MPI_Info info, MPI_Comm* made),
-            (comm, info, made))
-CONSTRUCTOR(Comm_idup, pending_copy, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, MPI_Comm* made, MPI_Request* request), (comm, made, request))
-CONSTRUCTOR(Comm_split, part, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, int color, int key, MPI_Comm* made), (comm, color, key, made))
-CONSTRUCTOR(Comm_split_type, part, comm, info,
-            (MPI_Comm comm, int kind, int key, MPI_Info info, MPI_Comm* made),
-            (comm, kind, key, info, made))
-CONSTRUCTOR(Comm_create, part, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, MPI_Group group, MPI_Comm* made), (comm, group, made))
-CONSTRUCTOR(Cart_create, part, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, int n, const int* sizes, const int* periods, int reorder, MPI_Comm* made),
-            (comm, n, sizes, periods, reorder, made))
-CONSTRUCTOR(Cart_sub, part, comm, MPI_INFO_NULL, (MPI_Comm comm, const int* kept, MPI_Comm* made),
-            (comm, kept, made))
-CONSTRUCTOR(Graph_create, part, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, int n, const int* index, const int* edges, int reorder, MPI_Comm* made),
-            (comm, n, index, edges, reorder, made))
-CONSTRUCTOR(Dist_graph_create, part, comm, info,
-            (MPI_Comm comm, int n, const int* sources, const int* degrees, const int* targets,
-             const int* weights, MPI_Info info, int reorder, MPI_Comm* made),
-            (comm, n, sources, degrees, targets, weights, info, reorder, made))
-CONSTRUCTOR(Dist_graph_create_adjacent, part, comm, info,
-            (MPI_Comm comm, int in, const int* sources, const int* in_weights, int out,
-             const int* targets, const int* out_weights, MPI_Info info, int reorder, MPI_Comm* made),
-            (comm, in, sources, in_weights, out, targets, out_weights, info, reorder, made))
-CONSTRUCTOR(Comm_create_group, allgather, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm* made), (comm, group, tag, made))
-CONSTRUCTOR(Intercomm_merge, allgather, comm, MPI_INFO_NULL,
-            (MPI_Comm comm, int high, MPI_Comm* made), (comm, high, made))
-
-#if UCG_HOST_HAS_MPI_4
-CONSTRUCTOR(Comm_idup_with_info, pending_copy, comm, info,
-            (MPI_Comm comm, MPI_Info info, MPI_Comm* made, MPI_Request* request),
-            (comm, info, made, request))
-CONSTRUCTOR(Comm_create_from_group, allgather, MPI_COMM_NULL, info,
-            (MPI_Group group, const char* tag, MPI_Info info, MPI_Errhandler handler, MPI_Comm* made),
-            (group, tag, info, handler, made))
-#endif
-// clang-format on
+UCG_CONSTRUCTORS

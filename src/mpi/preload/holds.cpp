@@ -75,19 +75,15 @@ constinit NoDestructor<Held<MPI_Op>> ops;
 
 void hold_type(MPI_Datatype type) { types->hold(type); }
 void hold_op(MPI_Op op) { ops->hold(op); }
-void release_type(MPI_Datatype type) noexcept { types->release(type, UCG_HOST(PMPI_Type_free)); }
-void release_op(MPI_Op op) noexcept { ops->release(op, UCG_HOST(PMPI_Op_free)); }
+void release_type(MPI_Datatype type) noexcept { types->release(type, PMPI_Type_free); }
+void release_op(MPI_Op op) noexcept { ops->release(op, PMPI_Op_free); }
 
 }  // namespace ucg::mpi::holds
 
-#if UCG_HOST_HAS_HOOK
-
-UCG_INTERPOSE(Type_free, (MPI_Datatype * type), (type)) {
-  return ucg::mpi::holds::types->free(type, MPI_DATATYPE_NULL, UCG_HOST(PMPI_Type_free));
+UCG_INTERPOSE(Type_free)(MPI_Datatype* type) {
+  return ucg::mpi::holds::types->free(type, MPI_DATATYPE_NULL, PMPI_Type_free);
 }
 
-UCG_INTERPOSE(Op_free, (MPI_Op * op), (op)) {
-  return ucg::mpi::holds::ops->free(op, MPI_OP_NULL, UCG_HOST(PMPI_Op_free));
+UCG_INTERPOSE(Op_free)(MPI_Op* op) {
+  return ucg::mpi::holds::ops->free(op, MPI_OP_NULL, PMPI_Op_free);
 }
-
-#endif

@@ -2,7 +2,7 @@
 // reference. So the host hears of such a free only once the last request has gone.
 #pragma once
 
-#include <mpi.h>
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::mpi::holds {
 

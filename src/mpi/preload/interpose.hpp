@@ -1,17 +1,14 @@
-// How the preloaded library takes over one of MPI's functions.
-//
-// The work is done under the PMPI_ name, which Fortran bindings and profilers call.
+// How an adapter takes over one of MPI's functions.
 #pragma once
 
-#include <mpi.h>
+#include <type_traits>
 
 #include "mpi/core/host.hpp"
 
 namespace ucg::mpi {
 
-// The MPI_ function of a profiler that the program is linked with, and that preloading would
-// otherwise hide. Failing that, `ours`.
-void* outermost(const char* name, const char* profiling_name, void* ours);
+// Whether UCG has started in this process, and not yet stopped.
+bool is_serving();
 
 // Gives a failure to the communicator's error handler.
 inline int raise(MPI_Comm comm, int code) {
@@ -21,11 +18,8 @@ inline int raise(MPI_Comm comm, int code) {
 
 }  // namespace ucg::mpi
 
-// Defines MPI_<name>, and begins the definition of PMPI_<name>. Both lists are in parentheses.
-#define UCG_INTERPOSE(name, parameters, arguments)                                               \
-  extern "C" [[gnu::visibility("default")]] int MPI_##name parameters {                          \
-    static const auto first = reinterpret_cast<decltype(&PMPI_##name)>(                          \
-        ucg::mpi::outermost("MPI_" #name, "PMPI_" #name, reinterpret_cast<void*>(PMPI_##name))); \
-    return first arguments;                                                                      \
-  }                                                                                              \
-  extern "C" [[gnu::visibility("default")]] int PMPI_##name parameters
+// Begins the function that the stub calls in place of the library's. Its parameters come next.
+#define UCG_INTERPOSE(name)                                                              \
+  extern "C" [[gnu::visibility("default")]] std::remove_pointer_t<decltype(PMPI_##name)> \
+      ucg_mpi_##name;                                                                    \
+  int ucg_mpi_##name

@@ -4,11 +4,13 @@
 #include <array>
 #include <cstdio>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/runtime.hpp"
+#include "mpi/core/startup.hpp"
 #include "mpi/preload/communicators.hpp"
 #include "mpi/preload/holds.hpp"
 #include "mpi/preload/interpose.hpp"
@@ -50,10 +52,18 @@ std::recursive_mutex changing;
 int users = 0;  // the world and the sessions
 bool has_world = false;
 
-// Before the host makes a UCP worker, or meets the other ranks.
-void prepare() {
-  ucg_claim_settings();
-  guarded(presence::announce);
+bool stays_out = false;
+
+template <class Start>
+int start_host(const Start& start) {
+  std::optional<startup::HiddenSettings> hidden;
+  guarded([&] {
+    if (users > 0) return;
+    hidden.emplace();
+    stays_out |= startup::is_turned_off();
+    if (!stays_out) presence::announce();
+  });
+  return start();
 }
 
 // Adds a user of MPI. The first one provides a communicator of this process alone.
@@ -61,14 +71,13 @@ template <class MakeSelf>
 void enter(bool threads, const MakeSelf& make_self) {
   if (threads) runtime::allow_threads();
   adapter.threads |= threads;
+  communicators::has_threads |= threads;
   if (users++ > 0) return;
   runtime::take_adapter(adapter);
   make_self(&adapter.own_comm);
   check(PMPI_Comm_set_errhandler(adapter.own_comm, MPI_ERRORS_RETURN));
   communicators::open();
-#ifdef OPEN_MPI
   register_variables();
-#endif
 }
 
 // Removes a user, while the host still works.
@@ -76,7 +85,7 @@ void leave() {
   if (--users > 0) return;
   runtime::leave_host();
   communicators::close();
-  check(UCG_HOST(PMPI_Comm_free)(&adapter.own_comm));
+  check(PMPI_Comm_free(&adapter.own_comm));
   adapter.threads = false;
 }
 
@@ -102,12 +111,15 @@ void leave_world() {
 
 void enter_world() {
   const std::lock_guard guard(changing);
+  if (stays_out) return;
   const ucg::ProcessStateGuard state;
   require_ucg_on_next_rank();
+  stays_out = !startup::admit_world();
+  if (stays_out) return;
   int level = MPI_THREAD_SINGLE;
   check(PMPI_Query_thread(&level));
   enter(level == MPI_THREAD_MULTIPLE,
-        [](MPI_Comm* self) { check(UCG_HOST(PMPI_Comm_dup)(MPI_COMM_SELF, self)); });
+        [](MPI_Comm* self) { check(PMPI_Comm_dup(MPI_COMM_SELF, self)); });
   has_world = true;
   const HintStrings hints = read_variables();
   // The first attributes are deleted last, so the user's callbacks still find UCG running.
@@ -117,17 +129,14 @@ void enter_world() {
       ->set_derivation({std::make_shared<ParentGroup>(MPI_COMM_WORLD), 0, true});
 }
 
-#if UCG_HOST_HAS_MPI_4
-
 // The user's sessions may end in any order, so our communicator belongs to one of our own.
 MPI_Session own_session = {};
 
 void make_self_in_session(MPI_Info info, MPI_Comm* self) {
   MPI_Group group = MPI_GROUP_NULL;
-  check(UCG_HOST(PMPI_Session_init)(info, MPI_ERRORS_RETURN, &own_session));
+  check(PMPI_Session_init(info, MPI_ERRORS_RETURN, &own_session));
   check(PMPI_Group_from_session_pset(own_session, "mpi://SELF", &group));
-  check(UCG_HOST(PMPI_Comm_create_from_group)(group, "ucg.self", MPI_INFO_NULL, MPI_ERRORS_RETURN,
-                                              self));
+  check(PMPI_Comm_create_from_group(group, "ucg.self", MPI_INFO_NULL, MPI_ERRORS_RETURN, self));
   check(PMPI_Group_free(&group));
 }
 
@@ -153,51 +162,45 @@ bool allows_threads(MPI_Session session) {
   return !found || std::string_view(level.data()) == "MPI_THREAD_MULTIPLE";
 }
 
-#endif
-
 // After the host's closing barrier, when no peer needs this process any more.
 void stop_if_last() {
   if (users > 0) return;
-#if UCG_HOST_HAS_MPI_4
-  if (own_session != MPI_Session{}) UCG_HOST(PMPI_Session_finalize)(&own_session);
+  if (own_session != MPI_Session{}) PMPI_Session_finalize(&own_session);
   own_session = {};
-#endif
   runtime::stop();
 }
 
 }  // namespace
 
-UCG_INTERPOSE(Init, (int* argc, char*** argv), (argc, argv)) {
-  prepare();
-  const int code = UCG_HOST(PMPI_Init)(argc, argv);
+bool ucg::mpi::is_serving() { return users > 0; }
+
+UCG_INTERPOSE(Init)(int* argc, char*** argv) {
+  const int code = start_host([&] { return PMPI_Init(argc, argv); });
   return code == MPI_SUCCESS ? guarded(enter_world) : code;
 }
 
-UCG_INTERPOSE(Init_thread, (int* argc, char*** argv, int required, int* provided),
-              (argc, argv, required, provided)) {
-  prepare();
-  const int code = UCG_HOST(PMPI_Init_thread)(argc, argv, required, provided);
+UCG_INTERPOSE(Init_thread)(int* argc, char*** argv, int required, int* provided) {
+  const int code = start_host([&] { return PMPI_Init_thread(argc, argv, required, provided); });
   return code == MPI_SUCCESS ? guarded(enter_world) : code;
 }
 
-UCG_INTERPOSE(Finalize, (), ()) {
+UCG_INTERPOSE(Finalize)() {
   const std::lock_guard guard(changing);
   adapter.finalizing = users == 1;
-  const int code = UCG_HOST(PMPI_Finalize)();
+  const int code = PMPI_Finalize();
   adapter.finalizing = false;
   guarded(leave_world);  // MPICH 4.0 keeps MPI_COMM_SELF for as long as there is a session.
   stop_if_last();
   return code;
 }
 
-#if UCG_HOST_HAS_MPI_4
-
-UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session* session),
-              (info, handler, session)) {
+UCG_INTERPOSE(Session_init)(MPI_Info info, MPI_Errhandler handler, MPI_Session* session) {
   const std::lock_guard guard(changing);
-  prepare();
-  if (const int code = UCG_HOST(PMPI_Session_init)(info, handler, session)) return code;
+  if (const int code = start_host([&] { return PMPI_Session_init(info, handler, session); }))
+    return code;
   return guarded([&] {
+    stays_out = stays_out || (users == 0 && !startup::admit_process());
+    if (stays_out) return;
     enter(allows_threads(*session), [&](MPI_Comm* self) {
       make_self_in_session(info, self);
       adapter.job_rank = job_rank_in_session();
@@ -205,13 +208,11 @@ UCG_INTERPOSE(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session*
   });
 }
 
-UCG_INTERPOSE(Session_finalize, (MPI_Session * session), (session)) {
+UCG_INTERPOSE(Session_finalize)(MPI_Session* session) {
   const std::lock_guard guard(changing);
   const bool is_valid = users > 0 && session != nullptr && *session != MPI_SESSION_NULL;
   if (const int code = is_valid ? guarded(leave) : MPI_SUCCESS) return code;
-  const int code = UCG_HOST(PMPI_Session_finalize)(session);
+  const int code = PMPI_Session_finalize(session);
   stop_if_last();
   return code;
 }
-
-#endif

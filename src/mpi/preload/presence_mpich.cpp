@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "mpi/core/no_destructor.hpp"
-#include "mpi/launcher.hpp"
+#include "mpi/launcher.h"
 #include "mpi/preload/presence.hpp"
 
 namespace ucg::mpi::presence {
@@ -33,7 +33,7 @@ std::string ask(std::string line) {
 void announce() {
   const char* socket = std::getenv("PMI_FD");
   const char* rank = std::getenv("PMI_RANK");
-  if (hydra >= 0 || launching_mpi() != "mpich" || socket == nullptr || rank == nullptr) return;
+  if (hydra >= 0 || !ucg_launcher_is_hydra() || socket == nullptr || rank == nullptr) return;
   hydra = static_cast<int>(std::strtol(socket, nullptr, 10));
   ask("cmd=init pmi_version=1 pmi_subversion=1");
   const std::string answer = ask("cmd=get_my_kvsname");

@@ -1,6 +1,4 @@
 // Through PMIx. Its ABI is standard, but most installations have no header for it.
-#include <dlfcn.h>
-
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +6,8 @@
 #include <cstdlib>
 
 #include "mpi/preload/presence.hpp"
+#include "mpi/stub/stub.h"
+#include "util/library.hpp"
 
 namespace {
 
@@ -25,11 +25,12 @@ constexpr const char* key = "ucg.present";
 constexpr uint8_t global_scope = 3;
 constexpr uint16_t byte_type = 2;
 
-bool has_left_mark = false;
+bool wants_mark = false, has_left_mark = false;
+void* client = nullptr;
 
 template <class... Arguments>
 int call(const char* name, Arguments... arguments) {
-  const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(RTLD_NEXT, name));
+  const auto function = ucg::function_in<int(Arguments...)>(client, name);
   return function != nullptr ? function(arguments...) : -1;
 }
 
@@ -37,16 +38,15 @@ int call(const char* name, Arguments... arguments) {
 
 // The mark goes out with the host's own addresses, since a PMIx_Init of ours would break the
 // host's. This is never called where Open MPI keeps its PMIx to itself.
-// NOLINTNEXTLINE(readability-identifier-naming): PMIx's name
-extern "C" [[gnu::visibility("default")]] int PMIx_Commit() {
+void ucg_adapter_before_commit(void* pmix) {
   Value mark = {byte_type, {}};
-  if (!has_left_mark) has_left_mark = call("PMIx_Put", global_scope, key, &mark) == 0;
-  return call("PMIx_Commit");
+  client = pmix;
+  if (wants_mark && !has_left_mark) has_left_mark = call("PMIx_Put", global_scope, key, &mark) == 0;
 }
 
 namespace ucg::mpi::presence {
 
-void announce() {}
+void announce() { wants_mark = true; }
 
 bool is_missing(int world_rank) {
   const char* job = std::getenv("PMIX_NAMESPACE");

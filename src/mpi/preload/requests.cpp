@@ -65,10 +65,12 @@ class Proxies {
       proxies_.emplace(request, Proxy{std::move(operation), tag});
       in_use_ = true;
     }
-    if (code == MPI_SUCCESS)
+    if (code == MPI_SUCCESS) {
       *handle = request;
-    else
+    } else {
+      remove(request);
       PMPI_Request_free(&request);
+    }
     return code;
   }
 
@@ -120,7 +122,7 @@ class Proxies {
     MPI_Request send = MPI_REQUEST_NULL;
     PMPI_Isend(&excess, result == MPI_SUCCESS ? 0 : 1, MPI_BYTE, 0, tag, runtime::adapter().self(),
                &send);
-    UCG_HOST(PMPI_Request_free)(&send);
+    PMPI_Request_free(&send);
   }
 
   int take_tag() {
@@ -142,7 +144,8 @@ class Proxies {
 
 int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* request) noexcept {
   if (request == nullptr) return to_host;
-  if (!UCG_HOST_HAS_HOOK) return Operation::hand_over(comm, call, "this MPI has no progress hook");
+  if (!host::has_progress_hook())
+    return Operation::hand_over(comm, call, "this MPI has no progress hook");
   Operation::Ptr operation;
   int code = Operation::prepare(comm, call, form, operation);
   if (code != MPI_SUCCESS) return code;
@@ -155,26 +158,22 @@ int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* reques
 
 }  // namespace ucg::mpi
 
-#if UCG_HOST_HAS_HOOK
-
 using ucg::mpi::Proxies;
 
-UCG_INTERPOSE(Start, (MPI_Request * request), (request)) {
-  const int code = UCG_HOST(PMPI_Start)(request);
+UCG_INTERPOSE(Start)(MPI_Request* request) {
+  const int code = PMPI_Start(request);
   return code == MPI_SUCCESS ? Proxies::instance().start(*request) : code;
 }
 
-UCG_INTERPOSE(Startall, (int count, MPI_Request* requests), (count, requests)) {
-  if (const int refused = UCG_HOST(PMPI_Startall)(count, requests)) return refused;
+UCG_INTERPOSE(Startall)(int count, MPI_Request* requests) {
+  if (const int refused = PMPI_Startall(count, requests)) return refused;
   int code = MPI_SUCCESS;
   for (int index = 0; index < count; ++index)
     if (const int failure = Proxies::instance().start(requests[index])) code = failure;
   return code;
 }
 
-UCG_INTERPOSE(Request_free, (MPI_Request * request), (request)) {
+UCG_INTERPOSE(Request_free)(MPI_Request* request) {
   if (request != nullptr) Proxies::instance().remove(*request);
-  return UCG_HOST(PMPI_Request_free)(request);
+  return PMPI_Request_free(request);
 }
-
-#endif

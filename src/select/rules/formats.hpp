@@ -28,6 +28,12 @@ void read_open_mpi_json(const JsonNode& document, RuleSet& set);
 // mpich.cpp
 void read_mpich_json(const JsonNode& document, RuleSet& set);
 
+// hucx.cpp
+// The value of a variable UCG_PLANC_UCX_<COLLECTIVE>_ATTR. A bad one is a warning, and adds no
+// rule.
+void read_hucx_attributes(Collective collective, const std::string& variable, std::string_view text,
+                          RuleSet& set);
+
 // pgmpi.cpp
 void read_pgmpi_profile(const Source& source, RuleSet& set);
 void read_pgmpi_config(const Source& source, RuleSet& set);

@@ -11,6 +11,8 @@ void print_versions();
 void print_settings(const Settings& settings);
 void print_topology();
 void print_algorithms();
+// Returns whether UCG runs under every MPI that is found.
+bool run_doctor(const Settings& settings);
 // Prints what a rules file or a folder of profiles means. Throws if it is broken.
 void check_rules(const std::string& path);
 // Prints a line for each algorithm of these collectives, and returns whether none had a fault.

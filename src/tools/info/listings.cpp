@@ -8,6 +8,7 @@
 
 #include "algorithms/composition.hpp"
 #include "topo/locality.hpp"
+#include "transport/ucp/context.hpp"
 
 namespace ucg::info {
 namespace {
@@ -62,6 +63,9 @@ void print_topology() {
   fmt::print("Bound CPUs:   {}, from CPU {}\n", here.bound_cpus, here.first_cpu);
   fmt::print("Usable CPUs:  {} (with more ranks than these, waits yield at once)\n",
              here.machine_cpus);
+  const UcpContext context(TransportList().values_to_try().front(), {});
+  fmt::print("UCX:          {}\n", ucp_get_version_string());
+  fmt::print("Devices:      {}\n", fmt::join(context.resources(), " "));
 }
 
 void print_algorithms() {

@@ -16,6 +16,7 @@ constexpr const char* summary = "Shows how UCG is set, explains its choices, pro
 constexpr const char* examples = R"(With no option, it prints all three sections.
 
 Examples:
+  ucg_info --doctor
   ucg_info --algorithms
   ucg_info --explain allreduce --layout 2x2x4 --bytes 8 --json
   ucg_info --explain bcast --layout 64x2x32 --bytes 1M --crowding 1
@@ -23,12 +24,14 @@ Examples:
   ucg_info --explain allreduce --layout 4x2x2 --algorithm 2 --draw plan.svg
   ucg_info --verify --max-ranks 128
 
-Exit status: 0, 1 for a bad setting, broken rules or a fault, 2 for a bad command line.)";
+Exit status: 0, 1 for a bad setting, broken rules, a fault or an MPI under which UCG does not run,
+2 for a bad command line.)";
 
 struct Options {
   bool settings = false;
   bool topology = false;
   bool algorithms = false;
+  bool doctor = false;
   bool explain = false;
   Question question;
   bool json = false;
@@ -92,7 +95,10 @@ std::optional<Options> parse_options(int argc, char** argv) {
       app.add_option("--check-rules", options.rules, "What a rules file means, and its flaws")
           ->type_name("FILE")
           ->excludes(explain, verify);
-  for (CLI::Option* section : sections) section->excludes(explain, verify, rules);
+  auto* doctor =
+      app.add_flag("--doctor", options.doctor, "Try UCG under each MPI, and say what is missing")
+          ->excludes(explain, verify, rules);
+  for (CLI::Option* section : sections) section->excludes(explain, verify, rules, doctor);
   if (!app.read({argv + 1, argv + argc})) return std::nullopt;
   options.explain = explain->count() > 0;
   return options;
@@ -124,6 +130,7 @@ bool run(const Options& options) {
   const Settings settings = read_settings();
   for (const std::string& complaint : settings.complaints)
     fmt::print(stderr, "ucg_info: {}\n", complaint);
+  if (options.doctor) return run_doctor(settings) && settings.usable;
   if (!options.explain) {
     print_sections(options, settings);
   } else if (settings.usable) {

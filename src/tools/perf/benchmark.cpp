@@ -20,7 +20,7 @@ Batch run_batch(Workload& workload, const Contender& contender, std::uint64_t ca
   contender.prepare();
   contender.call();  // the first after a change of algorithm compares the ranks' hints
   workload.spoil_output();
-  MPI_Barrier(MPI_COMM_WORLD);
+  PMPI_Barrier(MPI_COMM_WORLD);
   double in_calls = 0;
   const Stopwatch whole;
   for (std::uint64_t i = 0; i < calls; ++i) {
@@ -53,15 +53,15 @@ bool barrier_waits_for(int latecomer, const Shape& shape, const Contender& barri
   constexpr int tag = 0;
   if (static_cast<int>(shape.rank) != latecomer) {
     barrier.call();
-    MPI_Send(nullptr, 0, MPI_BYTE, latecomer, tag, MPI_COMM_WORLD);
+    PMPI_Send(nullptr, 0, MPI_BYTE, latecomer, tag, MPI_COMM_WORLD);
     return on_all_ranks(true);
   }
   int early = 0;
   for (const Stopwatch delay; early == 0 && delay.microseconds() < 2000; std::this_thread::yield())
-    MPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &early, MPI_STATUS_IGNORE);
+    PMPI_Iprobe(MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, &early, MPI_STATUS_IGNORE);
   barrier.call();
   for (unsigned other = 1; other < shape.ranks; ++other)
-    MPI_Recv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    PMPI_Recv(nullptr, 0, MPI_BYTE, MPI_ANY_SOURCE, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
   return on_all_ranks(early == 0);
 }
 

@@ -24,7 +24,7 @@ MPI_Op to_mpi(ucg_op_t op) {
 std::runtime_error failure(Collective collective, int code) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
-  MPI_Error_string(code, text.data(), &length);
+  PMPI_Error_string(code, text.data(), &length);
   return std::runtime_error(
       fmt::format("UCG failed a call of {}: {}", traits_of(collective).name, text.data()));
 }
@@ -76,23 +76,23 @@ void Calls::on_host(MPI_Comm all) const {
 
   using enum Collective;
   switch (workload_.shape().collective) {
-    case barrier: MPI_Barrier(all); break;
-    case bcast: MPI_Bcast(in, n, t, root, all); break;
-    case allreduce: MPI_Allreduce(in, out, n, t, op_, all); break;
-    case reduce: MPI_Reduce(in, out, n, t, op_, root, all); break;
-    case allgather: MPI_Allgather(in, n, t, out, n, t, all); break;
-    case allgatherv: MPI_Allgatherv(in, n, t, out, ns, at, t, all); break;
-    case alltoall: MPI_Alltoall(in, n, t, out, n, t, all); break;
-    case alltoallv: MPI_Alltoallv(in, ns, at, t, out, ns, at, t, all); break;
-    case alltoallw: MPI_Alltoallw(in, ns, at, ts, out, ns, at, ts, all); break;
-    case gather: MPI_Gather(in, n, t, out, n, t, root, all); break;
-    case gatherv: MPI_Gatherv(in, n, t, out, ns, at, t, root, all); break;
-    case scatter: MPI_Scatter(in, n, t, out, n, t, root, all); break;
-    case scatterv: MPI_Scatterv(in, ns, at, t, out, n, t, root, all); break;
-    case reduce_scatter: MPI_Reduce_scatter(in, out, ns, t, op_, all); break;
-    case reduce_scatter_block: MPI_Reduce_scatter_block(in, out, n, t, op_, all); break;
-    case scan: MPI_Scan(in, out, n, t, op_, all); break;
-    case exscan: MPI_Exscan(in, out, n, t, op_, all); break;
+    case barrier: PMPI_Barrier(all); break;
+    case bcast: PMPI_Bcast(in, n, t, root, all); break;
+    case allreduce: PMPI_Allreduce(in, out, n, t, op_, all); break;
+    case reduce: PMPI_Reduce(in, out, n, t, op_, root, all); break;
+    case allgather: PMPI_Allgather(in, n, t, out, n, t, all); break;
+    case allgatherv: PMPI_Allgatherv(in, n, t, out, ns, at, t, all); break;
+    case alltoall: PMPI_Alltoall(in, n, t, out, n, t, all); break;
+    case alltoallv: PMPI_Alltoallv(in, ns, at, t, out, ns, at, t, all); break;
+    case alltoallw: PMPI_Alltoallw(in, ns, at, ts, out, ns, at, ts, all); break;
+    case gather: PMPI_Gather(in, n, t, out, n, t, root, all); break;
+    case gatherv: PMPI_Gatherv(in, n, t, out, ns, at, t, root, all); break;
+    case scatter: PMPI_Scatter(in, n, t, out, n, t, root, all); break;
+    case scatterv: PMPI_Scatterv(in, ns, at, t, out, n, t, root, all); break;
+    case reduce_scatter: PMPI_Reduce_scatter(in, out, ns, t, op_, all); break;
+    case reduce_scatter_block: PMPI_Reduce_scatter_block(in, out, n, t, op_, all); break;
+    case scan: PMPI_Scan(in, out, n, t, op_, all); break;
+    case exscan: PMPI_Exscan(in, out, n, t, op_, all); break;
   }
 }
 

@@ -1,10 +1,9 @@
 // A workload's collective, as a call to the host MPI or through UCG's adapter.
 #pragma once
 
-#include <mpi.h>
-
 #include <vector>
 
+#include "mpi/abi/mpi.hpp"
 #include "mpi/direct.hpp"
 #include "tools/perf/workload.hpp"
 

@@ -35,12 +35,12 @@ double time_cache_line(MPI_Comm node, int rank, int size) {
   int unit = 1;
   void* memory = nullptr;
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, node, &memory, &window);
-  MPI_Win_shared_query(window, 0, &bytes, &unit, &memory);
+  PMPI_Win_allocate_shared(bytes, unit, MPI_INFO_NULL, node, &memory, &window);
+  PMPI_Win_shared_query(window, 0, &bytes, &unit, &memory);
   std::size_t room = bytes;
   auto* flags = static_cast<Flag*>(std::align(alignof(Flag), 2 * sizeof(Flag), memory, room));
   if (rank == 0) std::uninitialized_value_construct_n(flags, 2);
-  MPI_Barrier(node);
+  PMPI_Barrier(node);
 
   double microseconds = 0;
   if (rank == 0 || rank == size - 1) {
@@ -52,8 +52,8 @@ double time_cache_line(MPI_Comm node, int rank, int size) {
       spin_until([&] { return theirs.load(std::memory_order_acquire) >= turn; });
     });
   }
-  MPI_Barrier(node);
-  MPI_Win_free(&window);
+  PMPI_Barrier(node);
+  PMPI_Win_free(&window);
   return microseconds;
 }
 
@@ -71,11 +71,11 @@ double time_memcpy(std::size_t bytes) {
 
 FloorProbe::FloorProbe(const Job& job) : rank_(job.rank()) {
   Communicator node;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, node.put());
+  PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, rank_, MPI_INFO_NULL, node.put());
   int node_rank = 0;
   int node_size = 0;
-  MPI_Comm_rank(node.get(), &node_rank);
-  MPI_Comm_size(node.get(), &node_size);
+  PMPI_Comm_rank(node.get(), &node_rank);
+  PMPI_Comm_size(node.get(), &node_size);
   one_node_ = node_size == job.size();
   if (node_size > 1) cache_line_ = time_cache_line(node.get(), node_rank, node_size);
 

@@ -1,9 +1,9 @@
 // ucg_perf: checks the command line, then becomes a rank of the benchmark or starts the whole job.
-// It is linked with no MPI, so one program serves all those of the build.
+// It is linked with no MPI, so one program serves them all.
 #include <algorithm>
 
 #include "tools/command_line.hpp"
-#include "tools/perf/launch.hpp"
+#include "tools/launch.hpp"
 #include "tools/perf/overheads.hpp"
 
 namespace ucg::perf {
@@ -12,29 +12,32 @@ namespace {
 void run(const std::vector<std::string>& arguments, bool quiet) {
   const std::optional<Options> options = parse_options(arguments, quiet);
   if (!options) return;
-  const bool launched = launcher_rank().has_value();
+  const bool launched = tools::is_launched();
   if (launched && (options->ranks || options->overheads || !options->launcher_options.empty()))
     throw tools::UsageError(
         "with -n, --overheads or --, ucg_perf starts the job: leave out mpirun");
-  const Host& host = choose_host(*options);
+  const tools::Installation mpi = tools::choose_installation(options->mpi);
+  const auto job_of = [&](const tools::Command& program) {
+    return launch_command(mpi, options->ranks.value_or(2), tools::Binding::for_timing,
+                          options->launcher_options, program);
+  };
 
   if (options->overheads) {
-    const std::string probe = libexec_path("perf_probe", host);
-    const Command host_alone = launch_command(host, *options, {probe});
-    Command on_ucg = host_alone;
-    on_ucg.insert(on_ucg.end() - 1, ucg_run_path());
-    compare_overheads(*options, host.name, on_ucg, host_alone);
+    const tools::Command probe = worker_command("perf_probe", mpi);
+    tools::Command on_ucg = probe;
+    on_ucg.insert(on_ucg.begin(), tools::installed("ucg_run"));
+    compare_overheads(*options, mpi.abi, job_of(on_ucg), job_of(probe));
     return;
   }
-  leave_host_alone();
-  Command worker = {libexec_path("perf_worker", host)};
+  tools::leave_host_alone();
+  tools::Command worker = worker_command("perf_worker", mpi);
   worker.insert(worker.end(), arguments.begin(), std::ranges::find(arguments, "--"));
-  tools::replace_process(launched ? worker : launch_command(host, *options, worker));
+  tools::replace_process(launched ? worker : job_of(worker));
 }
 
 }  // namespace
 }  // namespace ucg::perf
 
 int main(int argc, char** argv) {
-  return ucg::perf::run_front("ucg_perf", {argv + 1, argv + argc}, ucg::perf::run);
+  return ucg::tools::run_front("ucg_perf", {argv + 1, argv + argc}, ucg::perf::run);
 }

@@ -1,14 +1,13 @@
 // The ranks of the job. These calls go to the host MPI, which ends the job on an error.
 #pragma once
 
-#include <mpi.h>
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <thread>
 
+#include "mpi/abi/mpi.hpp"
 #include "util/printable.hpp"
 
 namespace ucg::perf {
@@ -16,20 +15,20 @@ namespace ucg::perf {
 class Job {
  public:
   Job() {
-    MPI_Init(nullptr, nullptr);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
-    MPI_Comm_size(MPI_COMM_WORLD, &size_);
+    PMPI_Init(nullptr, nullptr);
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    PMPI_Comm_size(MPI_COMM_WORLD, &size_);
   }
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
 
   ~Job() {
-#if defined(MPICH_NUMVERSION) && MPICH_NUMVERSION < 40100000
     // Over TCP, MPICH 4.0 often hangs in MPI_Finalize unless the ranks arrive there quiet.
-    MPI_Barrier(MPI_COMM_WORLD);
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-#endif
-    MPI_Finalize();
+    if (mpi::library_version().starts_with("MPICH Version:\t4.0")) {
+      PMPI_Barrier(MPI_COMM_WORLD);
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+    PMPI_Finalize();
   }
 
   int rank() const { return rank_; }
@@ -39,7 +38,7 @@ class Job {
   void abort(const char* tool, const std::exception& error) const {
     if (rank_ != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
     std::fprintf(stderr, "%s: %s\n", tool, printable_lines(error.what()).c_str());
-    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
 
  private:
@@ -49,7 +48,7 @@ class Job {
 
 inline double over_ranks(MPI_Op op, double mine) {
   double all = 0;
-  MPI_Allreduce(&mine, &all, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
+  PMPI_Allreduce(&mine, &all, 1, MPI_DOUBLE, op, MPI_COMM_WORLD);
   return all;
 }
 
@@ -62,7 +61,7 @@ class Communicator {
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator() {
-    if (handle_ != MPI_COMM_NULL) MPI_Comm_free(&handle_);
+    if (handle_ != MPI_COMM_NULL) PMPI_Comm_free(&handle_);
   }
 
   MPI_Comm* put() { return &handle_; }

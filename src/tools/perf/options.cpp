@@ -115,7 +115,7 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
 
   app.add_option("-n,--ranks", options.ranks, "Start this many ranks (default: 2)")
       ->check(CLI::Range(1, 1 << 22));
-  app.add_option("--mpi", options.mpi, "Use this MPI: openmpi or mpich")->type_name("NAME");
+  app.add_option("--mpi", options.mpi, "openmpi, mpich, or an MPI's prefix")->type_name("NAME");
   const auto benchmark_only = {
       list("-c,--collectives", collectives, "Names, or all")
           ->default_str("barrier,bcast,allreduce"),

@@ -30,7 +30,7 @@ constexpr auto measures = std::to_array<Measure>({
 
 class Samples {
  public:
-  void add_run_of(const Command& job) {
+  void add_run_of(const tools::Command& job) {
     std::istringstream output(tools::output_of(job));
     for (std::string line; getline(output, line);) {
       std::string name;
@@ -51,8 +51,8 @@ class Samples {
 
 }  // namespace
 
-void compare_overheads(const Options& options, std::string_view mpi, const Command& on_ucg,
-                       const Command& host_alone) {
+void compare_overheads(const Options& options, std::string_view mpi, const tools::Command& on_ucg,
+                       const tools::Command& host_alone) {
   Samples ucg;
   Samples host;
   for (unsigned batch = 0; batch < options.batches; ++batch) {

@@ -13,6 +13,7 @@
 
 #include "tools/perf/job.hpp"
 #include "tools/perf/statistics.hpp"
+#include "tools/worker.h"
 
 namespace ucg::perf {
 namespace {
@@ -23,7 +24,7 @@ constexpr int distinct_sizes = 4096;
 
 [[noreturn]] void fail(std::string_view why) {
   fmt::print(stderr, "ucg_perf: {}\n", why);
-  MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   std::abort();
 }
 
@@ -38,12 +39,7 @@ double kibibytes(std::string_view field) {
 double shared_kibibytes() { return kibibytes("Pss_Shmem:"); }
 double resident_kibibytes() { return kibibytes("Pss_Anon:") + shared_kibibytes(); }
 
-bool ucg_is_loaded() {
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; getline(maps, line);)
-    if (line.find("/libucg.so") != std::string::npos) return true;
-  return false;
-}
+bool ucg_is_loaded() { return !loaded_library("libucg.so").empty(); }
 
 class Probe {
  public:
@@ -52,8 +48,8 @@ class Probe {
   void allreduce(MPI_Comm comm, std::span<double> input, std::span<double> output) {
     const double value = ++turn_;
     input.front() = input.back() = value;
-    MPI_Allreduce(input.data(), output.data(), static_cast<int>(input.size()), MPI_DOUBLE, MPI_SUM,
-                  comm);
+    PMPI_Allreduce(input.data(), output.data(), static_cast<int>(input.size()), MPI_DOUBLE, MPI_SUM,
+                   comm);
     if (output.front() != value * job_.size() || output.back() != value * job_.size())
       fail(fmt::format("wrong Allreduce result on rank {}", job_.rank()));
   }
@@ -73,7 +69,7 @@ class Probe {
     std::vector<Communicator> communicators(idle_communicators);
     const double before = resident_kibibytes();
     for (Communicator& communicator : communicators) use_duplicate(communicator);
-    MPI_Barrier(MPI_COMM_WORLD);
+    PMPI_Barrier(MPI_COMM_WORLD);
     print_mean("idle_communicator", (resident_kibibytes() - before) / idle_communicators);
   }
 
@@ -88,7 +84,7 @@ class Probe {
     std::vector<double> input(2U << 20U);
     std::vector<double> output(input.size());
     for (int i = 0; i < 4; ++i) allreduce(MPI_COMM_WORLD, input, output);
-    MPI_Barrier(MPI_COMM_WORLD);
+    PMPI_Barrier(MPI_COMM_WORLD);
     print_mean("shared_memory", shared_kibibytes());
   }
 
@@ -115,13 +111,13 @@ class Probe {
 
  private:
   void use_duplicate(Communicator& communicator) {
-    MPI_Comm_dup(MPI_COMM_WORLD, communicator.put());
+    PMPI_Comm_dup(MPI_COMM_WORLD, communicator.put());
     allreduce(communicator.get());
   }
 
   template <class Step>
   static double microseconds_each(int repeats, Step step) {
-    MPI_Barrier(MPI_COMM_WORLD);
+    PMPI_Barrier(MPI_COMM_WORLD);
     const Stopwatch watch;
     for (int i = 0; i < repeats; ++i) step(i);
     return watch.microseconds() / repeats;
@@ -159,7 +155,11 @@ void run() {
 }  // namespace
 }  // namespace ucg::perf
 
-int main() try { ucg::perf::run(); } catch (const std::exception& error) {
+int ucg_worker_main(void* mpi_library, int /*argc*/, char** /*argv*/) try {
+  ucg::mpi::bind_library(mpi_library);
+  ucg::perf::run();
+  return EXIT_SUCCESS;
+} catch (const std::exception& error) {
   std::fprintf(stderr, "ucg_perf: %s\n", error.what());
   return EXIT_FAILURE;
 }

@@ -41,9 +41,9 @@ void UcpPair::connect() {
   std::size_t own_bytes = 0;
   require(ucp_worker_get_address(worker_.get(), &own, &own_bytes));
   std::vector<std::byte> theirs(1 << 16);
-  MPI_Sendrecv(own, static_cast<int>(own_bytes), MPI_BYTE, peer_, address_tag, theirs.data(),
-               static_cast<int>(theirs.size()), MPI_BYTE, peer_, address_tag, MPI_COMM_WORLD,
-               MPI_STATUS_IGNORE);
+  PMPI_Sendrecv(own, static_cast<int>(own_bytes), MPI_BYTE, peer_, address_tag, theirs.data(),
+                static_cast<int>(theirs.size()), MPI_BYTE, peer_, address_tag, MPI_COMM_WORLD,
+                MPI_STATUS_IGNORE);
   ucp_worker_release_address(worker_.get(), own);
 
   const ucp_ep_params_t params{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
@@ -56,15 +56,15 @@ UcpPair::~UcpPair() {
   wait(ucp_ep_close_nbx(endpoint_, &plain_request));
   // The peer's close needs this worker's progress too.
   std::array<MPI_Request, 2> farewells{};
-  MPI_Irecv(nullptr, 0, MPI_BYTE, peer_, farewell_tag, MPI_COMM_WORLD, &farewells.front());
-  MPI_Isend(nullptr, 0, MPI_BYTE, peer_, farewell_tag, MPI_COMM_WORLD, &farewells.back());
-  std::array<MPI_Status, 2> statuses{};
-  spin_until([&] {
-    ucp_worker_progress(worker_.get());
-    int done = 0;
-    MPI_Testall(2, farewells.data(), &done, statuses.data());
-    return done != 0;
-  });
+  PMPI_Irecv(nullptr, 0, MPI_BYTE, peer_, farewell_tag, MPI_COMM_WORLD, &farewells.front());
+  PMPI_Isend(nullptr, 0, MPI_BYTE, peer_, farewell_tag, MPI_COMM_WORLD, &farewells.back());
+  for (MPI_Request& farewell : farewells)
+    spin_until([&] {
+      ucp_worker_progress(worker_.get());
+      int done = 0;
+      PMPI_Test(&farewell, &done, MPI_STATUS_IGNORE);
+      return done != 0;
+    });
 }
 
 void UcpPair::exchange(std::span<const std::byte> outgoing, std::span<std::byte> incoming) {

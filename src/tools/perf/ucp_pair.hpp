@@ -1,12 +1,13 @@
 // A bare UCP connection between two ranks, with UCX's default settings.
 #pragma once
 
-#include <mpi.h>
 #include <ucp/api/ucp.h>
 
 #include <cstddef>
 #include <memory>
 #include <span>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::perf {
 

@@ -13,16 +13,15 @@
 #include "tools/perf/job.hpp"
 #include "tools/perf/plot.hpp"
 #include "tools/perf/statistics.hpp"
+#include "tools/worker.h"
 
 namespace ucg::perf {
 namespace {
 
 // Such as "Open MPI v4.1.4" or "MPICH Version: 4.0.2".
 std::string host_library() {
-  std::string text(MPI_MAX_LIBRARY_VERSION_STRING, '\0');
-  int length = 0;
-  MPI_Get_library_version(text.data(), &length);
-  text.resize(text.find_first_of(std::string_view(",\n\0", 3)));
+  std::string text = mpi::library_version();
+  text.resize(std::min(text.find(','), text.size()));
   std::ranges::replace(text, '\t', ' ');
   const auto repeats = std::ranges::unique(text, [](char a, char b) { return a == ' ' && b == a; });
   text.erase(repeats.begin(), repeats.end());
@@ -175,7 +174,7 @@ int run(const Options& options) {
     return EXIT_SUCCESS;
   }
   const bool right = run_or_abort(job, options);
-  MPI_Barrier(MPI_COMM_WORLD);
+  PMPI_Barrier(MPI_COMM_WORLD);
   mpi::shut_down();
   if (!right && job.rank() == 0) throw std::runtime_error("UCG gave a wrong result");
   return EXIT_SUCCESS;
@@ -184,8 +183,9 @@ int run(const Options& options) {
 }  // namespace
 }  // namespace ucg::perf
 
-int main(int argc, char** argv) {
+int ucg_worker_main(void* mpi_library, int argc, char** argv) {
   return ucg::tools::run_tool("ucg_perf", [&] {
+    ucg::mpi::bind_library(mpi_library);
     const auto options = ucg::perf::parse_options({argv + 1, argv + argc});
     return options ? ucg::perf::run(*options) : EXIT_SUCCESS;
   });

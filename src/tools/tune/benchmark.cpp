@@ -33,8 +33,8 @@ struct Runner {
 perf::Shape shape_of(const Benchmark& benchmark, MPI_Comm comm) {
   int rank = 0;
   int ranks = 0;
-  MPI_Comm_rank(comm, &rank);
-  MPI_Comm_size(comm, &ranks);
+  PMPI_Comm_rank(comm, &rank);
+  PMPI_Comm_size(comm, &ranks);
   return {benchmark.collective,
           UCG_TYPE_DOUBLE,
           UCG_OP_SUM,
@@ -73,7 +73,7 @@ class Track {
 
  private:
   double slowest(double mine) const {
-    MPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_MAX, comm_);
+    PMPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_MAX, comm_);
     return mine;
   }
 
@@ -96,7 +96,7 @@ class Track {
   double batch(const Runner& runner) {
     choose(runner);
     call(runner);  // compares the ranks' hints, and fills the caches
-    MPI_Barrier(comm_);
+    PMPI_Barrier(comm_);
     double in_calls = 0;
     for (std::uint64_t turn = 0; turn < runner.calls; ++turn) {
       workload_.next_turn();
@@ -113,7 +113,7 @@ class Track {
     Runner& runner = runners_.emplace_back(index);
     if (benchmark_.of_host) {
       choose(runner);
-      MPI_Comm_dup(comm_, runner.own.put());
+      PMPI_Comm_dup(comm_, runner.own.put());
     }
     const std::uint64_t round = workload_.shape().round_of_roots();
     runner.calls = round;

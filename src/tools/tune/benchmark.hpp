@@ -2,11 +2,10 @@
 // reach every decision from the same agreed times.
 #pragma once
 
-#include <mpi.h>
-
 #include <string>
 #include <vector>
 
+#include "mpi/abi/mpi.hpp"
 #include "tools/tune/measurements.hpp"
 
 namespace ucg::tune {

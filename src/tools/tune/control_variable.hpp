@@ -1,25 +1,25 @@
 // An integer that the MPI library lets a tool set, through MPI_T.
 #pragma once
 
-#include <mpi.h>
-
 #include <array>
 #include <stdexcept>
 #include <string>
+
+#include "mpi/abi/mpi.hpp"
 
 namespace ucg::tune {
 
 class ControlVariable {
  public:
   explicit ControlVariable(std::string name) : name_(std::move(name)) {
-    require(MPI_T_cvar_get_index(name_.c_str(), &index_));
+    require(PMPI_T_cvar_get_index(name_.c_str(), &index_));
     std::array<char, 4096> description{};
     int name_length = 0;
     int length = description.size();
     int unused = 0;
     MPI_Datatype type{};
-    require(MPI_T_cvar_get_info(index_, nullptr, &name_length, &unused, &type, &values_,
-                                description.data(), &length, &unused, &unused));
+    require(PMPI_T_cvar_get_info(index_, nullptr, &name_length, &unused, &type, &values_,
+                                 description.data(), &length, &unused, &unused));
     description_ = description.data();
   }
 
@@ -27,11 +27,11 @@ class ControlVariable {
   MPI_T_enum values() const { return values_; }
 
   void write(int value) const {
-    MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+    MPI_T_cvar_handle handle = nullptr;
     int count = 0;
-    require(MPI_T_cvar_handle_alloc(index_, nullptr, &handle, &count));
-    const int status = MPI_T_cvar_write(handle, &value);
-    MPI_T_cvar_handle_free(&handle);
+    require(PMPI_T_cvar_handle_alloc(index_, nullptr, &handle, &count));
+    const int status = PMPI_T_cvar_write(handle, &value);
+    PMPI_T_cvar_handle_free(&handle);
     require(status);
   }
 
@@ -42,7 +42,7 @@ class ControlVariable {
 
   std::string name_, description_;
   int index_ = 0;
-  MPI_T_enum values_ = MPI_T_ENUM_NULL;
+  MPI_T_enum values_ = nullptr;
 };
 
 }  // namespace ucg::tune

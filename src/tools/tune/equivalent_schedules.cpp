@@ -29,9 +29,9 @@ const Locality& here() {
 template <typename Plain>
 std::vector<Plain> from_all_ranks(const Plain& mine, MPI_Comm comm) {
   int ranks = 0;
-  MPI_Comm_size(comm, &ranks);
+  PMPI_Comm_size(comm, &ranks);
   std::vector<Plain> all(ranks);
-  MPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, comm);
+  PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, comm);
   return all;
 }
 
@@ -55,7 +55,7 @@ std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std
 
 Place own_place() {
   int rank = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
   return settings().place_of(rank, here().place());
 }
 
@@ -65,7 +65,7 @@ std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm 
   if (benchmark.of_host) return firsts;
 
   int rank = 0;
-  MPI_Comm_rank(comm, &rank);
+  PMPI_Comm_rank(comm, &rank);
   const std::vector<Locality> processes = from_all_ranks(here(), comm);
   const Layout layout(from_all_ranks(own_place(), comm), oversubscription(processes),
                       fabric_of(processes));
@@ -79,8 +79,8 @@ std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm 
         choice.algorithm != nullptr && (name == baseline || choice.algorithm->name == name);
     hashes.push_back(runs ? hash_of(choice, layout, rank, benchmark.bytes) : 0);
   }
-  MPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,
-                MPI_BXOR, comm);
+  PMPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,
+                 MPI_BXOR, comm);
   for (std::size_t& first : firsts)
     if (hashes[first] != 0) first = std::ranges::find(hashes, hashes[first]) - hashes.begin();
   return firsts;

@@ -2,11 +2,10 @@
 // time, and let chance make one the winner.
 #pragma once
 
-#include <mpi.h>
-
 #include <cstddef>
 #include <vector>
 
+#include "mpi/abi/mpi.hpp"
 #include "tools/tune/benchmark.hpp"
 #include "topo/layout.hpp"
 

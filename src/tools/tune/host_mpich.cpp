@@ -1,6 +1,5 @@
 // Tuning MPICH's selection tree. A file replaces the whole tree, so ours is the library's own with
 // branches grafted on.
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <fstream>
@@ -79,15 +78,14 @@ std::optional<int> value_of(const ControlVariable& variable, std::string_view al
 
 // It is a string in the library, but under no exported name.
 Json own_tree() {
-  Dl_info library{};
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &library);
-  std::ifstream file(library.dli_fname, std::ios::binary);
+  const std::string library = mpi::library_path();
+  std::ifstream file(library, std::ios::binary);
   for (std::string text; std::getline(file, text, '\0');)
     if (const std::size_t start = text.find("{\"collective=");
         start != std::string::npos && text.find("algorithm=MPIR_Iallreduce") != std::string::npos)
       return Json::parse(text.substr(start));
   throw std::runtime_error(
-      fmt::format("found no selection tree in {} to add the rules to", library.dli_fname));
+      fmt::format("found no selection tree in {} to add the rules to", library));
 }
 
 Json guarded(Guard guard, const Json& allowed, const Json& usual) {

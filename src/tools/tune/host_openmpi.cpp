@@ -55,7 +55,7 @@ Variables needed_variables() {
 std::vector<std::string> algorithms(Collective collective, bool assume_commutative) {
   int count = 0;  // its first value stands for no algorithm
   int length = 0;
-  MPI_T_enum_get_info(variable_of(collective).values(), &count, nullptr, &length);
+  PMPI_T_enum_get_info(variable_of(collective).values(), &count, nullptr, &length);
   std::vector<std::string> names;
   for (const HostAlgorithm& equivalent : open_mpi_algorithms(collective)) {
     const bool safe = assume_commutative || !traits_of(collective).reduces ||

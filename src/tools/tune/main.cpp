@@ -1,4 +1,4 @@
-// One rank of ucg_tune. It is built for each MPI, and started by the front.
+// One rank of ucg_tune. It is built for each ABI, and started by the front.
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -9,6 +9,7 @@
 #include "tools/tune/conclusions.hpp"
 #include "tools/tune/driver.hpp"
 #include "tools/tune/host.hpp"
+#include "tools/worker.h"
 
 namespace ucg::tune {
 namespace {
@@ -54,22 +55,23 @@ void run_job(const Options& options) {
   ucg_claim_settings();
   const perf::Job job;
   int threads = 0;
-  if (options.for_host) MPI_T_init_thread(MPI_THREAD_SINGLE, &threads);
+  if (options.for_host) PMPI_T_init_thread(MPI_THREAD_SINGLE, &threads);
   try {
     take_part(job, options, since_start);
   } catch (const std::exception& error) {
     job.abort("ucg_tune", error);
   }
-  if (options.for_host) MPI_T_finalize();
-  MPI_Barrier(MPI_COMM_WORLD);
+  if (options.for_host) PMPI_T_finalize();
+  PMPI_Barrier(MPI_COMM_WORLD);
   mpi::shut_down();
 }
 
 }  // namespace
 }  // namespace ucg::tune
 
-int main(int argc, char** argv) {
+int ucg_worker_main(void* mpi_library, int argc, char** argv) {
   return ucg::tools::run_tool("ucg_tune", [&] {
+    ucg::mpi::bind_library(mpi_library);
     if (const auto options = ucg::tune::parse_options({argv + 1, argv + argc}))
       options->measures() ? ucg::tune::run_job(*options)
                           : ucg::tune::use_kept_measurements(*options);

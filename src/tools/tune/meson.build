@@ -18,14 +18,16 @@ tuning_dep = declare_dependency(
     dependencies: [select_dep, command_line_dep, dlib_dep]),
   dependencies: [select_dep, command_line_dep])
 
-foreach mpi : mpis
-  executable('tune_worker_' + mpi['name'],
-    perf_calls, 'driver.cpp', 'conclusions.cpp', 'workers.cpp', 'equivalent_schedules.cpp', 'benchmark.cpp', 'main.cpp',
-    'host_@0@.cpp'.format(mpi['name']),
-    dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, mpi['core_dep'], json_dep, dl_dep],
-    override_options: 'optimization=1',
-    install: true, install_dir: perf_folder,
-    install_rpath: ':'.join(perf_to_lib, perf_to_lib / 'ucx', mpi['rpath']))
+foreach name, abi : abis
+  if name == 'standard'
+    continue
+  endif
+  shared_library('tune_worker_' + name,
+    perf_calls, 'driver.cpp', 'conclusions.cpp', 'workers.cpp', 'equivalent_schedules.cpp',
+    'benchmark.cpp', 'main.cpp', 'host_@0@.cpp'.format(name), kwargs: worker_options,
+    dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, abi['core_dep'],
+                   ucg_dep, json_dep],
+    override_options: 'optimization=1')
 endforeach
 
 ucg_tune = executable('ucg_tune', 'front.cpp',

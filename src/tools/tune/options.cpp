@@ -132,7 +132,7 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   app.add_option("-n,--ranks", options.ranks, "Start a job of this many ranks here")
       ->check(CLI::Range(2U, 1U << 20U));
   app.add_option("--mpi", options.mpi,
-                 "openmpi or mpich (default: the launcher's, or the first built)");
+                 "openmpi, mpich, or an MPI's prefix (default: the launcher's, or mpirun's)");
   if (!app.read(arguments, quiet)) return std::nullopt;
 
   if (options.output.empty() && options.replay.empty()) throw UsageError("--output is required");

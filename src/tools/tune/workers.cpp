@@ -13,13 +13,13 @@ namespace {
 
 // A rank that only waits must leave its CPU and the memory bus to those that are being timed.
 void sleep_until_done(MPI_Request& request) {
-  for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;)
+  for (int done = 0; PMPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void share(void* data, std::size_t bytes) {
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
+  PMPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, 0, MPI_COMM_WORLD, &request);
   sleep_until_done(request);
 }
 
@@ -42,7 +42,7 @@ std::vector<std::string> contenders(Collective collective, const Options& option
 Workers::Workers(const perf::Job& job, const Options& options) : job_(job), options_(options) {
   const std::uint64_t mine = own_place().node;
   std::vector<std::uint64_t> labels(job.size());
-  MPI_Allgather(&mine, 1, MPI_UINT64_T, labels.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  PMPI_Allgather(&mine, 1, MPI_UINT64_T, labels.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
   const Partition nodes(labels);
   allocation_.ranks_per_node = nodes.largest();
   job_rank_ = nodes.index_of(job.rank());
@@ -61,8 +61,8 @@ std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round,
   share(&order, sizeof order);
   if (order.first == 0) return {};
   round.resize(order.first);
-  MPI_Bcast(round.data(), static_cast<int>(round.size() * sizeof(Assignment)), MPI_BYTE, 0,
-            MPI_COMM_WORLD);
+  PMPI_Bcast(round.data(), static_cast<int>(round.size() * sizeof(Assignment)), MPI_BYTE, 0,
+             MPI_COMM_WORLD);
 
   const auto mine = std::ranges::find_if(round, [this](const Assignment& each) {
     const auto [nodes, ranks_per_node] = each.point.shape;
@@ -70,9 +70,9 @@ std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round,
            job_rank_ < ranks_per_node;
   });
   perf::Communicator team;
-  MPI_Comm_split(MPI_COMM_WORLD,
-                 mine != round.end() ? static_cast<int>(mine - round.begin()) : MPI_UNDEFINED, 0,
-                 team.put());
+  PMPI_Comm_split(MPI_COMM_WORLD,
+                  mine != round.end() ? static_cast<int>(mine - round.begin()) : MPI_UNDEFINED, 0,
+                  team.put());
 
   std::vector<std::vector<Timing>> results;
   std::vector<MPI_Request> sums(round.size());
@@ -87,8 +87,8 @@ std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round,
   }
   // One rank of each team speaks for it, and the rest add zeros.
   for (std::size_t i = 0; i < round.size(); ++i)
-    MPI_Iallreduce(MPI_IN_PLACE, results[i].data(), static_cast<int>(2 * results[i].size()),
-                   MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &sums[i]);
+    PMPI_Iallreduce(MPI_IN_PLACE, results[i].data(), static_cast<int>(2 * results[i].size()),
+                    MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &sums[i]);
   std::ranges::for_each(sums, sleep_until_done);
   return results;
 }

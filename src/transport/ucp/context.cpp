@@ -3,7 +3,6 @@
 #include <ucp/api/ucp.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
@@ -15,16 +14,14 @@ namespace ucg {
 namespace {
 
 // Empty unless the environment or ucx.conf sets it.
-std::string chosen(const char* name) {
-  return read_variables("UCG_UCX_", "", std::array{Variable{name}}).front();
-}
+std::string chosen(const char* name) { return read_variable("UCG_UCX_", "", name); }
 
 void set(ucp_config_t* config, const std::string& name, const std::string& value) {
   check(ucp_config_modify(config, name.c_str(), value.c_str()), "configure UCP");
 }
 
 void tune_for_tcp(ucp_config_t* config, bool detects_failures) {
-  const std::string prefix = UCP_API_MINOR >= 17 ? "TCP_" : "";
+  const std::string prefix = ucx_minor_version() >= 17 ? "TCP_" : "";
   // Or connecting over a cut link would block for minutes, whatever the time limit.
   if (detects_failures && chosen("TCP_CONN_NB").empty()) set(config, prefix + "CONN_NB", "y");
   // UCX's small segments cost 2x over TCP. A segment holds a header too,
@@ -51,7 +48,7 @@ ucp_context_h start(const ucp_config_t* config, const UcpContext::Options& optio
   return context;
 }
 
-// Such as "tcp/eth0" and "rc_mlx5/mlx5_0:1". UCP tells them only by printing.
+// UCP tells them only by printing.
 std::vector<std::string> resources_of(ucp_context_h context) {
   char* text = nullptr;
   std::size_t length = 0;
@@ -119,9 +116,9 @@ UcpContext::UcpContext(const std::string& transports, const Options& options)
   const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read, ucp_config_release);
   set(config.get(), "TLS", transports);
   context_.reset(start(config.get(), options));
-  const std::vector<std::string> resources = resources_of(handle());
-  has_rdma_ = has_any(resources, {"rc_", "dc_", "ud_", "srd/", "ugni_"});
-  if (has_rdma_ || !has_any(resources, {"tcp/"})) return;
+  resources_ = resources_of(handle());
+  has_rdma_ = has_any(resources_, {"rc_", "dc_", "ud_", "srd/", "ugni_"});
+  if (has_rdma_ || !has_any(resources_, {"tcp/"})) return;
 
   // Only a context knows its devices. With no RDMA device to open, another is quick to make.
   tune_for_tcp(config.get(), options.detects_failures);

@@ -43,9 +43,12 @@ class UcpContext {
   ucp_context_h handle() const { return context_.get(); }
   // Whether UCX has found a working RDMA device that its settings allow.
   bool has_rdma() const { return has_rdma_; }
+  // Each transport with its device, such as "tcp/eth0" and "rc_mlx5/mlx5_0:1".
+  const std::vector<std::string>& resources() const { return resources_; }
 
  private:
   std::unique_ptr<ucp_context, void (*)(ucp_context_h)> context_;
+  std::vector<std::string> resources_;
   bool has_rdma_ = false;
 };
 

@@ -1,54 +1,69 @@
 #include "transport/ucp/variables.hpp"
 
-#include <fmt/core.h>
 #include <ucp/api/ucp.h>
-#include <ucs/config/parser.h>
 
-#include <memory>
+#include <array>
 
 #include "util/error.hpp"
+
+// Declared here, since its header holds for one version only.
+extern "C" ucs_status_t ucs_config_parser_fill_opts(void* options, const void* table,
+                                                    const char* prefix, const char* table_prefix,
+                                                    int ignore_errors);
 
 namespace ucg {
 namespace {
 
-// The parser's structs and signatures change between versions that share a soname.
-void require_same_ucx() {
-  unsigned major = 0;
-  unsigned minor = 0;
-  unsigned release = 0;
-  ucp_get_version(&major, &minor, &release);
-  if (major != UCP_API_MAJOR || minor != UCP_API_MINOR)
-    throw Error(UCS_ERR_NOT_IMPLEMENTED,
-                fmt::format("this UCG was built for UCX {}.{}, but UCX {}.{} is loaded; rebuild it "
-                            "against the UCX that the program uses",
-                            UCP_API_MAJOR, UCP_API_MINOR, major, minor));
+// Versions differ in the size of a field. So a table holds one, and then zeros.
+struct Field {
+  const char* name;
+  const char* default_value;
+  const char* help;
+  std::size_t offset;
+  int (*read)(const char* text, void* value, const void* argument);
+  void* write = nullptr;
+  void* clone = nullptr;
+  void (*release)(void* value, const void* argument);
+  std::array<void*, 32> zeros{};
+};
+
+// From UCX 1.15 on, this takes the place of the fields and their prefix.
+struct Table {
+  const char* name;
+  const char* prefix;
+  const Field* fields;
+  std::size_t size;
+  std::array<void*, 8> zeros{};
+};
+
+int store(const char* text, void* value, const void* /*argument*/) noexcept {
+  try {
+    *static_cast<std::string*>(value) = text;
+    return 1;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> read_variables(const char* prefix, const char* table_prefix,
-                                        std::span<const Variable> variables) {
-  require_same_ucx();
-  // All are strings to UCX, which would otherwise complain of a bad value on every rank.
-  std::vector<ucs_config_field_t> fields;
-  for (const Variable& variable : variables)
-    fields.push_back({variable.name.c_str(), variable.default_value.c_str(), variable.help.c_str(),
-                      fields.size() * sizeof(char*), UCS_CONFIG_TYPE_STRING});
-  fields.push_back({});
+unsigned ucx_minor_version() {
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  ucp_get_version(&major, &minor, &release);
+  return minor;
+}
 
-  std::vector<char*> values(variables.size());
-#if UCP_API_MINOR >= 15
-  ucs_config_global_list_entry_t table{"UCG", table_prefix, fields.data(),
-                                       values.size() * sizeof(char*)};
-  const ucs_status_t status = ucs_config_parser_fill_opts(values.data(), &table, prefix, 0);
-#else
-  const ucs_status_t status =
-      ucs_config_parser_fill_opts(values.data(), fields.data(), prefix, table_prefix, 0);
-#endif
-  check(status, "read UCX's variables");
-  const auto release = [&](char** it) { ucs_config_parser_release_opts(it, fields.data()); };
-  const std::unique_ptr<char*, decltype(release)> owned(values.data(), release);
-  return {values.begin(), values.end()};
+std::string read_variable(const char* prefix, const char* table_prefix, const std::string& name) {
+  const Field field{name.c_str(), "", "", 0, store, {}, {}, [](void*, const void*) {}};
+  std::string value;
+  Table table{"UCG", table_prefix, &field, sizeof value};
+  check(ucx_minor_version() >= 15
+            ? ucs_config_parser_fill_opts(&value, &table, prefix, nullptr, 0)
+            : ucs_config_parser_fill_opts(&value, &field, prefix, table_prefix, 0),
+        "read UCX's variables");
+  return value;
 }
 
 }  // namespace ucg

@@ -3,6 +3,7 @@
 #include <ucp/api/ucp.h>
 #include <ucs/memory/memtype_cache.h>
 
+#include <array>
 #include <cstring>
 
 #include "util/error.hpp"
@@ -159,7 +160,8 @@ void Worker::decline(void* offer) noexcept {
 
 bool Worker::is_device_memory(const void* address, std::size_t bytes) const {
   if (!knows_device_memory_) return false;
-  ucs_memory_info_t cached{};
+  std::array<ucs_memory_info_t, 4> room{};  // later versions of it are larger
+  ucs_memory_info_t& cached = room.front();
   const ucs_status_t status = ucs_memtype_cache_lookup(address, bytes, &cached);
   if (status == UCS_ERR_NO_ELEM) return false;
   if (status == UCS_OK && cached.type != UCS_MEMORY_TYPE_UNKNOWN)

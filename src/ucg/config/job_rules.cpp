@@ -11,6 +11,16 @@
 namespace ucg {
 namespace {
 
+// Rules do not tell the forms apart, so those for non-blocking calls come second.
+void read_hucx_variables(RuleSet& set) {
+  for (const std::string_view form : {"", "I"})
+    for (const Collective collective : all_collectives) {
+      const std::string variable =
+          fmt::format("UCG_PLANC_UCX_{}{}_ATTR", form, in_upper_case(traits_of(collective).name));
+      read_hucx_attributes(collective, variable, from_environment(variable.c_str()), set);
+    }
+}
+
 // The order is that of precedence.
 RuleSet read_all(const std::string& path) {
   RuleSet set;
@@ -30,6 +40,7 @@ RuleSet read_all(const std::string& path) {
     else
       (name == "--ppath" ? profiles : config) = value;
   }
+  read_hucx_variables(set);
   if (!path.empty()) read_rules(path, set);
   if (!profiles.empty()) read_rules(profiles, set);
   if (!config.empty()) read_pgmpi_config(Source::read(config), set);
@@ -67,6 +78,18 @@ void load_rules(Settings& settings) {
       std::ranges::any_of(set.rules, [](const Rule& rule) { return rule.choice.host; });
   settings.policy.mockup_limits = set.limits;
   settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(set.rules));
+}
+
+void leave_in_network_calls_to_host(Settings& settings) {
+  std::vector<Rule> rules = settings.policy.rules ? *settings.policy.rules : std::vector<Rule>();
+  using enum Collective;
+  for (const Collective collective : {barrier, bcast, allreduce, reduce})
+    rules.push_back({.collective = collective,
+                     .when = Conditions().with(Fact::nodes, {2}).with(Fact::predefined_op, {1}),
+                     .choice = {.host = true},
+                     .source = "in-network collectives"});
+  settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(rules));
+  settings.rules_checksum += "+in-network";
 }
 
 }  // namespace ucg

@@ -8,4 +8,7 @@ namespace ucg {
 // Applies all of them, or none and makes the settings unusable.
 void load_rules(Settings& settings);
 
+// Adds rules for the calls that SHARP can run, after all others.
+void leave_in_network_calls_to_host(Settings& settings);
+
 }  // namespace ucg

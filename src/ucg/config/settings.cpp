@@ -7,10 +7,12 @@
 #include <functional>
 #include <stdexcept>
 
+#include "select/later_hucx.hpp"
 #include "select/units.hpp"
 #include "topo/simulated_layout.hpp"
 #include "transport/ucp/variables.hpp"
 #include "ucg/config/job_rules.hpp"
+#include "util/environment.hpp"
 #include "util/printable.hpp"
 #include "util/text.hpp"
 
@@ -24,6 +26,12 @@ enum class Scope : std::uint8_t { process, group };  // group: all members must 
 // HUCX goes on after a bad algorithm or degree, and job scripts count on that.
 enum class IfBad : std::uint8_t { stop, use_default };
 enum class Form : std::uint8_t { word, path };
+
+struct Variable {
+  std::string name;  // without the prefix
+  std::string default_value;
+  std::string help;
+};
 
 struct Definition {
   Variable variable;
@@ -66,6 +74,10 @@ Parser algorithm(Collective collective) {
     const auto preference = parse_preference(collective, text);
     if (!preference) throw std::invalid_argument("use " + preference_choices(collective));
     settings.policy.preferences[index_of(collective)] = *preference;
+    if (const LaterId* later = find_later_id(collective, text); later && !later->theirs.empty())
+      settings.complaints.push_back(
+          fmt::format("UCG lacks HUCX's {} ({}) for {}; the nearest is {}", later->id,
+                      later->theirs, traits_of(collective).name, later->ours));
     return std::string(name_of(*preference));
   };
 }
@@ -104,6 +116,20 @@ std::string parse_transport(Settings& settings, const std::string& text) {
   std::string name = in_lower_case(text);
   if (name != "ucp" && name != "ofi") throw std::invalid_argument("use ucp or ofi");
   settings.transport = name == "ofi" ? Transport::ofi : Transport::ucp;
+  return name;
+}
+
+// These two are for the MPI adapters, which ask for them by name.
+std::string parse_enable(Settings& /*settings*/, const std::string& text) {
+  const std::optional<bool> yes = parse_yes_or_no(text);
+  if (!yes) throw std::invalid_argument("use y or n");
+  return *yes ? "y" : "n";
+}
+
+std::string parse_device(Settings& /*settings*/, const std::string& text) {
+  std::string name = in_lower_case(text);
+  if (name != "host" && name != "ucc" && name != "stage")
+    throw std::invalid_argument("use host, ucc or stage");
   return name;
 }
 
@@ -163,12 +189,13 @@ std::vector<Definition> definitions() {
   const auto add = [&all](Variable variable, Scope scope, Parser parse, Form form = Form::word) {
     all.push_back({std::move(variable), scope, IfBad::stop, std::move(parse), form});
   };
+  add({"ENABLE", "y", "n turns UCG off under every MPI"}, Scope::process, parse_enable);
   add({"LARGE_DATATYPE_THRESHOLD", std::to_string(Policy{}.large_datatype),
        "One element's size in bytes above which a type is large"},
       Scope::group, parse_threshold);
   add({"FALLBACK", "warn", "When the algorithm asked for does not fit: warn, quiet or error"},
       Scope::group, parse_fallback);
-  add({"LAYOUT", "", "Pretend placement: 2x2x4, or node.socket for each rank, as in 0.0,0.1,1.*"},
+  add({"LAYOUT", "", "Simulated placement: 2x2x4, or node.socket for each rank, as in 0.0,0.1,1.*"},
       Scope::group, parse_simulated_layout);
   add({"SHM", "y", "Use UCG's shared memory inside a node"}, Scope::group,
       yes_or_no([](Settings& it) -> bool& { return it.policy.shared_memory; }));
@@ -180,6 +207,8 @@ std::vector<Definition> definitions() {
       Scope::group, parse_rules, Form::path);
   add({"PLUGIN", "", "The library of the component that the algorithm `plugin` stands for"},
       Scope::group, parse_plugin, Form::path);
+  add({"DEVICE", "host", "Who gets a long call on device buffers: host, ucc or stage"},
+      Scope::group, parse_device);
   add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
@@ -196,8 +225,12 @@ std::vector<Definition> definitions() {
   return all;
 }
 
-void apply(const Definition& definition, std::string_view given, Settings& settings) {
-  const std::string text = value_in(given, definition.form);
+std::string text_of(const Definition& definition) {
+  return value_in(read_variable("UCX_", "BUILTIN_", definition.variable.name), definition.form);
+}
+
+void apply(const Definition& definition, Settings& settings) {
+  const std::string text = text_of(definition);
   const Variable& variable = definition.variable;
   Setting setting{"UCX_BUILTIN_" + variable.name, "", variable.default_value, variable.help,
                   definition.scope == Scope::group};
@@ -215,22 +248,41 @@ void apply(const Definition& definition, std::string_view given, Settings& setti
   settings.listing.push_back(std::move(setting));
 }
 
-std::vector<std::string> texts_of(const std::vector<Definition>& all) {
-  std::vector<Variable> variables(all.size());
-  std::ranges::transform(all, variables.begin(), &Definition::variable);
-  return read_variables("UCX_", "BUILTIN_", variables);
+// In place of UCX's warning from every rank.
+void name_unknown_variables(Settings& settings) {
+  std::string unknown;
+  for (const auto& [variable, value] : settings_in_environment())
+    if (std::ranges::count(settings.listing, variable, &Setting::variable) == 0)
+      unknown += (unknown.empty() ? "" : ", ") + printable(variable);
+  if (!unknown.empty())
+    settings.complaints.push_back(fmt::format(
+        "there is no setting {:.500}; ucg_info --settings lists those that exist", unknown));
 }
 
 }  // namespace
 
-void claim_variables() { texts_of(definitions()); }
+void claim_variables() {
+  for (const auto& [variable, value] : settings_in_environment())
+    read_variable("UCX_", "BUILTIN_", variable.substr(settings_prefix.size()));
+}
 
 Settings read_settings() {
-  const std::vector<Definition> all = definitions();
-  const std::vector<std::string> texts = texts_of(all);
+  claim_variables();
   Settings settings;
-  for (std::size_t i = 0; i < all.size(); ++i) apply(all[i], texts[i], settings);
+  for (const Definition& definition : definitions()) apply(definition, settings);
+  name_unknown_variables(settings);
   return settings;
+}
+
+std::optional<std::string> read_setting(std::string_view name) {
+  for (const Definition& definition : definitions()) {
+    if (definition.variable.name != name) continue;
+    if (definition.form == Form::path) return text_of(definition);
+    Settings scratch;
+    apply(definition, scratch);
+    return scratch.listing.front().value;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ucg

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,8 @@ struct Settings {
 };
 
 Settings read_settings();
+// One of them, as ucg_read_setting gives it. Nothing if there is no such setting.
+std::optional<std::string> read_setting(std::string_view name);
 // Only tells UCX that the variables are in use.
 void claim_variables();
 

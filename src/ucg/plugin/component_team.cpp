@@ -129,7 +129,8 @@ void ComponentTeam::progress() {
   if (team_ && !busy_) component_->test(team_.get());
 }
 
-ucg_component_call_t ComponentTeam::out_of_place(const Arguments& arguments) {
+// Host memory is copied so that the call is not in place.
+ucg_component_call_t ComponentTeam::call_for(const Arguments& arguments) {
   const Operands& operands = arguments.operands;
   const CollectiveTraits& traits = traits_of(operands.collective);
   const std::size_t block = arguments.call.bytes;
@@ -139,8 +140,16 @@ ucg_component_call_t ComponentTeam::out_of_place(const Arguments& arguments) {
                             operands.output,
                             traits.reduces ? operands.count : block,
                             traits.reduces ? arguments.type : UCG_TYPE_UINT8,
-                            arguments.op};
+                            arguments.op,
+                            arguments.memory_type};
   if (!operands.in_place) return call;
+  if (call.memory_type != UCS_MEMORY_TYPE_HOST) {
+    call.in_place = 1;
+    if (traits.reduces)
+      call.recv_buffer =
+          operands.output != nullptr ? operands.output : const_cast<std::byte*>(operands.input);
+    return call;
+  }
   if (traits.input_per_rank && traits.rooted) {  // Scatter's root wants no result
     copy_.resize(block);
     call.recv_buffer = copy_.data();
@@ -158,7 +167,7 @@ ucg_component_call_t ComponentTeam::out_of_place(const Arguments& arguments) {
 }
 
 bool ComponentTeam::prepare(const ucg_component_call_t& call) {
-  const std::tuple kind(call.collective, call.count, call.type, call.op);
+  const std::tuple kind(call.collective, call.count, call.type, call.op, call.memory_type);
   if (const auto known = serves_.find(kind); known != serves_.end()) {
     if (known->second)
       check(component_->prepare(team_.get(), &call),
@@ -176,7 +185,7 @@ bool ComponentTeam::prepare(const ucg_component_call_t& call) {
 bool ComponentTeam::run(const Arguments& arguments) {
   const Geometry geometry = traits_of(arguments.call.collective).geometry;
   if (!team_ || arguments.op == UCG_OP_USER || geometry == Geometry::shared_counts ||
-      geometry == Geometry::private_counts || !prepare(out_of_place(arguments)))
+      geometry == Geometry::private_counts || !prepare(call_for(arguments)))
     return false;
   try {
     check(wait(component_->start(team_.get())), "run the call in its component");

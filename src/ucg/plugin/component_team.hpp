@@ -40,7 +40,7 @@ class ComponentTeam {
   void gather(const void* mine, void* all, std::size_t bytes);
   std::vector<Vote> vote(Vote mine);
   ucs_status_t wait(ucs_status_t status);
-  ucg_component_call_t out_of_place(const Arguments& arguments);
+  ucg_component_call_t call_for(const Arguments& arguments);
   bool prepare(const ucg_component_call_t& call);
 
   Group& group_;
@@ -49,7 +49,8 @@ class ComponentTeam {
   bool creating_ = true;
   std::unique_ptr<void, void (*)(void*)> team_{nullptr, nullptr};  // on all members, or on none
   bool busy_ = false;
-  std::map<std::tuple<ucg_collective_t, std::size_t, ucg_type_t, ucg_op_t>, bool> serves_;
+  std::map<std::tuple<ucg_collective_t, std::size_t, ucg_type_t, ucg_op_t, ucs_memory_type_t>, bool>
+      serves_;
   std::vector<std::byte> copy_;  // of what a call in place would read and write at once
 };
 

@@ -5,10 +5,10 @@
 #include <ucs/type/init_once.h>
 
 #include <atomic>
-#include <filesystem>
 #include <string_view>
 
 #include "util/error.hpp"
+#include "util/library.hpp"
 #include "util/process_state.hpp"
 
 // Every UCX exports its module loader, but none installs the header.
@@ -20,17 +20,13 @@ namespace {
 
 std::atomic<const BuiltinModule*> registered{nullptr};
 
-std::filesystem::path module_beside_this_library(std::string_view name) {
-  Dl_info library{};
-  dladdr(&registered, &library);
-  // Joining paths with / computes in floating point, which may trap.
-  const std::string_view file = library.dli_fname;
-  return fmt::format("{}ucx/libucg_{}.so.0", file.substr(0, file.rfind('/') + 1), name);
+std::string module_beside_this_library(std::string_view name) {
+  return fmt::format("{}ucx/libucg_{}.so.0", folder_of(path_of(&registered)), name);
 }
 
 // UCX's loader looks only beside libucs and in UCX_MODULE_DIR, and UCG may have any prefix.
 const BuiltinModule& load() {
-  const std::filesystem::path beside = module_beside_this_library("builtin");
+  const std::string beside = module_beside_this_library("builtin");
   std::string problem = "it is of another version";
   if (void* library = dlopen(beside.c_str(), RTLD_NOW | RTLD_NODELETE)) {
     if (void* init = dlsym(library, "ucs_module_global_init"))
@@ -43,7 +39,7 @@ const BuiltinModule& load() {
   }
   const BuiltinModule* module = registered;
   if (module == nullptr)
-    throw Error(UCS_ERR_NO_ELEM, fmt::format("cannot load {}: {}", beside.string(), problem));
+    throw Error(UCS_ERR_NO_ELEM, fmt::format("cannot load {}: {}", beside, problem));
   return *module;
 }
 
@@ -56,7 +52,7 @@ const BuiltinModule& builtin_module() {
 
 const ucg_component_t& load_component(ComponentId id, const std::string& plugin) {
   const std::string path =
-      id == ComponentId::plugin ? plugin : module_beside_this_library(name_of(id)).string();
+      id == ComponentId::plugin ? plugin : module_beside_this_library(name_of(id));
   if (path.empty()) throw Error(UCS_ERR_NO_ELEM, "UCX_BUILTIN_PLUGIN is not set");
   const ProcessStateGuard guard;
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NODELETE);

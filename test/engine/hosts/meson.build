@@ -5,7 +5,7 @@ executable('soak', 'soak.cpp', dependencies: member_dep)
 executable('survivor', 'survivor.cpp', dependencies: [member_dep, ucx_dep])
 executable('refuse_reads', 'refuse_reads.c')
 shared_module('no_disconnect', 'no_disconnect.c')
-foreach mpi : get_variable('mpis', [])
+foreach mpi : test_hosts
   foreach program : ['absent_rank', 'one_bcast']
     executable(program + '_' + mpi['name'], program + '.c', dependencies: mpi['dep'],
                build_rpath: mpi['rpath'])

@@ -16,7 +16,7 @@ def ucg(mpi, algorithms):
 
 
 def program(mpi, name):
-    return mpi.build.folder / f"test/engine/hosts/{name}_{mpi.name}"
+    return mpi.build.folder / f"test/engine/hosts/{name}_{mpi.host}"
 
 
 def run_on(ucg, placement, scenario, settings=None, **launch):

@@ -1,9 +1,9 @@
-/* MPI's collectives and their arguments, from which both adapters generate their entry points.
+/* MPI's collectives and their arguments, from which all entry points are generated.
  *
  * A signature lists what comes before the communicator, as P(type, name, its field in MpiCall).
  * C is the type of a count, and D that of a displacement. */
-#ifndef UCG_MPI_SIGNATURES_H
-#define UCG_MPI_SIGNATURES_H
+#ifndef UCG_MPI_ABI_SIGNATURES_H
+#define UCG_MPI_ABI_SIGNATURES_H
 
 /* clang-format off */
 #define UCG_SEND(P)         P(const void*, sendbuf, send.buffer)
@@ -78,11 +78,11 @@
 #define UCG_STORE(type, name, field) call.field = name;
 
 /* In C++, a function that gives the MpiCall of an entry point's arguments. */
-#define UCG_CALL(id, signature)          \
-  [&]() __attribute__((always_inline)) { \
-    MpiCall call = {.collective = (id)}; \
-    signature(UCG_STORE, , );            \
-    return call;                         \
+#define UCG_CALL(id, signature)                                       \
+  [&]() __attribute__((always_inline)) {                              \
+    MpiCall call = {.collective = static_cast<ucg_collective_t>(id)}; \
+    signature(UCG_STORE, , );                                         \
+    return call;                                                      \
   }
 
 #endif

@@ -1,0 +1,45 @@
+/* Profilers and language bindings also find MPI's functions with dlsym. Where that would give the
+ * MPI library's own, they get the adapter's. */
+#include <dlfcn.h>
+#include <stddef.h>
+
+#include "mpi/stub/objects.h"
+#include "mpi/stub/routing.h"
+#include "mpi/stub/stub.h"
+
+unsigned ucg_stub_lookups;
+
+/* It calls nothing, since sanitizers and allocators come here before they work. */
+static bool is_mpi_name(const char* name) {
+  if (*name == 'P') ++name;
+  return name[0] == 'M' && name[1] == 'P' && name[2] == 'I' && name[3] == '_';
+}
+
+typedef struct {
+  void* replacement; /* or null, and then the C library answers for `handle` */
+  void* handle;
+} answer_t;
+
+static __attribute__((noinline)) answer_t look_up(void* handle, const char* name, void* caller) {
+  void* found = handle == RTLD_NEXT ? ucg_symbol_after(ucg_object_at(caller), name)
+                                    : ucg_real_dlsym()(handle, name);
+  if (found == NULL) return (answer_t){NULL, handle};
+  if (ucg_object_at(found) != ucg_stub_object()) {
+    void* target = ucg_replace(found, name);
+    return (answer_t){target != found ? target : NULL, handle};
+  }
+  /* The stub's symbol must not pass for an MPI where there is none. */
+  if (ucg_hidden_symbol(name) != NULL) return (answer_t){NULL, handle};
+  return (answer_t){NULL, ucg_open_object(ucg_object_at((const void*)dlvsym))};
+}
+
+__attribute__((visibility("default"))) void* dlsym(void* handle, const char* name) {
+  __atomic_fetch_add(&ucg_stub_lookups, 1, __ATOMIC_RELAXED);
+  if (is_mpi_name(name)) {
+    const answer_t answer = look_up(handle, name, __builtin_return_address(0));
+    if (answer.replacement != NULL) return answer.replacement;
+    handle = answer.handle;
+  }
+  /* This must compile to a jump, since the C library goes by its caller's address. */
+  return ucg_real_dlsym()(handle, name);
+}
