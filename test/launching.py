@@ -83,7 +83,10 @@ class Build:
         return ["env", "LD_PRELOAD=" + ":".join(map(str, libraries))] if libraries else []
 
     def run(self, command, folder, env=None, succeeds=True, limit=TIME_LIMIT):
-        """Runs a command in `folder`. It must end in time, and succeed or fail as foretold."""
+        """Runs a command in `folder`. It must end in time, and succeed or fail as foretold.
+
+        With `succeeds` None, it may do either.
+        """
         env = {name: str(value) for name, value in (env or {}).items()}
         words = [str(word) for word in command]
         done = subprocess.run(["timeout", "-k", "10", str(limit), *words], cwd=folder,
@@ -93,7 +96,7 @@ class Build:
         run = Run(shown, done.returncode, done.stdout, done.stderr, folder)
         if run.returncode in TIMED_OUT:
             raise AssertionError(f"killed, or no end after {limit} s: {run}")
-        if (run.returncode == 0) != succeeds:
+        if succeeds not in (None, run.returncode == 0):
             raise AssertionError(f"should have {'succeeded' if succeeds else 'failed'}: {run}")
         return run
 
@@ -127,8 +130,13 @@ class Mpi:
         self.is_intel = self.launcher.with_name("impi_info").exists()
         banner = "0.0" if self.is_intel else output_of(self.launcher, "--version")
         self.major = int(re.search(r"(\d+)\.\d+", banner)[1])
+        self.has_component = ((self.name, self.major) == ("openmpi", 4)
+                              and (build.lib / "openmpi/mca_coll_ucg.so").exists())
         self.has_progress_hook = (self.name == "openmpi"
                                   or "MPIX_Async_start" in output_of("nm", "-D", self.library))
+        # Preloading these makes it yield when it shares a CPU.
+        self.politeness = ([build.folder / "test/mpi/libpolite_host.so"]
+                           if self.name == "mpich" and not self.is_intel else [])
 
     def program(self, path):
         """One of the tests' programs, as it is built for this MPI."""
@@ -153,6 +161,8 @@ class Mpi:
                      if value is not None}
         # Intel's launcher looks for its helpers there.
         variables["PATH"] = f"{os.environ['PATH']}:{self.launcher.parent}"
+        if self.is_intel:
+            variables |= {"I_MPI_THREAD_YIELD": 2, "I_MPI_SPIN_COUNT": 1, "I_MPI_PIN": "off"}
         program = self.build.preloading(preload)
         program += [self.build.bin / "ucg_run", *command] if ucg_run else command
         if wrap:

@@ -50,9 +50,7 @@ test_hosts = []
 foreach host : hosts
   host_sections += '[mpi @0@]\nfamily = @1@\nlauncher = @2@\nheaders = @3@\n'.format(
     host['name'], host['family'], host['launcher'], host['headers'])
-  # The linker must not look for the libraries that this MPI needs in the system's folders.
-  test_hosts += host + {'dep': declare_dependency(dependencies: [headers[host['headers']], host['link']],
-    link_args: '-Wl,-rpath-link,' + host['rpath'])}
+  test_hosts += host + {'dep': declare_dependency(dependencies: [headers[host['headers']], host['link']])}
 endforeach
 sanitizer_runtime = ''
 foreach sanitizer, runtime : {'address': 'libasan.so', 'thread': 'libtsan.so'}

@@ -46,7 +46,7 @@ Command openmpi_options(Placement placement, bool loopback) {
     set_default("OMPI_MCA_btl_tcp_if_include", "lo");
   }
   if (placement == Placement::as_asked) return {};
-  if (placement == Placement::launchers_own) return {"--oversubscribe"};
+  if (placement == Placement::launchers_own) return {"--host", "localhost:2"};
   if (placement == Placement::oversubscribed) set_default("OMPI_MCA_mpi_yield_when_idle", "1");
   const bool binds = placement == Placement::core_each;
   return {"--oversubscribe", "--bind-to", binds ? "core:overload-allowed" : "none"};

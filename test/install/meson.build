@@ -1,5 +1,3 @@
-shared_module('impostor', 'impostor.c', dependencies: dl_dep, c_args: '-D_GNU_SOURCE',
-  override_options: 'b_sanitize=none')
 foreach mpi : test_hosts
   executable('one_allreduce_' + mpi['name'], 'one_allreduce.c', dependencies: mpi['dep'],
     build_rpath: mpi['rpath'])

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 TOP = Path(__file__).resolve().parents[2]
-RUNTIMES = r"ld-linux.*|lib(c|m|dl|rt|pthread|atomic|gcc_s|stdc\+\+)"
-ALLOWED = rf"({RUNTIMES}|lib(ucg|ucg_builtin|ucp|ucs|uct|hwloc|hwy|fmt|mpi|mpich|open-pal))\.so.*"
+ALLOWED = r"(ld-linux.*|lib(c|m|ucg|ucg_builtin|ucp|ucs|uct|hwloc|mpi|open-pal)|adapter_\w+)\.so.*"
 
 
 def check_abi(build, prefix, **outcome):
@@ -57,14 +56,18 @@ def test_nothing_else_is_exported(build, tmp_path):
     headers = "".join(path.read_text() for path in (build.prefix / "include/ucg").glob("*.h"))
     public = "|".join([*re.findall(r"\b(ucg_\w+)\(", headers), "ucg_builtin_register"])
     libraries = list(build.lib.rglob("*.so"))
-    assert len(libraries) >= 2 + len(build.launchers)
+    assert len(libraries) >= 5
     for library in libraries:
         if library.name == "libucg.so":
             allowed = public
         elif library.parent.name == "ucx":
             allowed = r"ucs_module_global_init|ucg_\w+"
+        elif library.parent.name == "ucg":
+            allowed = r"ucg_(mpi|adapter)_\w+|ucg_worker_main"
+        elif library.parent.name == "openmpi":
+            allowed = "mca_coll_ucg_component"
         else:
-            allowed = r"PMIx_Commit|P?MPI_\w+|mca_coll_ucg_component"
+            allowed = r"PMIx_Commit|P?MPI_\w+|dlsym|ucg_stub_lookups|__asan_default_options"
         names = build.run(["nm", "-Dgj", "--defined-only", library], tmp_path).stdout.split()
         assert names and [name for name in names if not re.fullmatch(allowed, name)] == [], library
 
@@ -73,6 +76,11 @@ def test_nothing_else_is_exported(build, tmp_path):
 def test_the_soname_has_a_version(build, tmp_path, library):
     shown = build.run(["objdump", "-p", build.lib / library], tmp_path).stdout
     assert re.search(rf"SONAME +{Path(library).name}\.\d+\n", shown)
+
+
+def test_the_stub_needs_only_the_c_library(build, tmp_path):
+    shown = build.run(["objdump", "-p", build.lib / "libucg_mpi.so"], tmp_path).stdout
+    assert re.findall(r"NEEDED +(\S+)", shown) == ["libc.so.6"]
 
 
 def test_a_rank_loads_only_what_the_design_allows(mpi):
@@ -86,5 +94,6 @@ def test_a_rank_loads_only_what_the_design_allows(mpi):
     needed = {name for library in ours for name in re.findall(
         r"NEEDED +(\S+)", mpi.build.run(["objdump", "-p", library], mpi.folder).stdout)}
     needed |= {Path(name).name for name, library in loads if Path(library) in ours}
+    needed -= {mpi.library.name}
     assert {"libucp.so.0", "libucg_builtin.so.0"} <= needed
     assert [name for name in needed if not re.fullmatch(ALLOWED, name)] == []

@@ -25,10 +25,14 @@ def test_a_project_finds_ucg_with_pkg_config(build, tmp_path, steps):
 def test_the_module_file_brings_the_tools_and_the_library(build, tmp_path):
     script = """eval "$(modulecmd sh load ucg)"
                 command -v ucg_info
-                pkg-config --variable=libdir ucg"""
+                pkg-config --variable=libdir ucg
+                echo "$PKG_CONFIG_PATH"
+                """
     shown = build.run(["sh", "-ec", script], tmp_path,
-                      {"MODULEPATH": build.prefix / "share/modulefiles"}).stdout
-    assert shown.splitlines() == [str(build.bin / "ucg_info"), str(build.lib)]
+                      {"MODULEPATH": build.prefix / "share/modulefiles",
+                       "PKG_CONFIG_PATH": "/own"}).stdout.splitlines()
+    assert shown[:2] == [str(build.bin / "ucg_info"), str(build.lib)]
+    assert shown[2].split(":")[:2] == [f"{build.lib}/pkgconfig", "/own"]
 
 
 def test_the_rpm_spec_has_this_version(build, tmp_path):

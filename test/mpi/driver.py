@@ -39,8 +39,8 @@ class Driver:
         if not self.mpi.has_progress_hook:
             # The other forms would test MPICH's own collectives, and some of those are wrong.
             given["blocking_only"] = 1
-        if polite and self.mpi.name == "mpich":
-            launch["preload"] = [*launch.get("preload", []), self.programs / "libpolite_host.so"]
+        if polite:
+            launch["preload"] = [*launch.get("preload", []), *self.mpi.politeness]
         command = [self.mpi.program("mpi/scenarios"), scenario,
                    *(f"{name}={value}" for name, value in given.items())]
         for stale in (*self.mpi.folder.glob("doing.*"), *self.mpi.folder.glob("flag.*")):

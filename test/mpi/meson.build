@@ -1,6 +1,10 @@
 executable('list_algorithms', 'programs/list_algorithms.cpp', dependencies: ucg_dep)
 shared_module('keep_loaded', 'preloads/keep_loaded.cpp')
 shared_module('polite_host', 'preloads/polite_host.cpp', dependencies: dl_dep)
+shared_module('sharp_coll', 'preloads/fake_sharp.c')
+foreach runtime : ['cuda', 'amdhip64']
+  shared_module(runtime, 'preloads/fake_device.cpp')
+endforeach
 shared_module('failing_team', 'preloads/failing_team.cpp', include_directories: includes,
               dependencies: ucx_dep.partial_dependency(compile_args: true, includes: true))
 
@@ -44,8 +48,27 @@ foreach mpi : test_hosts
                               dependencies: mpi['dep'], build_rpath: mpi['rpath'])
   executable('last_words_' + name, 'programs/last_words.c', link_with: last_words,
              dependencies: mpi['dep'], build_rpath: mpi['rpath'])
-  shared_module('profiler_' + name, 'preloads/profiler.cpp', dependencies: mpi['dep'],
-                build_rpath: mpi['rpath'])
+  shared_module('odd_rank_' + name, 'preloads/odd_rank.cpp', override_options: 'optimization=2',
+                dependencies: [headers[mpi['headers']], dl_dep])
+
+  in_c = {'dependencies': [mpi['dep'], dl_dep], 'build_rpath': mpi['rpath']}
+  executable('libraries_' + name, 'programs/libraries.c', c_args: '-D_GNU_SOURCE', kwargs: in_c)
+  shared_library('extension_' + name, 'programs/libraries.c', c_args: '-D_GNU_SOURCE', kwargs: in_c)
+  executable('by_name_' + name, 'programs/by_name.c', dependencies: [headers[mpi['headers']], dl_dep])
+  executable('constants_' + name, 'programs/constants.c', include_directories: includes,
+             c_args: '-D_GNU_SOURCE',
+             dependencies: [mpi['own_headers'], mpi['link'], dl_dep], build_rpath: mpi['rpath'])
+  foreach kind : ['1', '2', '3']
+    profiler = shared_library('profiler@0@_@1@'.format(kind, name), 'preloads/profiler.c',
+                              c_args: ['-D_GNU_SOURCE', '-DKIND=' + kind], kwargs: in_c)
+    executable('profiled@0@_@1@'.format(kind, name), '../install/one_allreduce.c',
+               link_with: profiler, kwargs: in_c)
+  endforeach
+  if mpi['family'] == 'openmpi'
+    executable('survives_' + name, 'programs/survives.c', kwargs: in_c)
+    executable('sanitized_' + name, '../install/one_allreduce.c', kwargs: in_c,
+               override_options: 'b_sanitize=address')
+  endif
 
   foreach title, marks : {'mpi': 'not slow and not threads', 'threads': 'threads', 'slow': 'slow'}
     test('@0@ under @1@'.format(title, name), python,

@@ -95,6 +95,8 @@ def test_a_session_that_raises_the_thread_level_gets_locks(ucg):
 
 @pytest.mark.usefixtures("sessions")
 def test_a_session_may_outlast_the_world(ucg):
+    if ucg.mpi.is_intel and ucg.run_on_host("session_around_the_world", 2, succeeds=None).returncode:
+        pytest.skip("this Intel MPI refuses MPI_Init after a session, even without UCG")
     ucg.served(ucg.run("session_around_the_world", 2, None), "allreduce", calls=2)
 
 

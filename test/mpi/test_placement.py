@@ -77,11 +77,3 @@ def test_every_algorithm_in_shared_memory(ucg):
 def test_every_algorithm_over_tcp_alone(ucg):
     run = ucg.run("every_algorithm", 4, None, {"SHM": "n"}, env=OVER_TCP)
     ucg.served_by_all(run)
-
-
-def test_device_buffers_on_one_rank_are_touched_only_by_the_hosts_copy(ucg):
-    run = ucg.run("device_buffers", 3, "0.0,0.0,1.0",
-                  preload=[ucg.programs / f"libfake_device_{ucg.mpi.name}.so"])
-    ucg.served(run, calls=8)
-    for collective in ucg.algorithms:
-        assert ran(run, collective, rank=1) == ran(run, collective)

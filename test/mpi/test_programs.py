@@ -1,12 +1,12 @@
 """Programs in other languages and by other authors, and the routes by which UCG gets under them."""
 
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from driver import NO_LEAK_CHECK, rows_of_size
+from launching import libmpi_of
 
 PROGRAMS = Path(__file__).parent / "programs"
 PML = {"ob1": ["--mca", "pml", "ob1"],
@@ -23,19 +23,14 @@ HPCC_INPUT = [
 ]
 
 
-def libmpi_of(build, program):
-    libraries = build.run(["ldd", program], build.folder).stdout
-    return Path(re.search(r"libmpi(?:ch)?\.so\S* => (\S+)", libraries)[1]).resolve()
-
-
 @pytest.fixture
 def component(mpi):
     """The variable that lets Open MPI find mca_coll_ucg.so."""
-    found = list(mpi.build.lib.rglob("mca_coll_ucg.so"))
-    if mpi.major >= 5 and not found:
-        pytest.skip("this Open MPI has no headers to build a component with")
+    if not mpi.has_component:
+        pytest.skip("UCG is preloaded under this MPI")
     paths = mpi.build.run([mpi.launcher.with_name("ompi_info"), "--path", "pkglibdir"], mpi.folder)
-    return {"OMPI_MCA_mca_base_component_path": f"{found[0].parent}:{paths.stdout.split()[-1]}"}
+    return {"OMPI_MCA_mca_base_component_path":
+            f"{mpi.build.lib}/openmpi:{paths.stdout.split()[-1]}"}
 
 
 @pytest.mark.only("openmpi")
@@ -76,19 +71,21 @@ def test_an_mca_variable_holds_for_communicators_made_after_it_is_set(ucg):
             for row in rows_of_size(run, "allreduce", 4 * ints)] == [2, 4]
 
 
-def test_a_profiler_on_top_sees_each_call_once(ucg):
-    profiler = ucg.programs / f"libprofiler_{ucg.mpi.host}.so"
-    run = ucg.run("barrier_bcast_allreduce", 2, None, preload=[profiler])
-    ucg.served(run, "allreduce", calls=6)
-    assert run.stdout.splitlines() == ["profiled 6"] * 2
-
-
 @pytest.mark.parametrize("binding", ["MPIF_H", "USE_MPI", "USE_MPI_F08"])
 def test_every_fortran_binding_reaches_ucg(ucg, binding):
     mpi = ucg.mpi
-    libraries = libmpi_of(mpi.build, ucg.mpi.program("mpi/scenarios")).parent
-    compile_it = [mpi.tool("mpifort"), f"-D{binding}", "-fallow-argument-mismatch",
-                  f"-Wl,-rpath,{libraries}",
+    if mpi.has_standard_abi:
+        pytest.skip("the standard ABI has no Fortran library yet")
+    compiler = [mpi.tool("mpifort")]
+    if mpi.is_intel:
+        # It comes without headers, and its ABI is that of MPICH's mpif.h.
+        if binding != "MPIF_H":
+            pytest.skip("this Intel MPI has no Fortran modules")
+        (folder,) = Path("/usr/include").glob("*/mpich")
+        compiler = ["gfortran", f"-I{folder}", "-Wl,--no-as-needed",
+                    mpi.library.with_name("libmpifort.so"), mpi.library]
+    compile_it = [*compiler, f"-D{binding}", "-fallow-argument-mismatch",
+                  f"-Wl,-rpath,{mpi.library.parent}",
                   PROGRAMS / "collectives.F90", "-o", "collectives"]
     try:
         mpi.build.run(compile_it, mpi.folder, {"OMPI_FC": "gfortran", "MPICH_FC": "gfortran"})
@@ -107,8 +104,7 @@ def test_mpi4py_runs_on_ucg(ucg):
     mpi = ucg.mpi
     python = mpi.launcher.with_name("python3")
     modules = list(python.parent.parent.glob("lib/python3*/*-packages/mpi4py/MPI.*.so"))
-    ours = libmpi_of(mpi.build, ucg.mpi.program("mpi/scenarios"))
-    if not any(libmpi_of(mpi.build, module) == ours for module in modules):
+    if not any(libmpi_of(module) == mpi.library for module in modules):
         pytest.skip("there is no mpi4py for this MPI")
     run = mpi.run(3, [python, PROGRAMS / "collectives.py"], env=NO_LEAK_CHECK)
     ucg.served(run, "barrier", "bcast", "allgatherv", "gatherv", "scatterv", "alltoallv",
@@ -122,7 +118,7 @@ def test_hpcc_passes_its_own_checks(ucg):
     mpi = ucg.mpi
     hpcc = shutil.which("hpcc")
     assert hpcc, "install Debian's hpcc"
-    if libmpi_of(mpi.build, hpcc) != libmpi_of(mpi.build, ucg.programs / "scenarios_openmpi"):
+    if libmpi_of(hpcc) != mpi.library:
         pytest.skip("hpcc is built for another MPI")
     (mpi.folder / "hpccinf.txt").write_text("".join(f"{line}\n" for line in HPCC_INPUT))
     run = mpi.run(4, [hpcc], env=NO_LEAK_CHECK | {"OMP_NUM_THREADS": 1})

@@ -53,7 +53,7 @@ def test_a_threshold_between_two_pairs_sizes_does_not_split_the_ranks(ucg):
     assert [f"{path}:2: the rule is impossible" in message for message in messages(run)] == [True]
 
 
-def test_an_impossible_rule_and_a_missing_twin_are_each_named_once(ucg):
+def test_an_impossible_rule_and_a_missing_algorithm_are_each_named_once(ucg):
     path = ucg.mpi.folder / "open-mpi.rules"
     # Allgather: recursive doubling up to 47 bytes in all, then neighbor, then ring from 120.
     path.write_text("1 0 1 1 3\n0 3 0 0\n48 5 0 0\n120 4 0 0\n")
@@ -115,3 +115,12 @@ def test_pgmpi_params_choose_mockups_within_the_memory_limit(ucg):
         "PGMPI_PARAMS": "--module=allgather=alg:allgather_as_gather_bcast",
         "PGMPI_PROFILE_PATH": "profiles"})
     assert ran(run, "allgather") == {"allgather_as_gather_bcast"}
+
+
+def test_a_later_hucx_script_keeps_working(ucg):
+    run = ucg.run("barrier_bcast_allreduce", 2, None, {"BARRIER_ALGORITHM": 8, "FALLBACK": "warn"},
+                  env={"UCG_PLANC_UCX_ALLREDUCE_ATTR": "I:12S:200R:0-",
+                       "UCG_PLANC_UCX_BCAST_ATTR": "I:13"})
+    assert {(row["collective"], row["algorithm"]) for row in run.rows()} >= {
+        ("barrier", "node_aware"), ("allreduce", "rabenseifner"), ("bcast", "chain")}
+    assert [line.count("the nearest is") for line in run.stderr.splitlines()] == [1, 1]

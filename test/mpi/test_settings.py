@@ -40,7 +40,7 @@ def test_the_report_can_be_a_table_or_one_file(ucg):
             for row in run.rows("allreduce")] == [(2, 1, 4)]
 
 
-@pytest.mark.parametrize("value", ["9", "quickest"])
+@pytest.mark.parametrize("value", ["16", "quickest"])
 def test_an_unknown_algorithm_gets_one_warning_and_then_auto(ucg, value):
     run = ucg.run("one_allreduce", 3, None, {"ALLREDUCE_ALGORITHM": value})
     (warning,) = lines_with(run, "UCX_BUILTIN_ALLREDUCE_ALGORITHM")

@@ -16,16 +16,13 @@ print([line for line in open("/proc/self/status") if line.startswith(("SigCgt", 
 
 @pytest.fixture
 def adapter(mpi):
-    """The preloaded library."""
-    path = mpi.build.lib / f"libucg_{mpi.name}.so"
-    if not path.exists():
+    if mpi.has_component:
         pytest.skip("this MPI loads UCG as a component")
-    return path
 
 
 @pytest.fixture
 def component(mpi):
-    if not (mpi.build.lib / "openmpi/mca_coll_ucg.so").exists():
+    if not mpi.has_component:
         pytest.skip("UCG is preloaded under this MPI")
 
 
@@ -74,7 +71,6 @@ def test_signals_and_rounding_are_as_without_ucg(ucg, handlers, transport):
     assert run.stdout.splitlines() == on_host.splitlines()
 
 
-@pytest.mark.usefixtures("adapter")
 def test_an_interpreter_keeps_its_signals(mpi):
     command = [sys.executable, "-c", SHOW_SIGNALS]
     alone = mpi.run(1, command, env=NO_LEAK_CHECK, ucg_run=False).stdout
@@ -91,17 +87,19 @@ def test_a_rank_without_ucg_ends_the_job(ucg, without):
     assert f"but rank {without} does not" in run.stderr
 
 
-def test_a_late_rank_is_not_taken_for_one_without_ucg(ucg, adapter):
+@pytest.mark.usefixtures("adapter")
+def test_a_late_rank_is_not_taken_for_one_without_ucg(ucg):
     late = ["sh", "-c", 'sleep 3; exec "$@"', "sh"]
-    run = ucg.run("barrier_bcast_allreduce", 3, None, ucg_run=False,
-                  preload=[adapter, ucg.programs / f"libodd_rank_{ucg.mpi.name}.so"],
+    run = ucg.run("barrier_bcast_allreduce", 3, None,
+                  preload=[f"{ucg.mpi.program('mpi/libodd_rank')}.so"],
                   wrap=lambda rank: [[], ["env", "ODD_RANK=late"], late][rank])
     ucg.served(run, "allreduce")
 
 
-def test_a_rank_of_another_byte_order_ends_the_job(ucg, adapter):
-    run = ucg.run("barrier_bcast_allreduce", 2, None, ucg_run=False, succeeds=False, limit=30,
-                  preload=[adapter, ucg.programs / f"libodd_rank_{ucg.mpi.name}.so"],
+@pytest.mark.usefixtures("adapter")
+def test_a_rank_of_another_byte_order_ends_the_job(ucg):
+    run = ucg.run("barrier_bcast_allreduce", 2, None, succeeds=False, limit=30,
+                  preload=[f"{ucg.mpi.program('mpi/libodd_rank')}.so"],
                   wrap=with_variable(1, "ODD_RANK=big_endian"))
     assert "ranks 0 and 1 differ in byte order" in run.stderr
 

@@ -28,7 +28,8 @@ def needs_the_tuner(build):
 
 
 def command(mpi, arguments):
-    return [*mpi.build.preloading(), mpi.build.bin / "ucg_tune", "--mpi", mpi.name,
+    chosen = mpi.name if mpi.host == mpi.name else mpi.launcher.parent.parent
+    return [*mpi.build.preloading(), mpi.build.bin / "ucg_tune", "--mpi", chosen,
             *shlex.split(arguments)]
 
 
@@ -37,10 +38,8 @@ def alone(mpi, arguments, **outcome):
 
 
 def launched(mpi, ranks, arguments, settings=None, **how):
-    if mpi.name == "mpich":
-        how["preload"] = [mpi.build.folder / "test/mpi/libpolite_host.so"]
     return mpi.run(ranks, [mpi.build.bin / "ucg_tune", *arguments.split()], settings, ucg_run=False,
-                   **how)
+                   preload=mpi.politeness, **how)
 
 
 def rows_in(path):
@@ -281,6 +280,10 @@ def host_messages(mpi, env, counts=(512, 4096)):
 
 
 def test_the_stock_mpi_loads_the_file_tuned_for_it(mpi):
+    if mpi.is_intel:
+        run = launched(mpi, 2, "--target host -o host.rules", succeeds=False)
+        assert "mpitune" in run.stderr
+        return
     run = launched(mpi, 2, "--target host --batches 3 --max-size 16 -o host.rules")
     rows = rows_in(mpi.folder / "host.rules.csv")
     assert len({row["collective"] for row in rows}) == 7
@@ -290,6 +293,8 @@ def test_the_stock_mpi_loads_the_file_tuned_for_it(mpi):
 
 @pytest.mark.parametrize("small, large", [(1, 2), (2, 1)])
 def test_the_stock_mpi_obeys_its_file(mpi, small, large):
+    if mpi.is_intel:
+        pytest.skip("Intel MPI reads no such file")
     # On two ranks, these send one message and two.
     names = {1: "recursive_doubling",
              2: "rabenseifner" if mpi.name == "openmpi" else "reduce_scatter_allgather"}

@@ -7,7 +7,7 @@ test('files', executable('test_files', 'test_files.cpp', override_options: 'opti
 executable('sessions', 'sessions.c', c_args: '-D_GNU_SOURCE',
   dependencies: [ucg_dep, meson.get_compiler('c').find_library('m')])
 
-tool_tests = ['ucg_info', 'input_and_output', 'drawing', 'manners', 'ucg_perf']
+tool_tests = ['ucg_info', 'input_and_output', 'drawing', 'manners', 'ucg_perf', 'ucg_run']
 if have_simulator
   tool_tests += 'ucg_sim'
 endif

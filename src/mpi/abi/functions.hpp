@@ -7,6 +7,7 @@
 #define UCG_REQUIRED_FUNCTIONS                                                                     \
   UCG_FUNCTION(Abort, (MPI_Comm, int))                                                             \
   UCG_FUNCTION(Comm_call_errhandler, (MPI_Comm, int))                                              \
+  UCG_FUNCTION(Comm_create_errhandler, (void (*)(MPI_Comm*, int*, ...), MPI_Errhandler*))          \
   UCG_FUNCTION(Comm_create_keyval, (CopyAttribute<MPI_Comm>*, DeleteAttribute<MPI_Comm>*, int*, void*)) \
   UCG_FUNCTION(Comm_free_keyval, (int*))                                                           \
   UCG_FUNCTION(Comm_get_attr, (MPI_Comm, int, void*, int*))                                        \
@@ -17,6 +18,7 @@
   UCG_FUNCTION(Comm_set_errhandler, (MPI_Comm, MPI_Errhandler))                                    \
   UCG_FUNCTION(Comm_size, (MPI_Comm, int*))                                                        \
   UCG_FUNCTION(Comm_test_inter, (MPI_Comm, int*))                                                  \
+  UCG_FUNCTION(Errhandler_free, (MPI_Errhandler*))                                                 \
   UCG_FUNCTION(Error_string, (int, char*, int*))                                                   \
   UCG_FUNCTION(Finalized, (int*))                                                                  \
   UCG_FUNCTION(Get_library_version, (char*, int*))                                                 \

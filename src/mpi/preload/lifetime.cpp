@@ -66,6 +66,20 @@ int start_host(const Start& start) {
   return start();
 }
 
+void ignore_error(MPI_Comm* /*comm*/, int* /*code*/, ...) {}
+
+// Intel MPI 2021.17 takes the standard ABI's MPI_ERRORS_RETURN for MPI_ERRORS_ABORT.
+void return_errors(MPI_Comm comm) {
+  if (abi != Abi::standard) {
+    check(PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
+    return;
+  }
+  MPI_Errhandler ignore{};
+  check(PMPI_Comm_create_errhandler(ignore_error, &ignore));
+  check(PMPI_Comm_set_errhandler(comm, ignore));
+  check(PMPI_Errhandler_free(&ignore));
+}
+
 // Adds a user of MPI. The first one provides a communicator of this process alone.
 template <class MakeSelf>
 void enter(bool threads, const MakeSelf& make_self) {
@@ -75,7 +89,7 @@ void enter(bool threads, const MakeSelf& make_self) {
   if (users++ > 0) return;
   runtime::take_adapter(adapter);
   make_self(&adapter.own_comm);
-  check(PMPI_Comm_set_errhandler(adapter.own_comm, MPI_ERRORS_RETURN));
+  return_errors(adapter.own_comm);
   communicators::open();
   register_variables();
 }

@@ -48,6 +48,8 @@ void run_job(const Options& options) {
   // An algorithm that does not fit a point is left out there, which needs no message.
   setenv("UCX_BUILTIN_FALLBACK", "quiet", 1);
   if (options.for_host) {
+    if (mpi::library_version().starts_with("Intel"))
+      throw std::runtime_error("Intel MPI reads only the files of its own mpitune");
     for (const auto& [variable, value] : host::needed_variables())
       setenv(variable.c_str(), value.c_str(), 1);
     unsetenv(host::rules_variable);
