@@ -1,6 +1,4 @@
 # Build it from `meson dist`'s archive: rpmbuild -ta ucg-VERSION.tar.xz
-# It serves one MPI, whose module must exist: --define 'mpi mpich' picks the other.
-%{!?mpi: %global mpi openmpi}
 
 Name:           ucg
 Version:        0.2.0
@@ -10,6 +8,7 @@ License:        BSD-3-Clause
 Source0:        %{name}-%{version}.tar.xz
 
 BuildRequires:  gcc-c++ >= 12
+BuildRequires:  libstdc++-static
 BuildRequires:  meson >= 1.0
 BuildRequires:  help2man
 BuildRequires:  pkgconfig(ucx) >= 1.13
@@ -19,8 +18,7 @@ BuildRequires:  pkgconfig(fmt)
 BuildRequires:  pkgconfig(CLI11)
 BuildRequires:  pkgconfig(nlohmann_json)
 BuildRequires:  pkgconfig(libfabric)
-BuildRequires:  %{mpi}-devel
-Requires:       %{mpi}
+Requires:       hwloc-libs >= 2.1
 Suggests:       gnuplot
 Suggests:       graphviz
 
@@ -39,12 +37,12 @@ The C API gives UCG's collectives to programs that have no MPI.
 %autosetup
 
 %build
-%{expand:%%{_%{mpi}_load}}
-%meson --auto-features=disabled -D%{mpi}=enabled -Dofi=enabled -Dman=enabled
-%meson_build
+meson setup build --prefix %{_prefix} --libdir %{_lib} -Dofi=enabled -Dman=enabled \
+  -Ducc=disabled -Dsimulator=disabled -Dtuner=disabled
+meson compile -C build
 
 %install
-%meson_install
+meson install -C build --destdir %{buildroot}
 rm -r %{buildroot}%{_datadir}/modulefiles %{buildroot}%{_libdir}/ucx/*.so
 
 %files

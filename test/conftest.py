@@ -20,17 +20,17 @@ def pytest_addoption(parser):
 def pytest_generate_tests(metafunc):
     """A test that takes `mpi` runs once for each MPI of the build."""
     if "mpi" in metafunc.fixturenames:
-        only = metafunc.definition.get_closest_marker("only")
-        hosts = Build(metafunc.config.getoption("build")).hosts
-        names = [name for name, facts in hosts.items()
-                 if metafunc.config.getoption("mpi") in (None, name)
-                 and (not only or facts["family"] in only.args)]
+        names = [name for name in Build(metafunc.config.getoption("build")).hosts
+                 if metafunc.config.getoption("mpi") in (None, name)]
         metafunc.parametrize("mpi", names, indirect=True)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    hosts = Build(config.getoption("build")).hosts
+
     def applies(item):
-        return isinstance(item.callspec.params["mpi"], str) if "mpi" in item.fixturenames else True
+        only = item.get_closest_marker("only")
+        return not only or hosts[item.callspec.params["mpi"]]["family"] in only.args
 
     items[:] = filter(applies, items)
 

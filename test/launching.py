@@ -18,6 +18,15 @@ TIMED_OUT = (124, 137, -9)
 # Open MPI 5's launcher refuses to be held to loopback, but on one host it has no daemon to call.
 LOOPBACK = {"UCX_NET_DEVICES": "lo", "OMPI_MCA_oob_tcp_if_include": "lo",
             "OMPI_MCA_btl_tcp_if_include": "lo", "FI_TCP_IFACE": "lo", "I_MPI_FABRICS": "shm"}
+# Runs a command in a network namespace that has one more interface, for UCG's UCX.
+OWN_NETWORK = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-ec", """
+    mount -t sysfs sysfs /sys
+    ip link add own0 type veth peer name own1
+    ip address add 10.79.0.1/24 dev own0
+    for link in lo own0 own1; do ip link set $link up; done
+    until grep -qx up /sys/class/net/own0/operstate; do sleep 0.02; done
+    UCG_UCX_NET_DEVICES=own0 exec "$@"
+    """, "sh"]
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
 # host does not hide a leak in UCG beneath it.
@@ -125,11 +134,15 @@ class Mpi:
         self.build = build
         self.folder = folder
         self.launcher = Path(facts["launcher"])
+        # As the tools' --mpi takes it.
+        self.option = self.name if host == self.name else self.launcher.parent.parent
         self.library = libmpi_of(self.program("install/one_allreduce"))
         self.has_standard_abi = facts["headers"] == "standard"
         self.is_intel = self.launcher.with_name("impi_info").exists()
         banner = "0.0" if self.is_intel else output_of(self.launcher, "--version")
-        self.major = int(re.search(r"(\d+)\.\d+", banner)[1])
+        self.version = tuple(map(int, re.search(r"(\d+)\.(\d+)", banner).groups()))
+        self.major = self.version[0]
+        self.is_recent_mpich = self.name == "mpich" and self.version >= (4, 3)
         self.has_component = ((self.name, self.major) == ("openmpi", 4)
                               and (build.lib / "openmpi/mca_coll_ucg.so").exists())
         self.has_progress_hook = (self.name == "openmpi"
@@ -169,8 +182,15 @@ class Mpi:
             job = [word for rank in range(ranks) for word in (":", "-n", 1, *wrap(rank), *program)]
         else:
             job = [":", "-n", ranks, *program]
-        return self.build.run([self.launcher, *self._placement_options(), *options, *job[1:]],
-                              self.folder, variables | (env or {}), **outcome)
+        launch = [self.launcher, *self._placement_options(), *options, *job[1:]]
+        if "tcp" in (env or {}).get("UCG_UCX_TLS", "") and self._tcp_refuses_loopback():
+            launch = [*OWN_NETWORK, *launch]
+        return self.build.run(launch, self.folder, variables | (env or {}), **outcome)
+
+    def _tcp_refuses_loopback(self):
+        """As that of UCX 1.20.0 does, with or without UCG."""
+        ucx_info = self.launcher.with_name("ucx_info")
+        return ucx_info.exists() and "version: 1.20.0" in output_of(ucx_info, "-v")
 
     def _placement_options(self):
         if self.name == "mpich":

@@ -93,7 +93,7 @@ endforeach
 if abis.keys().length() > 0
   # See the end of dlsym.c.
   shared_library('ucg_mpi',
-    'stub/dlsym.c', 'stub/entries.c', 'stub/objects.c', 'stub/routing.c',
+    'stub/dlsym.c', 'stub/entries.c', 'stub/objects.c', 'stub/routing.c', 'stub/weak.c',
     include_directories: includes, dependencies: [dl_dep, threads_dep], c_args: '-D_GNU_SOURCE',
     override_options: ['optimization=2', 'b_sanitize=none', 'b_coverage=false'], install: true)
   foreach name : ['openmpi', 'mpich']

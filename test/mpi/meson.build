@@ -70,6 +70,12 @@ foreach mpi : test_hosts
                override_options: 'b_sanitize=address')
   endif
 
+  # For a build whose only news is UCC. The suite `mpi` has these too.
+  if have_ucc
+    test('components under ' + name, python, suite: 'components', is_parallel: false, timeout: 600,
+         args: [pytest_args, files('test_components.py', 'test_devices.py', 'test_loading.py'),
+                '--mpi=' + name])
+  endif
   foreach title, marks : {'mpi': 'not slow and not threads', 'threads': 'threads', 'slow': 'slow'}
     test('@0@ under @1@'.format(title, name), python,
          args: [pytest_args, meson.current_source_dir(), '--mpi=' + name, '-m', marks],

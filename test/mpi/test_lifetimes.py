@@ -85,8 +85,8 @@ def sessions(ucg):
 @pytest.mark.threads
 @pytest.mark.usefixtures("sessions")
 def test_a_session_that_raises_the_thread_level_gets_locks(ucg):
-    if (ucg.mpi.name, ucg.mpi.major) == ("mpich", 5):
-        pytest.skip("MPICH 5 grants a later session only the level that it has already")
+    if ucg.mpi.is_recent_mpich:
+        pytest.skip("this MPICH grants a later session only the level that it has already")
     run = ucg.run("session_raises_thread_level", 2, None)
     ucg.served(run, "allreduce")
     assert sum(row["calls"] for row in run.rows("allreduce")) == 1 + 4 * 100_000

@@ -34,14 +34,16 @@ def test_ucgs_constants_are_those_of_the_mpis_own_header(mpi):
 
 
 @pytest.mark.parametrize("command", [as_program, as_extension])
-def test_the_process_keeps_its_libraries(ucg, command):
+def test_the_process_keeps_its_libraries_and_gains_no_function(ucg, command):
     mpi = ucg.mpi
     if mpi.build.sanitizer_runtime:
         pytest.skip("a sanitizer needs the shared C++ runtime")
-    alone = libraries_in(mpi.run(2, command(mpi), {"REPORT": None}, ucg_run=False))
+    on_host = mpi.run(2, command(mpi), {"REPORT": None}, ucg_run=False)
+    alone = libraries_in(on_host)
     run = mpi.run(2, command(mpi))
     ucg.served(run, "allreduce")
     assert mpi.library in alone and run.stderr == "" and "WARN" not in run.stdout
+    assert re.search("has . .", run.stdout)[0] == re.search("has . .", on_host.stdout)[0]
     # Only a process that has no UCX gets one.
     own = {path.name.split(".")[0] for path in alone}
     assert {path for path in libraries_in(run) ^ alone

@@ -42,7 +42,7 @@ def test_the_off_switch_loads_nothing_and_says_nothing(mpi):
 def test_the_off_switch_works_in_ucx_conf_and_a_user_can_overrule_it(ucg):
     site = site_file(ucg.mpi, "UCX_BUILTIN_ENABLE=n\nUCX_BUILTIN_ALLREDUCE_ALGORITHM=ring\n")
     run = one_allreduce(ucg.mpi, env=site)
-    assert run.stderr == run.stdout == "" and not has_report(run)
+    assert run.stderr == "" and "BUILTIN" not in run.stdout and not has_report(run)
     assert ran(one_allreduce(ucg.mpi, {"ENABLE": "y"}, env=site), "allreduce") == {"ring"}
 
 

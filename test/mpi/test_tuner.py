@@ -28,8 +28,7 @@ def needs_the_tuner(build):
 
 
 def command(mpi, arguments):
-    chosen = mpi.name if mpi.host == mpi.name else mpi.launcher.parent.parent
-    return [*mpi.build.preloading(), mpi.build.bin / "ucg_tune", "--mpi", chosen,
+    return [*mpi.build.preloading(), mpi.build.bin / "ucg_tune", "--mpi", mpi.option,
             *shlex.split(arguments)]
 
 

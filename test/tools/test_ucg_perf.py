@@ -87,7 +87,7 @@ def test_under_ucg_run_the_host_is_still_the_host(mpi):
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_starts_its_own_job_and_shows_the_floor(mpi, ranks):
     run = alone(mpi.build, mpi.folder,
-                f"--mpi {mpi.name} -n {ranks} -c bcast -s 64K --floor --json {QUICK}")
+                f"--mpi {mpi.option} -n {ranks} -c bcast -s 64K --floor --json {QUICK}")
     assert json.loads(run.stdout)["ranks"] == ranks
     (row,) = rows_of(run)
     assert row["floor_us"] == pytest.approx((row["line_us"] or 0) + row["memcpy_us"])
@@ -103,7 +103,7 @@ def test_prints_a_table_by_default(build, tmp_path):
 
 
 def test_overheads_compare_ucg_run_with_the_host_alone(mpi):
-    run = alone(mpi.build, mpi.folder, f"--mpi {mpi.name} --overheads --batches 1 --json")
+    run = alone(mpi.build, mpi.folder, f"--mpi {mpi.option} --overheads --batches 1 --json")
     rows = {row["measure"]: row for row in rows_of(run)}
     assert {"init_to_first_result", "dup_allreduce_free", "idle_communicator", "shared_memory",
             "allreduce_4096_sizes", "growth_over_4096_sizes"} <= set(rows)

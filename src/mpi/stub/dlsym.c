@@ -6,14 +6,9 @@
 #include "mpi/stub/objects.h"
 #include "mpi/stub/routing.h"
 #include "mpi/stub/stub.h"
+#include "mpi/stub/weak.h"
 
 unsigned ucg_stub_lookups;
-
-/* It calls nothing, since sanitizers and allocators come here before they work. */
-static bool is_mpi_name(const char* name) {
-  if (*name == 'P') ++name;
-  return name[0] == 'M' && name[1] == 'P' && name[2] == 'I' && name[3] == '_';
-}
 
 typedef struct {
   void* replacement; /* or null, and then the C library answers for `handle` */
@@ -35,7 +30,9 @@ static __attribute__((noinline)) answer_t look_up(void* handle, const char* name
 
 __attribute__((visibility("default"))) void* dlsym(void* handle, const char* name) {
   __atomic_fetch_add(&ucg_stub_lookups, 1, __ATOMIC_RELAXED);
-  if (is_mpi_name(name)) {
+  /* This is how a program enters the library that it has just loaded. */
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) ucg_clear_weak_references();
+  if (ucg_is_mpi_name(name)) {
     const answer_t answer = look_up(handle, name, __builtin_return_address(0));
     if (answer.replacement != NULL) return answer.replacement;
     handle = answer.handle;

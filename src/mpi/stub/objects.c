@@ -1,9 +1,6 @@
 #include "mpi/stub/objects.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <stdbool.h>
-#include <stdio.h>
 
 /* It may run before any constructor, and before a sanitizer can serve the C library's functions. */
 ucg_dlsym_t* ucg_real_dlsym(void) {
@@ -26,7 +23,7 @@ void* ucg_open_object(const struct link_map* object) {
   return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-static void* symbol_of_file(const char* path, const char* name) {
+void* ucg_own_symbol(const char* path, const char* name) {
   void* handle = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   if (handle == NULL) return NULL;
   struct link_map* object = NULL;
@@ -37,38 +34,31 @@ static void* symbol_of_file(const char* path, const char* name) {
   return is_own ? symbol : NULL;
 }
 
-void* ucg_own_symbol(const struct link_map* object, const char* name) {
-  return symbol_of_file(object->l_name, name);
-}
-
 typedef struct {
-  const struct link_map* start;
-  bool has_started;
-  int to_skip;
-  char path[PATH_MAX];
+  size_t to_skip;
+  struct dl_phdr_info* found;
 } search_t;
 
-/* The loader holds a lock meanwhile, so this only copies the path. */
-static int copy_path(struct dl_phdr_info* object, size_t size, void* state) {
+static int visit(struct dl_phdr_info* object, size_t size, void* state) {
   (void)size;
   search_t* search = state;
-  if (!search->has_started) {
-    search->has_started = object->dlpi_name == search->start->l_name;
-    return 0;
-  }
   if (search->to_skip-- > 0) return 0;
-  snprintf(search->path, sizeof search->path, "%s", object->dlpi_name);
+  *search->found = *object;
   return 1;
 }
 
+bool ucg_nth_object(size_t index, struct dl_phdr_info* object) {
+  search_t search = {index, object};
+  return dl_iterate_phdr(visit, &search) != 0;
+}
+
 void* ucg_symbol_after(const struct link_map* object, const char* name) {
-  search_t search = {.start = object};
-  for (int skipped = 0; object != NULL; ++skipped) {
-    search.has_started = false;
-    search.to_skip = skipped;
-    if (dl_iterate_phdr(copy_path, &search) == 0) break;
-    void* symbol = symbol_of_file(search.path, name);
+  bool is_after = false;
+  struct dl_phdr_info each;
+  for (size_t index = 0; object != NULL && ucg_nth_object(index, &each); ++index) {
+    void* symbol = is_after ? ucg_own_symbol(each.dlpi_name, name) : NULL;
     if (symbol != NULL) return symbol;
+    is_after |= each.dlpi_name == object->l_name;
   }
   return NULL;
 }

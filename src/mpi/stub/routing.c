@@ -7,6 +7,7 @@
 
 #include "mpi/stub/objects.h"
 #include "mpi/stub/stub.h"
+#include "mpi/stub/weak.h"
 #include "mpi/watcher.h"
 
 /* The adapter looks functions up while it attaches, and then gets the library's own. */
@@ -16,10 +17,10 @@ static void* adapter;
 
 /* Null for a profiler, or an MPI that UCG does not know. */
 static const char* abi_of(const struct link_map* object) {
-  if (ucg_own_symbol(object, "PMPI_Init") == NULL) return NULL;
+  if (ucg_own_symbol(object->l_name, "PMPI_Init") == NULL) return NULL;
   if (strstr(basename(object->l_name), "libmpi_abi") != NULL) return "standard";
-  if (ucg_own_symbol(object, "ompi_mpi_comm_world") != NULL) return "openmpi";
-  return ucg_own_symbol(object, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;
+  if (ucg_own_symbol(object->l_name, "ompi_mpi_comm_world") != NULL) return "openmpi";
+  return ucg_own_symbol(object->l_name, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;
 }
 
 static void* load_adapter(const char* abi) {
@@ -58,6 +59,7 @@ void* ucg_replace(void* function, const char* name) {
 }
 
 void* ucg_route(const char* name) {
+  ucg_clear_weak_references();
   void* hidden = ucg_hidden_symbol(name);
   if (hidden == NULL) {
     fprintf(stderr, "UCG: the program calls %s, which its MPI library lacks\n", name);

@@ -159,11 +159,12 @@ class TreeReader {
          {"mpir_{}_intra_", "mpir_{}_allcomm_", "mpidi_{}_intra_", "mpidi_posix_mpi_{}_"}) {
       const std::string prefix = fmt::format(fmt::runtime(pattern), name);
       if (!value.starts_with(prefix)) continue;
-      const HostAlgorithm non_blocking{*path.collective, "nb", "auto"};
+      const HostAlgorithm built_in{*path.collective, "nb", "auto"};
       const std::string_view theirs = value.substr(prefix.size());
       const HostAlgorithm* equivalent =
-          theirs == "nb" ? &non_blocking
-                         : find_host_algorithm(mpich_algorithms(*path.collective), theirs);
+          find_host_algorithm(mpich_algorithms(*path.collective), theirs);
+      // MVAPICH's own algorithms are left to the built-in choice, like the non-blocking one.
+      if (theirs == "nb" || theirs.starts_with("osu_")) equivalent = &built_in;
       if (equivalent == nullptr) break;
       // MPICH asks its shared-memory layer only about communicators within a node.
       const bool posix = value.starts_with("mpidi_posix");

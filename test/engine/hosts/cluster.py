@@ -11,7 +11,7 @@ from launching import SANITIZERS, TIME_LIMIT, Mpi
 
 RSH = os.environ.get("FAKEHOSTS_RSH")
 NETWORK = {"UCX_NET_DEVICES": "fh0", "FI_TCP_IFACE": "fh0", "OMPI_MCA_oob_tcp_if_include": "fh0",
-           "OMPI_MCA_btl_tcp_if_include": "fh0"}
+           "OMPI_MCA_btl_tcp_if_include": "fh0", "I_MPI_FABRICS": "shm:ofi", "I_MPI_OFI_PROVIDER": "tcp"}
 
 
 def on_host(host, command, check=True):
@@ -19,8 +19,8 @@ def on_host(host, command, check=True):
                           timeout=TIME_LIMIT)
 
 
-def bytes_received(host):
-    return int(on_host(host, "cat /sys/class/net/fh0/statistics/rx_bytes").stdout)
+def bytes_received(host, card="fh0"):
+    return int(on_host(host, f"cat /sys/class/net/{card}/statistics/rx_bytes").stdout)
 
 
 def leftovers(host):

@@ -1,8 +1,11 @@
 """MPI programs on several hosts, whose places UCG finds out for itself."""
 
+import os
+from pathlib import Path
+
 import pytest
 
-from cluster import bytes_received
+from cluster import bytes_received, on_host
 from driver import Driver
 
 EVEN = (1, 1, 2, 2)
@@ -81,3 +84,28 @@ def test_libfabric_carries_every_algorithm_between_hosts(ucg, libfabric):
     """UCG's UCP is left with no way to another host."""
     run = run_on(ucg, (1, 1, 2), "shuffled_ranks", env=libfabric | {"UCG_UCX_TLS": "sm,self"})
     ucg.served_by_all(run)
+
+
+@pytest.fixture
+def second_link():
+    """Joins hosts 1 and 2 directly, through interfaces named fh1."""
+    other = (Path(os.environ["FAKEHOSTS_DIR"]) / "fh2").read_text().strip()
+    on_host(1, f"ip link add fh1 type veth peer name fh1 netns {other}")
+    for host in (1, 2):
+        on_host(host, f"ip address add 10.78.0.{host}/24 dev fh1 && ip link set fh1 up")
+    for host in (1, 2):
+        on_host(host, "until grep -qx up /sys/class/net/fh1/operstate; do sleep 0.02; done")
+    yield
+    on_host(1, "ip link delete fh1")
+
+
+@pytest.mark.usefixtures("second_link")
+def test_a_long_message_uses_both_cards(mpi):
+    size = 16 << 20
+    mpi.placement = (1, 2)
+    before = [bytes_received(2, card) for card in ("fh0", "fh1")]
+    run = mpi.run(2, [program(mpi, "one_bcast"), size], env={"UCG_UCX_NET_DEVICES": "fh0,fh1"})
+    assert [row["algorithm"] != "host" for row in run.rows("bcast")] == [True]
+    shares = [(bytes_received(2, card) - count) / size
+              for card, count in zip(("fh0", "fh1"), before)]
+    assert shares == pytest.approx([0.5, 0.5], abs=0.2)
