@@ -18,7 +18,8 @@ bool module_is_loaded() {
 
 TEST(Module, LoadsWithTheLoaderOfUcxAndClaimsItsVariables) {
   setenv("UCX_BUILTIN_BCAST_ALGORITHM", "2", 1);
-  setenv("UCX_BUILTIN_NO_SUCH_THING", "2", 1);
+  setenv("UCX_BUILTIN_MISSPELT", "2", 1);  // UCG names this itself, once
+  setenv("UCX_NO_SUCH_THING", "2", 1);
   ASSERT_FALSE(module_is_loaded());
   ucs_init_once_t once = UCS_INIT_ONCE_INITIALIZER;
   ucs_load_modules("ucg", ":builtin", &once, 0);
@@ -27,8 +28,8 @@ TEST(Module, LoadsWithTheLoaderOfUcxAndClaimsItsVariables) {
   testing::internal::CaptureStdout();
   const ucg::Worker first_worker;
   const std::string warnings = testing::internal::GetCapturedStdout();
-  EXPECT_NE(warnings.find("UCX_BUILTIN_NO_SUCH_THING"), std::string::npos) << warnings;
-  EXPECT_EQ(warnings.find("UCX_BUILTIN_BCAST_ALGORITHM"), std::string::npos) << warnings;
+  EXPECT_NE(warnings.find("UCX_NO_SUCH_THING"), std::string::npos) << warnings;
+  EXPECT_EQ(warnings.find("UCX_BUILTIN_"), std::string::npos) << warnings;
 }
 
 }  // namespace

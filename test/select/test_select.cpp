@@ -19,7 +19,7 @@ TEST(Preference, IsAnIdOrANameInAnyCase) {
   EXPECT_EQ(parse_preference(allreduce, "AUTO"), Preference{});
   EXPECT_EQ(parse_preference(gather, "0"), Preference{});
   EXPECT_EQ(parse_preference(scan, "Host"), (Preference{nullptr, true}));
-  for (const char* bad : {"", "5", "-1", "1.5", "1x", "1 1", "4294967297", "ring", "binomia"})
+  for (const char* bad : {"", "9", "15", "-1", "1.5", "1x", "1 1", "4294967297", "ring", "binomia"})
     EXPECT_EQ(parse_preference(bcast, bad), std::nullopt) << bad;
 }
 
