@@ -109,7 +109,7 @@ def test_a_bad_setting_is_named(ucg_info):
     ("--explain bcast --layout 2x2", "--layout: 2 factors"),
     ("--explain bcast --bytes -1", "--bytes: '-1' is not a size"),
     ("--explain bcast --bytes 99999999T", "--bytes: '99999999T' is not a size"),
-    ("--explain bcast --algorithm 5", "--algorithm: '5' is not valid"),
+    ("--explain bcast --algorithm 99", "--algorithm: '99' is not valid"),
     ("--explain reduce --element-size 0", "--element-size"),
     ("--bytes 8", "--explain"),
     ("--verify --max-ranks 0", "--max-ranks"),

@@ -4,13 +4,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "../../mpi/harness/errors_return.h"
+
 int main(int argc, char** argv) {
   int rank = 0;
   int size = 0;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, errors_return());
   int ranks[size];
   const int calls = atoi(argv[1]) + (rank < size - 1 ? 1 : 0);
   for (int call = 0; call < calls; call++) {

@@ -11,7 +11,8 @@ from launching import SANITIZERS, TIME_LIMIT, Mpi
 
 RSH = os.environ.get("FAKEHOSTS_RSH")
 NETWORK = {"UCX_NET_DEVICES": "fh0", "FI_TCP_IFACE": "fh0", "OMPI_MCA_oob_tcp_if_include": "fh0",
-           "OMPI_MCA_btl_tcp_if_include": "fh0", "I_MPI_FABRICS": "shm:ofi", "I_MPI_OFI_PROVIDER": "tcp"}
+           "OMPI_MCA_btl_tcp_if_include": "fh0", "I_MPI_FABRICS": "shm:ofi",
+           "I_MPI_OFI_PROVIDER": "tcp"}
 
 
 def on_host(host, command, check=True):
@@ -47,11 +48,12 @@ class ClusterMpi(Mpi):
         return [word for name in names for word in ("-x", name)] if self.name == "openmpi" else []
 
     def _placement_options(self):
-        if self.name == "mpich":
-            runs = (f"fh{host}:{len(list(ranks))}" for host, ranks in groupby(self.placement))
-            return ["-launcher", "rsh", "-launcher-exec", RSH, "-iface", "fh0",
-                    "-hosts", ",".join(runs)]
         hostfile = self.folder / "hosts"
+        if self.name == "mpich":
+            hostfile.write_text("".join(f"fh{host}:{len(list(ranks))}\n"
+                                        for host, ranks in groupby(self.placement)))
+            return ["-launcher", "rsh", "-launcher-exec", RSH, "-iface", "fh0",
+                    "-machinefile", hostfile]
         hostfile.write_text("".join(f"fh{host}\n" for host in self.placement))
         shell = ["--mca", "plm_rsh_agent"] if self.major == 4 else ["--prtemca", "plm_ssh_agent"]
         in_order = ["--mca", "rmaps", "seq"] if self.major == 4 else ["--map-by", "seq"]

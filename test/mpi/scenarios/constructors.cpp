@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/communicator.hpp"
+#include "harness/errors_return.h"
 #include "harness/scenario.hpp"
 #include "harness/trial.hpp"
 
@@ -202,7 +203,7 @@ SCENARIO(files_and_windows) {
 // Rank 1 comes only after rank 0's call has run out of time. The world's handler would end the job.
 SCENARIO(failed_request_uses_its_communicators_handler) {
   Communicator comm = Communicator::duplicate();
-  MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(comm, errors_return());
   if (rank_in() == 0) {
     MPI_Request request = MPI_REQUEST_NULL;
     MPI_Ibarrier(comm, &request);

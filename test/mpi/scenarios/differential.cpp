@@ -11,6 +11,7 @@
 #include <numeric>
 
 #include "harness/communicator.hpp"
+#include "harness/errors_return.h"
 #include "harness/scenario.hpp"
 #include "harness/trial.hpp"
 
@@ -188,7 +189,7 @@ void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
     MPI_Comm_set_info(comm, Hint(call.collective, algorithm));
   }
 
-  set_error_handlers(comm, MPI_ERRORS_RETURN);
+  set_error_handlers(comm, errors_return());
   std::deque<Trial> trials;
   for (const Call& call : drawn) {
     const Trial& trial = trials.emplace_back(comm, call);
