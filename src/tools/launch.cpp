@@ -97,10 +97,10 @@ Command launch_command(const Installation& mpi, unsigned ranks, Binding binding,
                        const Command& options, const Command& program) {
   const Placement placement = placement_for(ranks, binding, options);
   const bool loopback = from_environment("UCX_NET_DEVICES") == "lo";
-  // Intel's launcher looks for its helpers on the PATH.
+  // Intel's launcher takes the first Hydra on the PATH, which may be another MPI's.
   const fs::path folder = mpi.launcher.parent_path();
-  if (mpi.abi != "openmpi")
-    setenv("PATH", (from_environment("PATH") + ':' + folder.string()).c_str(), 1);
+  if (fs::exists(folder / "impi_info"))
+    setenv("PATH", (folder.string() + ':' + from_environment("PATH")).c_str(), 1);
   Command command = {mpi.launcher};
   for (const Command& words : {mpi.abi == "openmpi" ? openmpi_options(placement, loopback)
                                                     : mpich_options(placement, loopback),

@@ -48,6 +48,13 @@ def test_an_unknown_algorithm_gets_one_warning_and_then_auto(ucg, value):
     ucg.served(run, "allreduce")
 
 
+def test_a_misspelt_setting_is_named_once(ucg):
+    run = ucg.run("one_allreduce", 3, None, {"ALLREDUCE_ALGORYTHM": "ring"})
+    assert (run.stdout + run.stderr).count("UCX_BUILTIN_ALLREDUCE_ALGORYTHM") == 1
+    assert "there is no setting" in run.stderr
+    ucg.served(run, "allreduce")
+
+
 @pytest.mark.parametrize("variable, value, choices, goes_on", [
     ("FALLBACK", "loud", ["warn", "quiet", "error"], False),
     ("DEGREE_INTER_FANIN", "1", ["from 2"], True),

@@ -89,6 +89,7 @@ def test_starts_its_own_job_and_shows_the_floor(mpi, ranks):
     run = alone(mpi.build, mpi.folder,
                 f"--mpi {mpi.option} -n {ranks} -c bcast -s 64K --floor --json {QUICK}")
     assert json.loads(run.stdout)["ranks"] == ranks
+    assert ("Intel" in json.loads(run.stdout)["mpi"]) == mpi.is_intel
     (row,) = rows_of(run)
     assert row["floor_us"] == pytest.approx((row["line_us"] or 0) + row["memcpy_us"])
     assert row["over_floor"] == pytest.approx(row["ucg_us"] / row["floor_us"])
@@ -142,7 +143,7 @@ def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
     ("-s 16:8", "'16:8' is not FIRST:LAST"),
     ("-s 0:8", "'0:8' is not FIRST:LAST"),
     ("-s 1:8:1", "'1:8:1' is not FIRST:LAST"),
-    ("-c bcast -a 5", "'5' is not 'all' or one of"),
+    ("-c bcast -a 99", "'99' is not 'all' or one of"),
     ("-t quad", "quad"),
     ("-o band", "needs an integer --type"),
     ("-n 0", "--ranks"),
@@ -151,7 +152,7 @@ def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
     ("--overheads --floor", "--floor"),
     ("--plot speed.png", "does not end in .svg"),
     ("--plot speed.svg -c barrier", "these calls have none"),
-    ("--mpi lam", "not for the MPI 'lam'"),
+    ("--mpi lam", "found no MPI 'lam'"),
 ])
 def test_a_bad_command_line_is_named(build, tmp_path, arguments, cause):
     run = alone(build, tmp_path, arguments, succeeds=False)

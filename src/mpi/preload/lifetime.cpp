@@ -68,9 +68,10 @@ int start_host(const Start& start) {
 
 void ignore_error(MPI_Comm* /*comm*/, int* /*code*/, ...) {}
 
-// Intel MPI 2021.17 takes the standard ABI's MPI_ERRORS_RETURN for MPI_ERRORS_ABORT.
+// Intel MPI 2021.17 takes the standard ABI's MPI_ERRORS_RETURN for MPI_ERRORS_ABORT. MPICH 5
+// returns success once any other handler has run.
 void return_errors(MPI_Comm comm) {
-  if (abi != Abi::standard) {
+  if (abi != Abi::standard || !library_version().starts_with("Intel")) {
     check(PMPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN));
     return;
   }
