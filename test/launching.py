@@ -27,6 +27,8 @@ OWN_NETWORK = ["unshare", "--map-root-user", "--net", "--mount", "sh", "-ec", ""
     until grep -qx up /sys/class/net/own0/operstate; do sleep 0.02; done
     UCG_UCX_NET_DEVICES=own0 exec "$@"
     """, "sh"]
+# Open MPI's search for fabrics that are not there would take most of each launch.
+NO_FABRICS = {"OMPI_MCA_mtl": "^ofi,psm,psm2", "OMPI_MCA_btl": "^ofi,openib"}
 AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 # The host MPIs leak. Stacks hold only the caller of malloc, so that a suppression which names the
 # host does not hide a leak in UCG beneath it.
@@ -79,7 +81,8 @@ class Build:
         """The caller's, without settings that would change what a test sees."""
         inherited = {name: value for name, value in os.environ.items()
                      if not name.startswith(("UCX_", "UCG_", "OMPI_MCA_", "MPIR_CVAR_", "HWLOC_"))}
-        return inherited | LOOPBACK | AS_ROOT | (SANITIZERS if self.sanitizer_runtime else {})
+        sanitizers = SANITIZERS if self.sanitizer_runtime else {}
+        return inherited | LOOPBACK | NO_FABRICS | AS_ROOT | sanitizers
 
     def preloading(self, libraries=()):
         """Words to put before a command. A sanitizer's runtime must be the first library.

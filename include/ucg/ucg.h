@@ -21,6 +21,7 @@ extern "C" {
 typedef struct ucg_context* ucg_context_h;
 typedef struct ucg_group* ucg_group_h;
 typedef struct ucg_request* ucg_request_h;
+typedef struct ucg_datatype* ucg_datatype_h;
 
 /* The choice for this call is `host`: no data has moved, and the caller's own library should run
  * it. Every member gets this status for the same call, and only from the call that posts it. */
@@ -177,6 +178,18 @@ void ucg_group_destroy(ucg_group_h group);
 ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
                                      const char* algorithm);
 
+/* A block of this member's buffer, and the member that it comes from or goes to. */
+typedef struct {
+  uint32_t rank;
+  uint32_t block;
+} ucg_edge_t;
+
+/* Gives the group the graph that calls with UCG_COLLECTIVE_FLAG_NEIGHBORS follow, once. It sends
+ * nothing, and copies the edges. Those between the same two members match in their order here. */
+ucs_status_t ucg_group_set_neighbors(ucg_group_h group, const ucg_edge_t* incoming,
+                                     size_t incoming_count, const ucg_edge_t* outgoing,
+                                     size_t outgoing_count);
+
 /* Waits for all members, and gives each the bitwise OR of their `flags`. It takes the place of a
  * blocking call, but follows no setting and is left out of the report. */
 ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags);
@@ -187,6 +200,27 @@ const char* ucg_group_last_algorithm(ucg_group_h group);
 /* The name of the collective's algorithm number `index`, counting from 0, or NULL past the last.
  * If `id` is not NULL it gets the algorithm's numeric id, or 0 if it has none. */
 const char* ucg_algorithm_name(ucg_collective_t collective, unsigned index, unsigned* id);
+
+/* ---- Datatypes ---- */
+
+/* `count` items, `stride` bytes apart, from `offset` on. An item is an instance of `inner`, or if
+ * that is NULL, `bytes` side by side. */
+typedef struct {
+  ptrdiff_t offset;
+  size_t count;
+  ptrdiff_t stride;
+  size_t bytes;
+  ucg_datatype_h inner;
+} ucg_run_t;
+
+/* Describes a buffer with gaps, as a row of instances that lie `extent` bytes apart. The bytes of
+ * each travel in the order of its runs, and there must be some. A datatype belongs to no context.
+ */
+ucs_status_t ucg_datatype_create(const ucg_run_t* runs, size_t run_count, ptrdiff_t extent,
+                                 ucg_datatype_h* datatype);
+
+/* No request may use it any more. Datatypes that were made from it stay usable. */
+void ucg_datatype_destroy(ucg_datatype_h datatype);
 
 /* ---- Collectives ---- */
 
@@ -214,14 +248,21 @@ enum ucg_collective_params_field {
   UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS = 1 << 7,
   UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8, /* done, done_arg */
   UCG_COLLECTIVE_PARAM_FIELD_RECEIVED = 1 << 9,
-  UCG_COLLECTIVE_PARAM_FIELD_MEMORY_TYPE = 1 << 10
+  UCG_COLLECTIVE_PARAM_FIELD_MEMORY_TYPE = 1 << 10,
+  UCG_COLLECTIVE_PARAM_FIELD_DATATYPES = 1 << 11,      /* send_datatype, recv_datatype */
+  UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES = 1 << 12 /* send_datatypes, recv_datatypes */
 };
 
 enum ucg_collective_flags {
   /* As MPI_IN_PLACE. The input is taken from `recv_buffer`, and `send_buffer` and `send_blocks` are
    * not read. For Scatter(v) it is `recv_buffer` that is not read. Where there is a root, the flag
    * counts only there. */
-  UCG_COLLECTIVE_FLAG_IN_PLACE = 1 << 0
+  UCG_COLLECTIVE_FLAG_IN_PLACE = 1 << 0,
+  /* For Allgather(v) and Alltoall(v, w): blocks travel along the group's edges. `recv_blocks` has
+   * an entry for each block up to the last that an edge names, and in the Alltoalls so has
+   * `send_blocks`. The Allgathers send `count`. A message may be shorter than its block, or empty.
+   */
+  UCG_COLLECTIVE_FLAG_NEIGHBORS = 1 << 1
 };
 
 /* What each collective reads:
@@ -264,6 +305,13 @@ typedef struct {
   /* Of the buffers, and the same on all members. Default: host memory. A blocking call on other
    * memory goes to UCC. If UCC does not serve it, or it is not blocking, it gets UCG_ERR_HOST. */
   ucs_memory_type_t memory_type;
+  /* How a buffer in host memory lies, or NULL if it has no gaps. Members may differ in this. Counts
+   * are those of its packed form. A displacement leads to the first instance of its block. */
+  ucg_datatype_h send_datatype;
+  ucg_datatype_h recv_datatype;
+  /* Either may be NULL, or else has one of those for each block that has a displacement. */
+  const ucg_datatype_h* send_datatypes;
+  const ucg_datatype_h* recv_datatypes;
 } ucg_collective_params_t;
 
 /* As in MPI, each of the three forms matches only its own kind on the other members, in the order

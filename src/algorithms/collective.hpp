@@ -42,7 +42,8 @@ enum class Geometry : std::uint8_t {
   // One block a rank, of lengths that all ranks know. Scratch block i is as long as rank
   // (i mod size)'s. Allgatherv's output blocks are not adjacent, so a range there holds one block.
   shared_counts,
-  // One block a rank, of lengths that only its two ends know. No scratch, and one block a range.
+  // One block a rank, of lengths that only its two ends know. No scratch, and one block a range,
+  // unless the algorithm relays.
   private_counts,
 };
 

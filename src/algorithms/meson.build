@@ -1,5 +1,6 @@
 algorithms_sources = files(
-  'builder.cpp', 'composition.cpp', 'registry.cpp', 'subgroup.cpp', 'tree.cpp', 'cost/cost.cpp',
+  'builder.cpp', 'composition.cpp', 'neighbors.cpp', 'registry.cpp', 'subgroup.cpp', 'tree.cpp',
+  'cost/cost.cpp',
   'families/bruck.cpp', 'families/circulant.cpp', 'families/doubling.cpp',
   'families/gather_scatter.cpp', 'families/hierarchy.cpp', 'families/linear.cpp',
   'families/mockups.cpp', 'families/multileader.cpp', 'families/multiplying.cpp',

@@ -28,14 +28,14 @@ extern const Recipe allgather_as_allgatherv, allgather_as_allreduce, allgather_a
 extern const Recipe multileader_doubling, multileader_pipeline, multileader_rabenseifner,
     multileader_ring;
 extern const Recipe doubling_allreduce, multiplying_allreduce;
-extern const Recipe node_aware_alltoall;
-extern const Recipe linear_alltoall, pairwise_alltoall, pairwise_reduce_scatter;
+extern const Recipe node_aware_alltoall, node_leaders_alltoall;
+extern const Recipe linear_alltoall, pairwise_alltoall, pairwise_reduce_scatter, sparse_alltoall;
 extern const Recipe binary_tree_bcast, binary_tree_reduce, chain_bcast, chain_reduce,
     node_binary_tree_bcast, node_chain_bcast;
 extern const Recipe halving_reduce_scatter, rabenseifner_allreduce, rabenseifner_reduce;
 extern const Recipe ring_allgather, ring_allreduce, ring_reduce_scatter;
 extern const Recipe chain_exscan, chain_scan, doubling_exscan, doubling_scan, multiplying_exscan,
-    multiplying_scan;
+    multiplying_scan, linear_exscan, linear_scan, node_aware_exscan, node_aware_scan;
 extern const Recipe binomial_bcast, binomial_reduce, knomial_bcast, knomial_reduce, linear_bcast,
     linear_reduce, node_aware_bcast, node_aware_reduce, node_binomial_bcast, node_knomial_bcast,
     node_knomial_binomial_bcast;
@@ -51,6 +51,7 @@ constexpr unsigned sockets = regular | bound_ranks | even_sockets;
 constexpr unsigned small = small_datatype;
 constexpr bool cut = true;
 constexpr bool whole = false;
+constexpr bool relays = true;
 
 // Rows are grouped by collective. Of two with the same forecast, `auto` takes the first.
 constexpr auto table = std::to_array<Algorithm>({
@@ -143,11 +144,19 @@ constexpr auto table = std::to_array<Algorithm>({
     {alltoall, "node_aware", 0, &node_aware_alltoall, any, whole, regular},
     {alltoall, "alltoall_as_alltoallv", 0, &alltoall_as_alltoallv, any, whole, nothing},
 
-    {alltoallv, "linear",   0, &linear_alltoall,   any, whole, nothing},
-    {alltoallv, "pairwise", 0, &pairwise_alltoall, any, whole, nothing},
+    {alltoallv, "linear",       0, &linear_alltoall,       any, whole, nothing},
+    {alltoallv, "pairwise",     0, &pairwise_alltoall,     any, whole, nothing},
+    {alltoallv, "sparse",       0, &sparse_alltoall,       any, whole, nothing},
+    {alltoallv, "bruck",        0, &bruck_alltoall,        any, whole, nothing, relays},
+    {alltoallv, "node_aware",   0, &node_aware_alltoall,   any, whole, regular, relays},
+    {alltoallv, "node_leaders", 0, &node_leaders_alltoall, any, whole, consecutive_nodes, relays},
 
-    {alltoallw, "linear",   0, &linear_alltoall,   any, whole, nothing},
-    {alltoallw, "pairwise", 0, &pairwise_alltoall, any, whole, nothing},
+    {alltoallw, "linear",       0, &linear_alltoall,       any, whole, nothing},
+    {alltoallw, "pairwise",     0, &pairwise_alltoall,     any, whole, nothing},
+    {alltoallw, "sparse",       0, &sparse_alltoall,       any, whole, nothing},
+    {alltoallw, "bruck",        0, &bruck_alltoall,        any, whole, nothing, relays},
+    {alltoallw, "node_aware",   0, &node_aware_alltoall,   any, whole, regular, relays},
+    {alltoallw, "node_leaders", 0, &node_leaders_alltoall, any, whole, consecutive_nodes, relays},
 
     {gather, "linear",     0, &linear_gather,     any, cut,   nothing},
     {gather, "binomial",   0, &binomial_gather,   any, whole, nothing},
@@ -157,7 +166,10 @@ constexpr auto table = std::to_array<Algorithm>({
     {gather, "gather_as_gatherv",   0, &gather_as_gatherv,   any, whole, nothing},
     {gather, "gather_as_reduce",    0, &gather_as_reduce,    any, whole, nothing},
 
-    {gatherv, "linear", 0, &linear_gather, any, whole, nothing},
+    {gatherv, "linear",     0, &linear_gather,     any, whole, nothing},
+    {gatherv, "binomial",   0, &binomial_gather,   any, whole, nothing, relays},
+    {gatherv, "knomial",    0, &knomial_gather,    any, whole, nothing, relays},
+    {gatherv, "node_aware", 0, &node_aware_gather, any, whole, consecutive_nodes, relays},
 
     {scatter, "linear",     0, &linear_scatter,     any, cut,   nothing},
     {scatter, "binomial",   0, &binomial_scatter,   any, whole, nothing},
@@ -166,7 +178,10 @@ constexpr auto table = std::to_array<Algorithm>({
     {scatter, "scatter_as_bcast",    0, &scatter_as_bcast,    any, whole, nothing},
     {scatter, "scatter_as_scatterv", 0, &scatter_as_scatterv, any, whole, nothing},
 
-    {scatterv, "linear", 0, &linear_scatter, any, whole, nothing},
+    {scatterv, "linear",     0, &linear_scatter,     any, whole, nothing},
+    {scatterv, "binomial",   0, &binomial_scatter,   any, whole, nothing, relays},
+    {scatterv, "knomial",    0, &knomial_scatter,    any, whole, nothing, relays},
+    {scatterv, "node_aware", 0, &node_aware_scatter, any, whole, consecutive_nodes, relays},
 
     {reduce_scatter, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing},
     {reduce_scatter, "pairwise",          0, &pairwise_reduce_scatter,  any,   cut,   nothing},
@@ -186,11 +201,15 @@ constexpr auto table = std::to_array<Algorithm>({
     {scan, "recursive_doubling",    0, &doubling_scan,    fixed, cut, nothing},
     {scan, "recursive_multiplying", 0, &multiplying_scan, ranks, cut, nothing},
     {scan, "chain",                 0, &chain_scan,       ranks, cut, nothing},
+    {scan, "linear",                0, &linear_scan,      ranks, cut, nothing},
+    {scan, "node_aware",            0, &node_aware_scan,  ranks, cut, consecutive_nodes},
     {scan, "scan_as_exscan_reducelocal", 0, &scan_as_exscan_reducelocal, ranks, cut, nothing},
 
     {exscan, "recursive_doubling",    0, &doubling_exscan,    fixed, cut, nothing},
     {exscan, "recursive_multiplying", 0, &multiplying_exscan, ranks, cut, nothing},
     {exscan, "chain",                 0, &chain_exscan,       ranks, cut, nothing},
+    {exscan, "linear",                0, &linear_exscan,      ranks, cut, nothing},
+    {exscan, "node_aware",            0, &node_aware_exscan,  ranks, cut, consecutive_nodes},
     // clang-format on
 });
 

@@ -20,6 +20,7 @@ struct Degrees {
 };
 
 struct Algorithm;
+struct Neighbors;
 
 inline constexpr std::size_t most_stages = 2;
 
@@ -39,6 +40,7 @@ struct Parameters {
   std::uint32_t node_radix = 2;  // of the tree inside a node, under leaders that use `radix`
   std::uint32_t leaders = 1;     // in each node, of the algorithms that have several
   std::array<StageChoice, most_stages> stages{};  // of a mock-up
+  const Neighbors* neighbors = nullptr;           // of a neighbourhood collective; this rank's own
 
   bool operator==(const Parameters&) const = default;
 };
@@ -94,6 +96,9 @@ struct Algorithm {
   bool segmentable;  // its schedules may run once for each segment of the data
   // HUCX's numbered algorithms keep HUCX's needs, although their schedules suit any layout.
   unsigned needs;
+  // Counts are private, and blocks pass through other ranks. So their lengths travel with them,
+  // and ranges and scratch are as in Geometry::equal. Long blocks go by `linear` afterwards.
+  bool relays = false;
 };
 
 // The numbered ones come first, in the order of their ids, and the mock-ups last.

@@ -28,13 +28,13 @@ void BlockMap::bind(const Plan& plan, const Operands& operands, std::uint64_t se
   if (geometry_ == Geometry::private_counts) extent_ = SIZE_MAX;
 
   window_ = extent_;
-  if (segment != 0 && segment < extent_) {
+  if (segment != 0 && segment < extent_ && !plan.direct) {
     const std::size_t block = std::max<std::size_t>(segment / grain_, 1) * grain_;
     window_ = std::min(extent_, geometry_ == Geometry::split ? block * plan.blocks : block);
   }
   enter_segment();
   // No segment needs more than the first.
-  if (plan.scratch_blocks > 0) base_[scratch] = scratch_.reserve(scratch_bytes());
+  if (plan.scratch_blocks > 0 && !plan.direct) base_[scratch] = {scratch_.reserve(scratch_bytes())};
 }
 
 void BlockMap::bind_counts() {
@@ -46,15 +46,15 @@ void BlockMap::bind_counts() {
 }
 
 void BlockMap::enter_segment() {
-  base_[input] = const_cast<std::byte*>(operands_->input);
-  base_[output] = operands_->output;
+  base_[input] = operands_->start_of(Buffer::input);
+  base_[output] = operands_->start_of(Buffer::output);
   length_ = std::min(window_, extent_ - start_);
   regular_ = geometry_ != Geometry::shared_counts && geometry_ != Geometry::private_counts;
   if (!regular_) return;
 
   if (start_ != 0)
     for (const std::size_t buffer : {input, output})
-      if (base_[buffer] != nullptr) base_[buffer] += start_;
+      if (base_[buffer].address != nullptr) base_[buffer] = base_[buffer].slice(start_, 0);
   if (geometry_ == Geometry::equal) {
     stride_ = {extent_, extent_, length_};
     return;
@@ -75,30 +75,29 @@ std::size_t BlockMap::scratch_bytes() const {
   return blocks * (regular_ ? length_ : length_ + grain_);
 }
 
-std::span<std::byte> BlockMap::locate_irregular(const Range& range) const {
-  if (geometry_ != Geometry::split) return locate_counted(range);
+Region BlockMap::locate_irregular(const Range& range) const {
+  if (geometry_ == Geometry::private_counts)
+    return operands_->displaced_block(range.buffer, range.first);
+  if (geometry_ == Geometry::shared_counts) return locate_counted(range);
   const std::size_t first = split_offset(range.first);
-  return {base_[static_cast<std::size_t>(range.buffer)] + first,
-          split_offset(range.first + range.count) - first};
+  return base_[static_cast<std::size_t>(range.buffer)].slice(
+      first, split_offset(range.first + range.count) - first);
 }
 
-std::span<std::byte> BlockMap::locate_counted(const Range& range) const {
+Region BlockMap::locate_counted(const Range& range) const {
   const auto buffer = static_cast<std::size_t>(range.buffer);
   const ucg_blocks_t& blocks = buffer == input ? operands_->input_blocks : operands_->output_blocks;
-  const std::size_t element = operands_->element_size;
-  std::byte* first = base_[buffer];
-  std::size_t length = operands_->count * element;
-
+  Region whole;
   if (buffer == scratch || (blocks.counts != nullptr && blocks.displacements == nullptr)) {
-    length = packed_offset(range.first + range.count) - packed_offset(range.first);
-    if (window_ == extent_) return {first + packed_offset(range.first), length};
-    first += buffer == scratch ? range.first * window_ : packed_offset(range.first);
-  } else if (blocks.counts != nullptr) {
-    length = blocks.counts[range.first] * element;
-    if (length > 0) first += blocks.displacements[range.first] * static_cast<ptrdiff_t>(element);
+    const bool holds_windows = buffer == scratch && window_ < extent_;
+    whole = base_[buffer].slice(holds_windows ? range.first * window_ : packed_offset(range.first),
+                                packed_offset(range.end()) - packed_offset(range.first));
+    if (window_ == extent_) return whole;
+  } else {
+    whole = operands_->displaced_block(range.buffer, range.first);
   }
-  if (length <= start_) return {};
-  return {buffer == scratch ? first : first + start_, std::min(length - start_, window_)};
+  if (whole.size <= start_) return {};
+  return whole.slice(buffer == scratch ? 0 : start_, std::min(whole.size - start_, window_));
 }
 
 std::size_t BlockMap::split_offset(std::size_t block) const {

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "builtin/module.hpp"
@@ -25,10 +24,10 @@ class BlockMap {
     return true;
   }
 
-  std::span<std::byte> locate(const Range& range) const {
+  Region locate(const Range& range) const {
     if (!regular_) return locate_irregular(range);
     const auto buffer = static_cast<std::size_t>(range.buffer);
-    return {base_[buffer] + range.first * stride_[buffer], range.count * length_};
+    return base_[buffer].slice(range.first * stride_[buffer], range.count * length_);
   }
 
   // Roughly, and 0 if the lengths of blocks are private.
@@ -44,13 +43,13 @@ class BlockMap {
   void bind_counts();
   void enter_segment();
   std::size_t scratch_bytes() const;
-  std::span<std::byte> locate_irregular(const Range& range) const;
-  std::span<std::byte> locate_counted(const Range& range) const;
+  Region locate_irregular(const Range& range) const;
+  Region locate_counted(const Range& range) const;
   std::size_t split_offset(std::size_t block) const;
   std::size_t packed_offset(std::size_t block) const;
 
   // By Buffer. The input is never written.
-  std::array<std::byte*, 3> base_{};
+  std::array<Region, 3> base_{};
   std::array<std::size_t, 3> stride_{};
   std::size_t length_ = 0;  // of one block in this segment; the shorter ones if they differ
   bool regular_ = true;     // all blocks have that length

@@ -6,11 +6,13 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "builtin/block_map.hpp"
 #include "builtin/module.hpp"
 #include "builtin/plan.hpp"
+#include "builtin/relay.hpp"
 #include "transport/message.hpp"
 #include "util/storage.hpp"
 
@@ -40,34 +42,41 @@ class Executor final : public Task {
   // one act unless it has to go through a bounce buffer.
   struct Write {
     const PlanStep* step = nullptr;
-    std::span<std::byte> target;
+    Region target;
     Incoming message;
     bool has_arrived = false;  // its first fragment
     std::span<std::byte> bounced;
-    Storage bounce;
+    Storage bounce;  // for all of the message, or for a fragment on its way to a gapped target
   };
 
   void redirect_result(const Operands& operands);
   bool open();
   void resume(const Checkpoint& checkpoint);
   bool run_rounds();
+  bool end_relay();
   void end();
   void begin_round(std::uint32_t first_step);
-  void begin_send(const PlanStep& step, std::uint64_t& stamp);
+  std::size_t packing_room_for(const PlanStep& step) const;
+  void begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room);
   void begin_write(const PlanStep& step);
   bool advance_round();
   void advance_sends();
+  Region fit(const Link* link, std::uint32_t block, const Region& target, std::size_t length);
+  std::size_t length_in(const Range& range) const;
+  Header header_for(std::size_t length) const;
+
+  // In executor_writes.cpp.
   void receive_ahead();
+  void receive_from_other_neighbors();
   bool receive(Write& write);
   void choose_destination(Write& write, const Fragment& first);
-  void fit_target(Write& write, std::size_t length);
   bool may_apply(const Write& write) const;
   void apply(Write& write);
+  void apply_to_relay(const Write& write);
   void borrow_bounce(Write& write, std::size_t bytes);
   void give_back_bounce(Write& write);
-  void store(std::byte* to, std::span<const std::byte> data, bool last_use) const;
-  void combine(std::span<std::byte> target, const std::byte* left, const std::byte* right);
-  Header header_for(std::size_t length) const;
+  void store(const Region& to, const Region& data, bool last_use) const;
+  void combine(const Region& target, const Region& left, const Region& right);
 
   std::span<Send> sends() { return std::span(sends_).first(send_count_); }
   std::span<Write> pending_receives() {
@@ -76,16 +85,19 @@ class Executor final : public Task {
 
   std::unique_ptr<Plan> uncached_plan_;
   PlanUse plan_;
+  PlanUse relay_plan_;  // once its direct plan is running
   const Operands* operands_ = nullptr;
   Header header_;
   bool begun_ = false;           // the links are open
   bool outgrows_cache_ = false;  // so the result may as well go straight to memory
   bool signals_ = false;         // empty messages are sent
   bool has_private_counts_ = false;
+  bool packs_sends_ = false;  // some may need a buffer
   std::size_t round_ = 0;
   std::uint64_t rounds_done_ = 0;  // in all segments
   std::uint64_t activity_ = 0;     // the network's, at the latest receive_ahead
   BlockMap blocks_;
+  Relay relay_;
 
   std::vector<Send> sends_;
   std::size_t send_count_ = 0, sends_running_ = 0;
@@ -93,10 +105,12 @@ class Executor final : public Task {
   std::size_t write_count_ = 0, received_ = 0, applied_ = 0;
   std::vector<Rank> departed_;         // peers that have left the call, in order
   std::optional<Mismatch> truncated_;  // fails the call at its end
+  // Blocks of the output that got less than they have room for, and how much.
+  std::vector<std::pair<std::uint32_t, std::size_t>> short_blocks_;
 
   std::vector<Storage> spare_bounces_;
   std::size_t bounced_bytes_ = 0;
-  Storage operand_;  // for a user's op, which has only two
+  Storage combining_room_, packing_room_;
 
   // Reduce_scatter in place must leave all but the front of its buffer alone.
   Operands out_of_place_;

@@ -1,7 +1,10 @@
 #include "builtin/fast_path.hpp"
 
 #include <algorithm>
+#include <array>
 #include <span>
+
+#include "builtin/combine.hpp"
 
 namespace ucg {
 namespace {
@@ -9,50 +12,132 @@ namespace {
 // Polls that take about as long as a few switches between processes.
 constexpr unsigned most_stays = 256;
 
+// The commonest call, of which the compiler can see that nothing is gapped, empty or too long.
+class PlainCall {
+ public:
+  explicit PlainCall(const SmallCall& call) : call_(call) {}
+
+  Region locate(const Range& range) const {
+    return {call_.buffers[static_cast<std::size_t>(range.buffer)] + (range.first * call_.bytes),
+            range.count * call_.bytes};
+  }
+  const Header& header_for(std::size_t /*length*/) const { return call_.header; }
+  static bool skips(const Region& /*block*/) { return false; }
+  static bool is_simple(const Region& /*block*/) { return true; }
+  static bool is_simple_copy(const Region& /*target*/, const Region& /*source*/) { return true; }
+
+  static void copy(const Region& target, const Region& source) { target.unpack(source.address); }
+  void combine(const PlanStep& step, const Region& target, const Region& left,
+               const Region& right) const {
+    call_.kernel(target.address, left.address, right.address, step.target.count * call_.count);
+  }
+
+ private:
+  const SmallCall& call_;
+};
+
+// One with datatypes, a user's op, or counts for each block. A vector is one equal block here.
+template <Geometry geometry>
+class GeneralCall {
+ public:
+  GeneralCall(const Operands& operands, const Header& header, std::byte* scratch,
+              const CombiningRoom& room)
+      : operands_(operands), header_(header), scratch_(scratch), room_(room) {}
+
+  Region locate(const Range& range) const {
+    if (geometry == Geometry::shared_counts || geometry == Geometry::private_counts)
+      return operands_.displaced_block(range.buffer, range.first);
+    const std::size_t bytes = operands_.count * operands_.element_size;
+    return (range.buffer == Buffer::scratch ? Region{scratch_} : operands_.start_of(range.buffer))
+        .slice(range.first * bytes, range.count * bytes);
+  }
+  Header header_for(std::size_t length) const {
+    Header header;
+    header_.copy_to(header);
+    if (geometry == Geometry::private_counts) header.bytes = length;
+    return header;
+  }
+  bool skips(const Region& block) const { return block.empty() && !operands_.sends_empty_blocks(); }
+  static bool is_simple(const Region& block) { return block.size <= Channel::most_at_once; }
+  static bool is_simple_copy(const Region& target, const Region& source) {
+    return target.size == source.size && is_simple(target);
+  }
+
+  static void copy(const Region& target, const Region& source) {
+    source.is_gapped() ? ucg::copy(target, source) : target.unpack(source.address);
+  }
+  void combine(const PlanStep& /*step*/, const Region& target, const Region& left,
+               const Region& right) const {
+    if constexpr (geometry == Geometry::equal) ucg::combine(operands_, target, left, right, room_);
+  }
+
+ private:
+  const Operands& operands_;
+  const Header& header_;
+  std::byte* scratch_;
+  const CombiningRoom& room_;
+};
+
 // A round's sends end before its other steps begin, so the steps can simply run in order.
+template <typename Call>
 class FastPath {
  public:
-  FastPath(const SmallCall& call, Waiter& waiter) : call_(call), waiter_(waiter) {}
+  FastPath(const Call& call, Waiter& waiter) : call_(call), waiter_(waiter) {}
 
+  bool run(Plan& plan, Checkpoint& checkpoint) const {
+    const PlanUse in_use = use(plan);
+    const PlanStep* steps = plan.steps.data();
+    for (const Round& round : plan.rounds) {
+      const PlanStep* next =
+          run_round(steps + round.first, steps + round.first_other, steps + round.end);
+      if (next == steps + round.end) continue;
+      checkpoint.steps_done = next - steps;
+      return false;
+    }
+    return true;
+  }
+
+ private:
   // Returns the first step that it has not run.
   const PlanStep* run_round(const PlanStep* step, const PlanStep* others,
                             const PlanStep* end) const {
     for (std::uint64_t stamp = 0; step != others; ++step) {
-      const std::span<const std::byte> data(at(step->left), step->left.count * call_.bytes);
-      if (data.size() <= Cell::capacity && can_send_at_once(*step->channel)) [[likely]]
-        step->channel->push(call_.header, data, Protocol::cell);
-      else if (!send(*step, data, stamp, step + 1 == others))
+      const Region data = call_.locate(step->left);
+      if (call_.skips(data)) continue;
+      if (data.size <= Cell::capacity && can_send_at_once(*step->channel)) [[likely]]
+        step->channel->push(call_.header_for(data.size), data, Protocol::cell);
+      else if (!Call::is_simple(data) || !send(*step, stamp, step + 1 == others))
         return step;
     }
     // Or each would miss the cache only when the one before it has arrived.
     for (const PlanStep* later = others + 1; later < end; ++later)
       if (later->channel != nullptr) later->channel->prefetch_head();
     for (; step != end; ++step) {
-      if (step->channel == nullptr)
-        apply(*step, nullptr);
-      else if (!receive(*step, end))
-        break;
+      const Region target = call_.locate(step->target);
+      if (step->channel != nullptr) {
+        if (!call_.skips(target) && (!Call::is_simple(target) || !receive(*step, target, end)))
+          break;
+      } else {
+        if (!Call::is_simple_copy(target, call_.locate(step->left))) break;
+        apply(*step, target, {});
+      }
     }
     return step;
   }
 
- private:
-  std::byte* at(const Range& range) const {
-    return call_.buffers[static_cast<std::size_t>(range.buffer)] + range.first * call_.bytes;
-  }
-
-  [[gnu::noinline]] bool send(const PlanStep& step, std::span<const std::byte> data,
-                              std::uint64_t& stamp, bool is_last) const {
+  [[gnu::noinline]] bool send(const PlanStep& step, std::uint64_t& stamp, bool is_last) const {
+    const Region data = call_.locate(step.left);
+    const Header& header = call_.header_for(data.size);
     Channel& channel = *step.channel;
     if (step.shared && stamp == 0) stamp = step.link->network().new_stamp();
     while (!channel.peer_is_congested()) {
       if (channel.has_room()) {
-        if (data.size() <= Cell::capacity) {
-          channel.push(call_.header, data, Protocol::cell);
+        if (data.size <= Cell::capacity) {
+          channel.push(header, data, Protocol::cell);
           return true;
         }
-        if (send_in_slot(*step.link, call_.header, data, step.shared ? stamp : 0)) {
-          if (is_last) channel.claim_next_slot(data.size());
+        if (send_in_slot(*step.link, header, data, step.shared ? stamp : 0)) {
+          if (is_last) channel.claim_next_slot(data.size);
           return true;
         }
         if (channel.slots_held() == 0) break;  // others have them all
@@ -62,19 +147,20 @@ class FastPath {
     return false;
   }
 
-  bool receive(const PlanStep& step, const PlanStep* end) const {
+  bool receive(const PlanStep& step, const Region& target, const PlanStep* end) const {
     Channel& channel = *step.channel;
-    const std::size_t length = step.target.count * call_.bytes;
+    const std::size_t length = target.size;
+    const Header& header = call_.header_for(length);
     for (unsigned stays = 0;;) {
       for (unsigned polls = waiter_.polls_between_pauses; polls > 0; --polls) {
         if (length <= Cell::capacity) channel.expect(length);
-        const std::optional<Fragment> fragment = channel.peek(call_.header.tag);
+        const std::optional<Fragment> fragment = channel.peek(header.tag);
         if (!fragment) continue;
-        if (*fragment->header != call_.header || !fragment->brings_data() ||
+        if (*fragment->header != header || !fragment->brings_data() ||
             fragment->data.size() != length) [[unlikely]]
           return false;
-        apply(step, fragment->data.data());
-        channel.pop(call_.header.tag);
+        apply(step, target, Region::of(fragment->data));
+        channel.pop(header.tag);
         return true;
       }
       if (step.awaits_oversubscribed && stays < most_stays && !awaits_this_cpu({&step, end}))
@@ -88,31 +174,34 @@ class FastPath {
   [[gnu::noinline]] bool awaits_this_cpu(std::span<const PlanStep> steps) const {
     return std::ranges::any_of(steps, [this](const PlanStep& step) {
       return step.channel != nullptr && step.channel->shares_cpu() &&
-             !step.channel->peek(call_.header.tag);
+             !step.channel->peek(call_.header_for(0).tag);
     });
   }
 
-  void apply(const PlanStep& step, const std::byte* message) const {
-    if (call_.bytes == 0) return;
-    const std::byte* left = step.action == Action::receive || step.action == Action::fold_before
-                                ? message
-                                : at(step.left);
-    if (step.action == Action::receive || step.action == Action::copy) {
-      copy_short(at(step.target), {left, step.target.count * call_.bytes});
-    } else {
-      const std::byte* right = step.action == Action::fold_after ? message : at(step.right);
-      call_.kernel(at(step.target), left, right, step.target.count * call_.count);
-    }
+  void apply(const PlanStep& step, const Region& target, const Region& message) const {
+    if (target.empty()) return;
+    const Region left = step.action == Action::receive || step.action == Action::fold_before
+                            ? message
+                            : call_.locate(step.left);
+    if (step.action == Action::receive || step.action == Action::copy)
+      Call::copy(target, left);
+    else
+      call_.combine(step, target, left,
+                    step.action == Action::fold_after ? message : call_.locate(step.right));
   }
 
-  const SmallCall& call_;
+  const Call call_;
   Waiter& waiter_;
 };
 
 }  // namespace
 
 std::size_t fast_path_limit_of(const Plan& plan) {
-  if (plan.uses_worker || plan.blocks > 1) return 0;
+  if (plan.uses_worker || plan.blocks > 1 || plan.direct) return 0;
+  // Blocks of their own lengths are judged one by one.
+  const CollectiveTraits& traits = traits_of(plan.collective);
+  if (traits.geometry == Geometry::shared_counts || traits.geometry == Geometry::private_counts)
+    return plan.scratch_blocks == 0 && !traits.reduces ? SIZE_MAX : 0;
 
   std::size_t longest = plan.scratch_blocks > 0 ? Checkpoint::scratch_bytes / plan.scratch_blocks
                                                 : Channel::most_at_once;
@@ -126,17 +215,24 @@ std::size_t fast_path_limit_of(const Plan& plan) {
 }
 
 bool run_fast_path(Plan& plan, const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) {
-  const PlanUse in_use = use(plan);
-  const FastPath path(call, waiter);
-  const PlanStep* steps = plan.steps.data();
-  for (const Round& round : plan.rounds) {
-    const PlanStep* next =
-        path.run_round(steps + round.first, steps + round.first_other, steps + round.end);
-    if (next == steps + round.end) continue;
-    checkpoint.steps_done = next - steps;
-    return false;
+  return FastPath(PlainCall(call), waiter).run(plan, checkpoint);
+}
+
+bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
+                   Checkpoint& checkpoint) {
+  constexpr std::size_t half = 4096;
+  alignas(64) std::array<std::byte, 2 * half> memory;
+  const CombiningRoom room{memory.data(), &memory[half], half};
+  const auto run = [&]<Geometry geometry>() {
+    return FastPath(GeneralCall<geometry>(operands, header, checkpoint.scratch.data(), room),
+                    waiter)
+        .run(plan, checkpoint);
+  };
+  switch (traits_of(operands.collective).geometry) {
+    case Geometry::shared_counts: return run.operator()<Geometry::shared_counts>();
+    case Geometry::private_counts: return run.operator()<Geometry::private_counts>();
+    default: return operands.element_size <= half && run.operator()<Geometry::equal>();
   }
-  return true;
 }
 
 }  // namespace ucg

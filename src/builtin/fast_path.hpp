@@ -12,7 +12,10 @@ namespace ucg {
 // The bytes of the shortest block that is too long. The plan's links must be open.
 std::size_t fast_path_limit_of(const Plan& plan);
 
-// A reduction must have a kernel. Returns true if it has run every step.
+// Both return true if they have run every step. The first is for equal blocks without gaps, and in
+// a reduction for a kernel.
 bool run_fast_path(Plan& plan, const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint);
+bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
+                   Checkpoint& checkpoint);
 
 }  // namespace ucg

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "algorithms/registry.hpp"
-#include "reduce/kernels.hpp"
+#include "builtin/operands.hpp"
 #include "topo/layout.hpp"
 #include "transport/header.hpp"
 
@@ -30,24 +30,6 @@ struct Members {
   std::uint64_t cache_share = UINT64_MAX;  // this process's bytes of the last-level cache
 };
 
-// A call's checked arguments. Buffers that it does not use on this rank are null.
-struct Operands {
-  Collective collective = Collective::barrier;
-  bool in_place = false;
-  Rank root = 0;
-  const std::byte* input = nullptr;
-  std::byte* output = nullptr;
-  std::size_t count = 0;  // of the vector, or of this rank's block
-  std::size_t element_size = 1;
-  ucg_blocks_t input_blocks{}, output_blocks{};  // where the lengths of blocks vary
-  std::size_t* received = nullptr;               // if asked for: gets the bytes in each block
-  Kernel kernel = nullptr;
-  ucg_user_op_t user_op{};  // if there is no kernel
-
-  // What the fragments of a message keep whole, so that a kernel can use each where it lies.
-  std::size_t grain() const { return kernel != nullptr ? element_size : 1; }
-};
-
 // How a blocking call passes the time.
 class Waiter {
  public:
@@ -60,7 +42,7 @@ class Waiter {
   ~Waiter() = default;
 };
 
-// All that the fast path needs of a call.
+// All that the fast path needs of a plain call: with equal blocks, no gaps and no user's op.
 struct SmallCall {
   std::array<std::byte*, 3> buffers;  // by Buffer; the scratch is the Checkpoint's
   std::size_t count, bytes;           // of the vector, or of a block
@@ -85,6 +67,8 @@ class PlanCache {
 
   // Runs as much of a small blocking call as is simple. Returns false unless that is all of it.
   virtual bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) = 0;
+  virtual bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
+                             Checkpoint& checkpoint) = 0;
 };
 
 // Runs one collective at a time and keeps its memory for the next. No member waits.

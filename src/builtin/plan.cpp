@@ -41,12 +41,22 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
   blocks = schedule.blocks;
   scratch_blocks = schedule.scratch_blocks;
 
+  const bool has_private_counts = traits_of(collective).geometry == Geometry::private_counts;
   steps.reserve(schedule.steps.size());
   for (const Step& step : schedule.steps) {
     steps.push_back({step, is_local(step.action) ? nullptr : members.links[step.peer]});
-    if (!is_local(step.action)) unopened.push_back(step.peer);
+    if (is_local(step.action)) continue;
+    if (has_private_counts && steps.back().link->distance() != Distance::same_node)
+      uses_worker = true;
+    else
+      unopened.push_back(step.peer);
   }
   mark_last_uses(steps);
+  if (algorithm.relays) {
+    // Its links open with this plan's, since both ends must do that, with or without long blocks.
+    direct = std::make_unique<Plan>(group, *find_algorithm(collective, "linear"), spec);
+    unopened.insert(unopened.end(), direct->unopened.begin(), direct->unopened.end());
+  }
   std::ranges::sort(unopened);
   unopened.erase(std::ranges::unique(unopened).begin(), unopened.end());
 
@@ -61,6 +71,8 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
       step.awaits_oversubscribed =
           members.layout.oversubscription() > 1 && heard + 1 == members.layout.size();
   }
+  if (direct) widest_round = std::max(widest_round, direct->widest_round);
+  if (unopened.empty()) open_links();
 }
 
 bool Plan::open_links() {
@@ -73,6 +85,7 @@ bool Plan::open_links() {
   if (!unopened.empty()) return false;
   for (PlanStep& step : steps)
     if (step.link != nullptr) step.channel = step.link->channel();
+  if (direct) direct->open();
   fast_path_limit = fast_path_limit_of(*this);
   return true;
 }
@@ -89,6 +102,15 @@ BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algo
   Plan* plan = place_of(call.root, call.in_place).get();
   return plan != nullptr && plan->root == call.root && call.bytes < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, call, waiter, checkpoint);
+}
+
+[[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const Operands& operands,
+                                                      const Header& header, Waiter& waiter,
+                                                      Checkpoint& checkpoint) {
+  Plan* plan = place_of(operands.root, operands.in_place).get();
+  return plan != nullptr && plan->root == operands.root &&
+         operands.count * operands.element_size < plan->fast_path_limit &&
+         ucg::run_fast_path(*plan, operands, header, waiter, checkpoint);
 }
 
 Plan& BuiltinPlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {

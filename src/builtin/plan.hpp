@@ -38,6 +38,11 @@ struct Plan {
   // limit.
   bool saves_work;
 
+  // If the algorithm relays short blocks, this moves the long ones afterwards.
+  std::unique_ptr<Plan> direct;
+
+  // Where counts are private, most links to other nodes may never be needed. Those open at once, so
+  // they are left to the first step that has data.
   std::vector<Rank> unopened;
   std::size_t fast_path_limit = 0;  // it takes blocks below this length
   bool uses_worker = false;         // some link has no channel
@@ -71,6 +76,8 @@ class BuiltinPlanCache final : public PlanCache {
   }
 
   bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) override;
+  bool run_fast_path(const Operands& operands, const Header& header, Waiter& waiter,
+                     Checkpoint& checkpoint) override;
 
  private:
   std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {

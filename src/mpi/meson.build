@@ -73,11 +73,12 @@ foreach name, family : {'openmpi': 'openmpi', 'mpich': 'mpich', 'standard': 'mpi
     link_with: static_library('binding_' + name, 'abi/binding.cpp', dependencies: abi_dep))
   core_dep = declare_dependency(dependencies: [binding_dep, threads_dep, own_runtime_dep],
     link_with: static_library('core_' + name, 'direct.cpp',
-      'core/adapter.cpp', 'core/buffer.cpp', 'core/communicator.cpp', 'core/datatype.cpp',
-      'core/device.cpp', 'core/device_calls.cpp', 'core/hints.cpp',
-      'core/host_@0@.cpp'.format(family), 'core/libucg.cpp', 'core/operation.cpp',
-      'core/parent_group.cpp', 'core/runtime.cpp', 'core/startup.cpp', 'core/translation.cpp',
-      'core/typemap.cpp', 'core/user_op.cpp', dependencies: binding_dep))
+      'core/adapter.cpp', 'core/bridge.cpp', 'core/buffer.cpp', 'core/communicator.cpp',
+      'core/datatype.cpp', 'core/device.cpp', 'core/device_calls.cpp', 'core/flatten.cpp',
+      'core/hints.cpp', 'core/host_@0@.cpp'.format(family), 'core/inter_call.cpp',
+      'core/libucg.cpp', 'core/neighbors.cpp', 'core/operation.cpp', 'core/operation_stages.cpp',
+      'core/parent_group.cpp', 'core/runtime.cpp', 'core/simple_call.cpp', 'core/startup.cpp',
+      'core/translation.cpp', 'core/typemap.cpp', 'core/user_op.cpp', dependencies: binding_dep))
   abis += {name: {'binding_dep': binding_dep, 'core_dep': core_dep}}
 
   shared_library('adapter_' + name,

@@ -17,6 +17,33 @@ bool follows_rules(const Policy& policy, std::optional<Preference> hint, Collect
   return policy.rules && !hint && policy.preferences[index_of(collective)] == Preference{};
 }
 
+// On few ranks, or on a node that is not large, nothing beats sending each block to its rank.
+bool may_gain_by_relaying(const Layout& layout) {
+  return layout.size() > (layout.nodes().units() > 1 ? 3 : 16);
+}
+
+// Agreeing on a size would have the ranks of a Gatherv or Scatterv wait for each other, which
+// programs may not expect. So its blocks count as short; if they are long, a tree adds little to
+// their time.
+std::uint64_t expected_bytes(const Call& call) {
+  constexpr std::uint64_t short_block = 64;
+  const CollectiveTraits& traits = traits_of(call.collective);
+  const bool is_unknown = traits.geometry == Geometry::private_counts && call.bytes == 0;
+  return is_unknown && traits.rooted ? short_block : call.bytes;
+}
+
+// A rank may hold a few blocks for every other, or as a leader for every pair. Where the ranks
+// expect longer blocks, the forecast has allowed for their memory.
+std::uint64_t longest_relayed(const Algorithm& algorithm, const Layout& layout, const Call& call) {
+  constexpr std::uint64_t memory = 2 << 20U;
+  constexpr std::uint64_t least = 64;
+  constexpr std::uint64_t usual = 8 << 10U;
+  constexpr std::uint64_t most = 1 << 30U;
+  const std::uint64_t senders = algorithm.name == "node_leaders" ? layout.nodes().largest() : 1;
+  return std::clamp(2 * call.bytes, std::clamp(memory / (senders * layout.size()), least, usual),
+                    most);
+}
+
 // A candidate with what it is ranked by.
 struct Rated {
   Candidate candidate;
@@ -36,7 +63,10 @@ class Forecaster {
         fixed_order_(must_reproduce(policy, call.collective)),
         obstacles_(policy, layout, call),
         context_(layout, policy.shared_memory) {
-    context_.bytes = call.bytes;
+    context_.bytes = expected_bytes(call);
+    if (call.peers != 0 && call.peers < layout.size() - 1)
+      context_.density = Fixed(call.peers) / (layout.size() - 1);
+    context_.excess = Fixed(call.largest / 2) - Fixed(call.bytes);
     context_.element = call.element_size;
     context_.degrees = policy.degrees;
     context_.rank_order = !call.commutative;
@@ -52,24 +82,30 @@ class Forecaster {
   }
 
   // For `auto`, which never takes a mock-up.
-  bool fits(const Algorithm& algorithm) const {
+  bool fits(const Algorithm& algorithm, bool may_relay = true) const {
+    if (algorithm.relays && (!may_relay || !may_gain_by_relaying(layout_) || context_.bytes == 0))
+      return false;
     return keeps_order(algorithm) && obstacles_.allow(algorithm) &&
            composition_of(algorithm) == nullptr;
   }
 
   Rated tune(const Algorithm& algorithm) const {
     const Forecast forecast = algorithm.recipe->forecast(context_);
-    const Fixed time = context_.nanoseconds(forecast.cost);
+    // What is relayed is copied out of one message and into the next.
+    const Cost bundling = algorithm.relays ? context_.node_leaders.copy(forecast.memory) : Cost{};
+    const Fixed time = context_.nanoseconds(forecast.cost + bundling);
+    std::uint64_t segment = algorithm.segmentable ? whole_elements(forecast.segment) : 0;
+    if (algorithm.relays) segment = longest_relayed(algorithm, layout_, call_);
     return {{&algorithm,
              {context_.degrees, forecast.radix, context_.rank_order, forecast.node_radix,
               forecast.leaders},
-             algorithm.segmentable ? whole_elements(forecast.segment) : 0,
+             segment,
              time.rounded()},
             forecast.memory - context_.memory_limit(),
             time};
   }
 
-  // Its stages take the built-in choice.
+  // Its stages take the built-in choice, among those whose schedules can be spliced.
   Candidate compose(const Algorithm& algorithm, const Composition& composition) const {
     Candidate whole{
         &algorithm, {.degrees = context_.degrees, .rank_order = context_.rank_order}, 0, 0};
@@ -79,7 +115,7 @@ class Forecaster {
       const Call inner{collective, bytes_of(size, call_.bytes, layout_.size()),
                        reduces ? call_.element_size : 1, !reduces || call_.commutative,
                        call_.predefined_op};
-      const Candidate stage = Forecaster(policy_, layout_, inner).fastest();
+      const Candidate stage = Forecaster(policy_, layout_, inner).fastest(false);
       const Parameters& tuned = stage.parameters;
       *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders};
       whole.nanoseconds = (Fixed(whole.nanoseconds) + stage.nanoseconds).rounded();
@@ -90,10 +126,10 @@ class Forecaster {
   }
 
   // Every collective has an algorithm that fits all calls.
-  Candidate fastest() const {
+  Candidate fastest(bool may_relay = true) const {
     Rated best{};
     for (const Algorithm& algorithm : algorithms_of(call_.collective)) {
-      if (!fits(algorithm)) continue;
+      if (!fits(algorithm, may_relay)) continue;
       const Rated next = tune(algorithm);
       if (best.candidate.algorithm == nullptr || next.rank() < best.rank()) best = next;
     }
@@ -138,6 +174,15 @@ const Rule* host_rule(const Policy& policy, std::optional<Preference> hint, Rank
   if (!follows_rules(policy, hint, call.collective) || must_reproduce(policy, call.collective))
     return nullptr;
   return find_host_rule(*policy.rules, ranks, call);
+}
+
+bool chooses_by_size(const Policy& policy, const Layout& layout, Collective collective) {
+  const auto needs_size = [collective](const Rule& rule) {
+    return rule.collective == collective && tests_private_size(rule);
+  };
+  return policy.preferences[index_of(collective)] == Preference{} &&
+         ((may_gain_by_relaying(layout) && !traits_of(collective).rooted) ||
+          (policy.rules && std::ranges::any_of(*policy.rules, needs_size)));
 }
 
 Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,

@@ -58,15 +58,18 @@ struct Policy {
 struct Call {
   Collective collective;
   // Geometry::split: the vector. equal: one block. shared_counts: the mean block, rounded up.
-  // Otherwise 0.
+  // private_counts: the mean block with data, as the ranks have lately agreed, or else 0.
   std::uint64_t bytes = 0;
   std::uint64_t element_size = 1;  // shared only in a reduction; 1 elsewhere
   bool commutative = true;
   bool predefined_op = true;
-  // Only rules look at the rest.
+  // Only rules look at the next three.
   bool in_place = false;     // only of the all-to-alls, where all ranks are or none is
   bool equal_blocks = true;  // these two only with shared_counts
   std::uint64_t total = 0;   // bytes in all blocks
+  // Each is a power of two, or 0 if it is unknown or says nothing new.
+  std::uint64_t largest = 0;  // shared_counts: the longest block, rounded up
+  std::uint32_t peers = 0;    // private_counts: the most for which a rank has data, rounded up
 };
 
 // What made a choice.
@@ -83,7 +86,8 @@ struct Choice {
   const Algorithm* algorithm = nullptr;  // null: the host
   Parameters parameters;
   // The most bytes of a block that one pass of the schedule moves; 0 for all of it. It is 0 for
-  // private_counts, and for equal and shared_counts unless every range holds one block.
+  // equal and shared_counts unless every range holds one block. With private_counts, it is the
+  // longest block that is relayed.
   std::uint64_t segment = 0;
   std::uint64_t nanoseconds = 0;  // the forecast
   // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
@@ -99,6 +103,9 @@ bool chooses_host(const Policy& policy, std::optional<Preference> hint, Collecti
 // The rule, if any, that chooses the host whatever the layout.
 const Rule* host_rule(const Policy& policy, std::optional<Preference> hint, Rank ranks,
                       const Call& call);
+
+// Whether the choice for a collective with private counts can depend on their sizes.
+bool chooses_by_size(const Policy& policy, const Layout& layout, Collective collective);
 
 // A hint of `auto` means the built-in choice, whereas the variable's leaves it to the rules.
 Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout& layout,

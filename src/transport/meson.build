@@ -8,7 +8,7 @@ transport_dep = declare_dependency(
     cpp_args: cpp.get_supported_arguments('-mprfchw'),
     include_directories: includes, dependencies: [ucx_dep, hwy_dep, fmt_dep], pic: true),
   include_directories: includes,
-  dependencies: [ucx_dep, hwy_dep, hwy_dispatch_dep, fmt_dep, dl_dep])
+  dependencies: [datatype_dep, ucx_dep, hwy_dep, hwy_dispatch_dep, fmt_dep, dl_dep])
 
 libfabric_dep = dependency('libfabric', version: '>=1.15', required: get_option('ofi'),
   include_type: 'system')

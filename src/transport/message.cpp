@@ -8,13 +8,15 @@ namespace ucg {
 namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U;
+// An offer cannot be empty, so this stands in it for an empty message.
+constexpr std::byte token{};
 
 // Two fragments let the receiver copy one out while the sender copies the next in.
 std::size_t slot_fill_for(std::size_t length) {
   return std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
 }
 
-Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> data, std::uint64_t stamp) {
+Arena::Slot borrow_slot(const Link& link, const Region& data, std::uint64_t stamp) {
   Channel& channel = *link.channel();
   const unsigned share = stamp != 0 ? Channel::common_slot_share : Channel::slot_share;
   if (channel.slots_held() >= share) channel.collect();
@@ -31,15 +33,14 @@ Arena::Slot borrow_slot(const Link& link, std::span<const std::byte> data, std::
 
 }  // namespace
 
-bool send_in_slot(const Link& link, const Header& header, std::span<const std::byte> data,
-                  std::uint64_t stamp) {
+bool send_in_slot(const Link& link, const Header& header, const Region& data, std::uint64_t stamp) {
   const Arena::Slot slot = borrow_slot(link, data, stamp);
   if (slot == Arena::no_slot) return false;
-  link.channel()->push_slot(header, slot, data.size());
+  link.channel()->push_slot(header, slot, data.size);
   return true;
 }
 
-void Outgoing::start(Link& link, const Header& header, std::span<const std::byte> data,
+void Outgoing::start(Link& link, const Header& header, const Region& data,
                      const SendOptions& options) {
   link_ = &link;
   header_ = header;
@@ -49,17 +50,21 @@ void Outgoing::start(Link& link, const Header& header, std::span<const std::byte
   begun_ = stopped_ = false;
   state_ = State::eager;
   if (link.channel() != nullptr) {
-    fragment_bytes_ = slot_fill_for(data.size());
-    if (options.single_copy && data.size() >= single_copy_from && link.peer_may_read_our_buffers())
+    fragment_bytes_ = slot_fill_for(data.size);
+    if (options.single_copy && data.size >= single_copy_from && !data.is_gapped() &&
+        link.peer_may_read_our_buffers())
       state_ = State::single_copy;
   } else {
-    // Only a barrier's message is empty, and no rank can be far ahead of another in those.
     const TransportLimits& limits = link.limits();
-    if (data.size() > limits.eager || (!data.empty() && !link.has_credit_for(data.size())))
+    const bool needs_credit = !data.empty() || !options.is_answered;
+    if (data.size > limits.eager || (needs_credit && !link.has_credit_for(data.size))) {
       state_ = State::rendezvous;
+      if (data.empty()) data_ = Region::of({&token, 1});
+    }
     fragment_bytes_ = state_ == State::eager ? limits.packet : limits.offer;
+    if (data.is_gapped()) fragment_bytes_ = std::min(fragment_bytes_, options.packing_room.size());
   }
-  if (data.size() > fragment_bytes_) fragment_bytes_ -= fragment_bytes_ % options.grain;
+  if (data.size > fragment_bytes_) fragment_bytes_ -= fragment_bytes_ % options.grain;
 }
 
 bool Outgoing::advance() {
@@ -84,8 +89,9 @@ bool Outgoing::advance_on_channel(Channel& channel) {
   while (has_more()) {
     if (!channel.has_room()) return false;
     if (state_ == State::single_copy) {
-      const ProcessBuffer source{reinterpret_cast<std::uintptr_t>(data_.data()), data_.size()};
-      channel.push(header_, std::as_bytes(std::span(&source, 1)), Protocol::single_copy);
+      const ProcessBuffer source{reinterpret_cast<std::uintptr_t>(data_.address), data_.size};
+      channel.push(header_, Region::of(std::as_bytes(std::span(&source, 1))),
+                   Protocol::single_copy);
       state_ = State::awaits_copy;
       return false;
     }
@@ -100,17 +106,17 @@ bool Outgoing::advance_on_channel(Channel& channel) {
 }
 
 bool Outgoing::push_fragment(Channel& channel) {
-  std::span<const std::byte> fragment = next_fragment();
-  if (fragment.size() <= Cell::capacity) {
+  Region fragment = next_fragment();
+  if (fragment.size <= Cell::capacity) {
     channel.push(header_, fragment, Protocol::cell);
   } else if (!send_in_slot(*link_, header_, fragment, options_.stamp)) {
     // Wait for this peer's slots, but never for another's: cells alone finish any message.
     if (channel.slots_held() > 0) return false;
-    fragment = fragment.first(Cell::capacity - (Cell::capacity % options_.grain));
+    fragment = fragment.slice(0, Cell::capacity - (Cell::capacity % options_.grain));
     channel.push(header_, fragment, Protocol::cell);
   }
   link_->network().note_activity();
-  sent_ += fragment.size();
+  sent_ += fragment.size;
   begun_ = true;
   return true;
 }
@@ -118,11 +124,14 @@ bool Outgoing::push_fragment(Channel& channel) {
 bool Outgoing::advance_on_transport() {
   while (transfer_.finished()) {
     if (!has_more()) return true;
-    const std::span<const std::byte> fragment = next_fragment();
+    const Region next = next_fragment();
+    if (next.is_gapped()) next.pack(options_.packing_room.data());
+    const std::span<const std::byte> fragment =
+        next.is_gapped() ? options_.packing_room.first(next.size) : next.bytes();
     std::optional<Transfer> started =
         state_ == State::eager
             ? link_->send_packet(header_, fragment)
-            : link_->offer(header_, fragment, data_.size() <= link_->limits().eager);
+            : link_->offer(header_, fragment, data_.size <= link_->limits().eager);
     if (!started) return false;
     transfer_ = std::move(*started);
     sent_ += fragment.size();
@@ -150,12 +159,16 @@ std::optional<Fragment> Incoming::peek_past_others() {
 
 void Incoming::refuse(const Header& theirs) const { throw Mismatch(link_, header_, theirs); }
 
-bool Incoming::fetch(const Fragment& fragment, std::byte* whole) {
+bool Incoming::fetch(const Fragment& fragment, std::byte* whole, Storage& bounce) {
   if (fragment.protocol == Protocol::rendezvous) {
-    const std::size_t bytes = link_->offered_bytes(header_.tag);
+    const bool is_token = length_ == 0 && link_->offered_bytes(header_.tag) == sizeof token_;
+    const std::size_t bytes = is_token ? 0 : link_->offered_bytes(header_.tag);
     if (bytes > length_ - received_) refuse(header_);
-    std::optional<Transfer> started = link_->fetch(header_.tag, whole + received_);
+    if (is_token) whole = &token_;
+    std::byte* into = whole != nullptr ? whole + received_ : bounce.reserve(bytes);
+    std::optional<Transfer> started = link_->fetch(header_.tag, into);
     if (!started) return false;
+    if (whole == nullptr) bounced_ = {into, bytes};
     transfer_ = std::move(*started);
     count(bytes);
     owed_ = Owed::end_of_fetch;
@@ -167,7 +180,7 @@ bool Incoming::fetch(const Fragment& fragment, std::byte* whole) {
   std::memcpy(&source, fragment.data.data(), sizeof source);
   if (source.length != length_ || received_ != 0) refuse(header_);
   // The kernel refuses some kinds of memory. The sender then sends fragments after all.
-  if (link_->read_peer_memory(source.address, {whole, length_}))
+  if (whole != nullptr && link_->read_peer_memory(source.address, {whole, length_}))
     count(length_);
   else
     owed_ = Owed::refusal;

@@ -9,19 +9,23 @@
 #include <span>
 #include <utility>
 
+#include "datatype/region.hpp"
 #include "transport/link.hpp"
+#include "util/storage.hpp"
 
 namespace ucg {
 
 struct SendOptions {
   std::size_t grain = 1;     // fragments are whole multiples of this
   bool single_copy = false;  // the peer will just store the message, so it may as well fetch it
+  bool is_answered = true;   // so a sender of empty messages cannot run far ahead
   std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
+  // Where gapped data is packed, a fragment at a time, for a link without a channel.
+  std::span<std::byte> packing_room;
 };
 
 // Sends one fragment in a slot, unless none can be had. The channel must have room.
-bool send_in_slot(const Link& link, const Header& header, std::span<const std::byte> data,
-                  std::uint64_t stamp);
+bool send_in_slot(const Link& link, const Header& header, const Region& data, std::uint64_t stamp);
 
 inline bool can_send_at_once(Channel& channel) {
   return !channel.peer_is_congested() && channel.has_room();
@@ -29,8 +33,7 @@ inline bool can_send_at_once(Channel& channel) {
 
 class Outgoing {
  public:
-  void start(Link& link, const Header& header, std::span<const std::byte> data,
-             const SendOptions& options);
+  void start(Link& link, const Header& header, const Region& data, const SendOptions& options);
   // Returns true once the data is no longer needed.
   bool advance();
 
@@ -53,14 +56,14 @@ class Outgoing {
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
   bool advance_on_transport();
-  bool has_more() const { return !stopped_ && (!begun_ || sent_ < data_.size()); }
-  std::span<const std::byte> next_fragment() const {
-    return data_.subspan(sent_, std::min(fragment_bytes_, data_.size() - sent_));
+  bool has_more() const { return !stopped_ && (!begun_ || sent_ < data_.size); }
+  Region next_fragment() const {
+    return data_.slice(sent_, std::min(fragment_bytes_, data_.size - sent_));
   }
 
   Link* link_ = nullptr;
   Header header_;
-  std::span<const std::byte> data_;
+  Region data_;
   SendOptions options_;
   std::size_t sent_ = 0, fragment_bytes_ = 0;
   State state_ = State::eager;
@@ -79,6 +82,7 @@ class Incoming {
     any_length_ = any_length;
     ended_ = false;
     owed_ = Owed::nothing;
+    bounced_ = {};
   }
 
   // The next fragment, once those of earlier calls are discarded. Throws Mismatch.
@@ -89,18 +93,22 @@ class Incoming {
     return peek_past_others();
   }
 
-  // Calls use(offset, bytes) on each fragment that brings its data. Others are fetched to `whole`.
-  // Returns true at the end of the message.
+  // Calls use(offset, bytes) on each fragment that brings its data. Others are fetched to `whole`,
+  // or if that is null, to `bounce`, and then go to `use` too. Returns true at the message's end.
   template <typename Use>
-  bool advance(std::byte* whole, Use use) {
+  bool advance(std::byte* whole, Storage& bounce, Use use) {
     while (true) {
-      if (owed_ != Owed::nothing && !settle()) return false;
+      if (owed_ != Owed::nothing) {
+        if (!settle()) return false;
+        if (const auto data = std::exchange(bounced_, {}); !data.empty())
+          use(received_ - data.size(), data);
+      }
       if (ended_) return true;
       const std::optional<Fragment> fragment = peek();
       if (!fragment) return false;
       if (fragment->brings_data()) [[likely]] {
         use(count(fragment->data.size()), fragment->data);
-      } else if (!fetch(*fragment, whole)) {
+      } else if (!fetch(*fragment, whole, bounce)) {
         return false;
       }
       link_->pop(header_.tag);
@@ -130,7 +138,7 @@ class Incoming {
   }
   std::optional<Fragment> peek_past_others();
   [[noreturn]] void refuse(const Header& theirs) const;
-  bool fetch(const Fragment& fragment, std::byte* whole);
+  bool fetch(const Fragment& fragment, std::byte* whole, Storage& bounce);
   bool settle();
 
   Link* link_ = nullptr;
@@ -138,6 +146,8 @@ class Incoming {
   std::size_t length_ = 0, received_ = 0;
   bool any_length_ = false, ended_ = false;
   Owed owed_ = Owed::nothing;
+  std::byte token_{};
+  std::span<std::byte> bounced_;  // the fragment that is being fetched
   Transfer transfer_;
 };
 

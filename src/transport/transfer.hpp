@@ -120,8 +120,9 @@ class PacketHandler {
 struct TransportLimits {
   std::size_t packet;
   std::size_t eager;  // a longer message waits for its receiver
-  // Cutting a very long message costs nothing, and lets both ends see that it moves.
-  std::size_t offer = 16 << 20U;
+  // Cutting a very long message costs little, lets both ends see that it moves, and bounds what a
+  // receiver with a gapped buffer must hold.
+  std::size_t offer = 4 << 20U;
 };
 
 // One peer.

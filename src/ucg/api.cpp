@@ -182,20 +182,24 @@ ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collect
   });
 }
 
-ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags) {
-  Group& self = object(group);
-  const ucg_collective_params_t params{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS |
-                                                     UCG_COLLECTIVE_PARAM_FIELD_DATA |
-                                                     UCG_COLLECTIVE_PARAM_FIELD_OP,
-                                       .flags = UCG_COLLECTIVE_FLAG_IN_PLACE,
-                                       .recv_buffer = flags,
-                                       .count = 1,
-                                       .type = UCG_TYPE_UINT64,
-                                       .op = UCG_OP_BOR};
-  return locked(self.context(), [&] {
-    return self.context().run_internal(
-        self, {ucg::Collective::allreduce, params, self.rank(), self.size()});
+ucs_status_t ucg_group_set_neighbors(ucg_group_h group, const ucg_edge_t* incoming,
+                                     size_t incoming_count, const ucg_edge_t* outgoing,
+                                     size_t outgoing_count) {
+  const auto copy = [](std::span<const ucg_edge_t> given) {
+    std::vector<ucg::Edge> edges;
+    edges.reserve(given.size());
+    for (const auto [rank, block] : given) edges.push_back({rank, block});
+    return edges;
+  };
+  return locked(object(group).context(), [&] {
+    object(group).set_neighbors(
+        {copy({incoming, incoming_count}), copy({outgoing, outgoing_count})});
   });
+}
+
+ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags) {
+  Context& context = object(group).context();
+  return locked(context, [&] { return context.agree(object(group), flags, 1, UCG_OP_BOR); });
 }
 
 const char* ucg_group_last_algorithm(ucg_group_h group) { return object(group).last_algorithm; }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "algorithms/neighbors.hpp"
 #include "builtin/module.hpp"
 #include "select/select.hpp"
 
@@ -17,12 +18,36 @@ struct Arguments {
   Arguments() = default;
   // Throws CallError, naming the parameter that is wrong.
   Arguments(Collective collective, const ucg_collective_params_t& params, Rank rank, Rank size);
+  // Of a call with UCG_COLLECTIVE_FLAG_NEIGHBORS. Its operands are those of an Alltoallv.
+  Arguments(const ucg_collective_params_t& params, const Neighbors& its_neighbors);
+
+  static bool is_to_neighbors(const ucg_collective_params_t& params) {
+    return has(params, UCG_COLLECTIVE_PARAM_FIELD_FLAGS) &&
+           (params.flags & UCG_COLLECTIVE_FLAG_NEIGHBORS) != 0;
+  }
+  // With equal blocks, no datatypes, no neighbours and no user's op.
+  [[gnu::always_inline]] static bool is_plain(Collective collective,
+                                              const ucg_collective_params_t& params) {
+    const CollectiveTraits& traits = traits_of(collective);
+    return traits.geometry != Geometry::shared_counts &&
+           traits.geometry != Geometry::private_counts && !has_datatypes(params) &&
+           !is_to_neighbors(params) &&
+           !(traits.reduces && has(params, UCG_COLLECTIVE_PARAM_FIELD_USER_OP) &&
+             has(params, UCG_COLLECTIVE_PARAM_FIELD_OP) && params.op == UCG_OP_USER);
+  }
+  static bool has_datatypes(const ucg_collective_params_t& params) {
+    return (params.field_mask & (UCG_COLLECTIVE_PARAM_FIELD_DATATYPES |
+                                 UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES)) != 0;
+  }
+
+  // After a constructor, which leaves them out so that a plain call pays nothing for them.
+  void read_datatypes(const ucg_collective_params_t& params);
 
   // Only where counts are private.
   std::size_t bytes_to(Rank peer) const;
   std::size_t bytes_from(Rank peer) const;
 
-  Operands operands;
+  Operands operands{};
   std::uint64_t bytes = 0;  // for the Header: of the vector, of a block, or of all shared counts
   std::uint32_t signature = 0;      // of the root and the shared counts
   Call call{Collective::barrier};   // the facts that all ranks share
@@ -30,6 +55,7 @@ struct Arguments {
   ucg_type_t type = UCG_TYPE_LAST;  // these two only in a reduction
   ucg_op_t op = UCG_OP_LAST;
   ucs_memory_type_t memory_type = UCS_MEMORY_TYPE_HOST;
+  const Neighbors* neighbors = nullptr;
 
  private:
   [[noreturn, gnu::cold]] static void refuse(const char* why);
@@ -48,7 +74,7 @@ struct Arguments {
     return static_cast<unsigned>(value) < static_cast<unsigned>(limit);
   }
 
-  static std::size_t element_size_of(const ucg_collective_params_t& params) {
+  [[gnu::always_inline]] static std::size_t element_size_of(const ucg_collective_params_t& params) {
     require(is_below(params.type, UCG_TYPE_LAST), "there is no such type");
     if (params.type != UCG_TYPE_OPAQUE) return type_sizes[params.type];
     require(has(params, UCG_COLLECTIVE_PARAM_FIELD_TYPE_SIZE), "an opaque type needs type_size");

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ucg/context.hpp"
+#include "ucg/plugin/packed_arguments.hpp"
 #include "ucg/waiter.hpp"
 #include "util/log.hpp"
 
@@ -21,56 +22,70 @@ ucs_status_t Context::run(Group& group, const ucg_collective_params_t& params) {
 
 template <Collective collective>
 ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params) {
-  Context& context = group.context();
   FastPathState fast_path;
-  constexpr Geometry geometry = traits_of(collective).geometry;
   // These arguments go no further, so the compiler keeps only what the fast path reads.
-  if (geometry != Geometry::shared_counts && geometry != Geometry::private_counts &&
-      context.run_fast_path(group, {collective, params, group.rank(), group.size()}, fast_path))
+  if (Arguments::is_plain(collective, params) &&
+      group.context().run_plain_call(group, {collective, params, group.rank(), group.size()},
+                                     fast_path))
     return UCS_OK;
-  return context.run_request(group, params, fast_path);
+  return go_on_as<collective>(group, params, fast_path);
 }
 
-// Returns false unless the call is small, needs none of a Request's phases, and has ended.
-bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathState& fast_path) {
+template <Collective collective>
+[[gnu::noinline]] ucs_status_t Context::go_on_as(Group& group,
+                                                 const ucg_collective_params_t& params,
+                                                 FastPathState& fast_path) {
+  Context& context = group.context();
+  Arguments arguments = group.arguments_of(collective, params);
+  if (traits_of(collective).geometry == Geometry::private_counts &&
+      arguments.neighbors == nullptr &&
+      group.agreed_sizes().are_due(group, collective, group.blocking_stream().posted)) [[unlikely]]
+    if (const ucs_status_t status = context.agree_on_sizes(group, arguments); status != UCS_OK)
+      return status;
+  if (!Arguments::is_plain(collective, params) &&
+      context.run_general_call(group, arguments, fast_path))
+    return UCS_OK;
+  return context.run_request(group, arguments, fast_path);
+}
+
+// These three return false unless the call is small, needs none of a Request's phases, and has
+// ended.
+template <typename Decide, typename Run>
+bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathState& fast_path,
+                            Decide decide, Run run) {
   const Call& call = arguments.call;
-  if (call.bytes > Channel::most_at_once || arguments.empty || arguments.op == UCG_OP_USER ||
-      settings_.check || !group.is_clear_for(call.collective))
+  if (call.bytes > Channel::most_at_once || arguments.empty || settings_.check || !group.is_clear())
     return false;
   bool has_begun = false;
   try {
-    const Decision& decision = group.decisions().decide(call, group.hints().code(call.collective));
+    const Decision& decision = decide();
     has_begun = true;
-    const bool is_cut = decision.segment != 0 && decision.segment < call.bytes;
+    const bool is_cut =
+        decision.segment != 0 && decision.segment < std::max(call.bytes, call.largest);
     if (decision.plans == nullptr || is_cut) return false;
 
     Stream& stream = group.blocking_stream();
-    const Operands& operands = arguments.operands;
-    const SmallCall small{.buffers = {const_cast<std::byte*>(operands.input), operands.output,
-                                      fast_path.checkpoint.scratch.data()},
-                          .count = operands.count,
-                          .bytes = call.bytes,
-                          .kernel = operands.kernel,
-                          .header = {.tag = group.tag_of(stream),
-                                     .bytes = arguments.bytes,
-                                     .call = Stream::call_number(stream.posted, Phase::running),
-                                     .signature = decision.signature + arguments.signature},
-                          .root = operands.root,
-                          .in_place = operands.in_place};
-    // Other calls go on while this one waits, and may replace the decision.
-    const auto run = [&](PlanCache& plans, const char* algorithm) __attribute__((always_inline)) {
-      ProgressWaiter waiter(*this);
-      if (!plans.run_fast_path(small, waiter, fast_path.checkpoint)) return false;
-      stream.ended = ++stream.posted;
-      group.last_algorithm = algorithm;
-      return true;
+    const auto header = [&]() __attribute__((always_inline)) {
+      return Header{.tag = group.tag_of(stream),
+                    .bytes = arguments.bytes,
+                    .call = Stream::call_number(stream.posted, Phase::running),
+                    .signature = decision.signature + arguments.signature};
     };
+    // Other calls go on while this one waits, and may replace the decision.
+    const auto run_turn = [&](PlanCache& plans, const char* algorithm)
+                              __attribute__((always_inline)) {
+                                ProgressWaiter waiter(*this);
+                                if (!run(plans, header, waiter)) return false;
+                                stream.ended = ++stream.posted;
+                                group.last_algorithm = algorithm;
+                                return true;
+                              };
     if (decision.stats == nullptr) [[likely]]
-      return run(*decision.plans, decision.algorithm);
+      return run_turn(*decision.plans, decision.algorithm);
 
     const Decision kept = decision;
     fast_path.began = std::chrono::steady_clock::now();
-    if (!run(*kept.plans, kept.algorithm)) return false;
+    if (!run_turn(*kept.plans, kept.algorithm)) return false;
     const Seconds took = std::chrono::steady_clock::now() - *fast_path.began;
     group.record(Call(call), kept, took, took);
     return true;
@@ -78,6 +93,52 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
     if (has_begun) group.fail(group.explain(call.collective));
     return false;
   }
+}
+
+bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathState& fast_path) {
+  const Call& call = arguments.call;
+  const Operands& operands = arguments.operands;
+  if (group.goes_to_host(call.collective)) return false;
+  const auto decide = [&]() __attribute__((always_inline)) -> const Decision& {
+    return group.decisions().decide(call, group.hints().code(call.collective));
+  };
+  const auto run = [&](PlanCache& plans, const auto& header,
+                       Waiter& waiter) __attribute__((always_inline)) {
+    const SmallCall small{.buffers = {const_cast<std::byte*>(operands.input), operands.output,
+                                      fast_path.checkpoint.scratch.data()},
+                          .count = operands.count,
+                          .bytes = call.bytes,
+                          .kernel = operands.kernel,
+                          .header = header(),
+                          .root = operands.root,
+                          .in_place = operands.in_place};
+    return plans.run_fast_path(small, waiter, fast_path.checkpoint);
+  };
+  return run_fast_path(group, arguments, fast_path, decide, run);
+}
+
+[[gnu::noinline]] bool Context::run_general_call(Group& group, const Arguments& arguments,
+                                                 FastPathState& fast_path) {
+  const Operands& operands = arguments.operands;
+  const bool has_user_op = arguments.op == UCG_OP_USER;
+  if ((has_user_op && threads_) || operands.received != nullptr || group.goes_to_host(arguments))
+    return false;
+  const auto decide = [&]() __attribute__((always_inline)) -> const Decision& {
+    return group.decide(arguments, group.hints().code(arguments.call.collective), true);
+  };
+  const auto run = [&](PlanCache& plans, const auto& header, Waiter& waiter) {
+    if (!has_user_op) return plans.run_fast_path(operands, header(), waiter, fast_path.checkpoint);
+    std::pair state(this, &operands.user_op);
+    Operands guarded = operands;
+    guarded.user_op.arg = &state;
+    guarded.user_op.combine = [](const void* left, void* right, std::size_t count, void* arg) {
+      const auto [context, op] = *static_cast<decltype(state)*>(arg);
+      const Standstill standstill(*context);
+      op->combine(left, right, count, op->arg);
+    };
+    return plans.run_fast_path(guarded, header(), waiter, fast_path.checkpoint);
+  };
+  return run_fast_path(group, arguments, fast_path, decide, run);
 }
 
 ucs_status_t Context::run_to_end(Request& request) {
@@ -105,12 +166,26 @@ ucs_status_t Context::run_internal(Group& group, const Arguments& arguments) {
   return run_to_end(request, group, arguments, Request::Purpose::internal);
 }
 
+ucs_status_t Context::agree(Group& group, std::uint64_t* values, std::size_t count, ucg_op_t op) {
+  const ucg_collective_params_t params{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_FLAGS |
+                                                     UCG_COLLECTIVE_PARAM_FIELD_DATA |
+                                                     UCG_COLLECTIVE_PARAM_FIELD_OP,
+                                       .flags = UCG_COLLECTIVE_FLAG_IN_PLACE,
+                                       .recv_buffer = values,
+                                       .count = count,
+                                       .type = UCG_TYPE_UINT64,
+                                       .op = op};
+  return run_internal(group, {Collective::allreduce, params, group.rank(), group.size()});
+}
+
 // Returns false if the component does not serve the call. A failure fails the group.
 bool Context::run_in_component(Group& group, const Arguments& arguments, const Decision& decision) {
   try {
     if (std::ranges::count(with_components_, &group) == 0) with_components_.push_back(&group);
     const auto began = std::chrono::steady_clock::now();
-    if (!group.component_team(decision.component).run(arguments)) return false;
+    const PackedArguments packed(arguments, group.rank(), group.size());
+    if (!group.component_team(decision.component).run(packed.arguments())) return false;
+    packed.unpack();
     if (decision.stats != nullptr)
       group.record(arguments.call, decision, std::chrono::steady_clock::now() - began, {});
   } catch (...) {
@@ -121,6 +196,7 @@ bool Context::run_in_component(Group& group, const Arguments& arguments, const D
 
 ucs_status_t Context::run_on_device(Group& group, const ucg_collective_params_t& params) {
   const Collective collective = Arguments::collective_of(params);
+  if (Arguments::is_to_neighbors(params) || Arguments::has_datatypes(params)) return UCG_ERR_HOST;
   Arguments arguments(collective, params, group.rank(), group.size());
   arguments.memory_type = params.memory_type;
   const Decision in_ucc{
@@ -137,10 +213,18 @@ ucs_status_t Context::run_on_device(Group& group, const ucg_collective_params_t&
   return group.status();
 }
 
-[[gnu::noinline]] ucs_status_t Context::run_request(Group& group,
-                                                    const ucg_collective_params_t& params,
+// It takes a turn of its own. If that fails, so does the call, which then takes none.
+ucs_status_t Context::agree_on_sizes(Group& group, Arguments& arguments) {
+  AgreedSizes::Sizes sizes = AgreedSizes::own_sizes(arguments, group.rank(), group.size());
+  const ucs_status_t status = agree(group, sizes.data(), sizes.size(), UCG_OP_MAX);
+  if (status != UCS_OK) return status;
+  group.agreed_sizes().learn(arguments.call.collective, sizes, group.blocking_stream().posted);
+  group.agreed_sizes().complete(arguments.call.collective, arguments.call);
+  return UCS_OK;
+}
+
+[[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments,
                                                     const FastPathState& fast_path) {
-  const Arguments arguments(Arguments::collective_of(params), params, group.rank(), group.size());
   Request request;
   request.prepare(group, arguments, Request::Purpose::blocking);
   request.post(group.blocking_stream());
@@ -154,7 +238,7 @@ ucs_status_t Context::run_on_device(Group& group, const ucg_collective_params_t&
 
   if (request.for_host()) [[unlikely]] {
     group.last_algorithm = "host";
-    group.record_host_call(request.call(), request.host_rule());
+    group.record_host_call(arguments, request.host_rule());
     return UCG_ERR_HOST;
   }
   group.last_algorithm = request.decision().algorithm;

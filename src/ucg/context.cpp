@@ -140,7 +140,7 @@ Request& Context::take_request(Group& group) {
 Request& Context::make_request(Group& group, const ucg_collective_params_t& params,
                                ucg_form_t form) {
   const auto prepare = [&]() -> Request& {
-    const Arguments arguments(Arguments::collective_of(params), params, group.rank(), group.size());
+    const Arguments arguments = group.arguments_of(Arguments::collective_of(params), params);
     Request& request = take_request(group);
     request.prepare(group, arguments, Request::Purpose::in_background);
     return request;
@@ -186,11 +186,11 @@ Request* Context::make_persistent(Group& group, const ucg_collective_params_t& p
 
 void Context::leave_to_host(Request& request) {
   Group& group = request.group();
-  const Call call = request.call();
+  const Arguments arguments = request.arguments();
   const Rule* rule = request.host_rule();
   const bool is_chosen = request.for_host();
   free(request);
-  if (is_chosen) group.record_host_call(call, rule);
+  if (is_chosen) group.record_host_call(arguments, rule);
 }
 
 ucs_status_t Context::skip(Group& group, ucg_form_t form, ucs_status_t reason) noexcept {
@@ -233,7 +233,7 @@ std::optional<ucs_status_t> Context::answer(const Notice& query) {
 
 void Context::start(Request& request) {
   request.status = UCS_INPROGRESS;
-  const ucs_status_t status = request.advance();
+  const ucs_status_t status = stands_still_ ? UCS_INPROGRESS : request.advance();
   if (status != UCS_INPROGRESS) {
     complete(request, status);
     return;
@@ -269,7 +269,7 @@ void Context::recycle(Request& request) {
 }
 
 void Context::progress() {
-  if (std::exchange(progressing_, true)) return;
+  if (stands_still_ || std::exchange(progressing_, true)) return;
   progress_peers();
   advance_each(setting_up_, [this](Group& group) {
     if (!group.advance_bootstrap()) return false;

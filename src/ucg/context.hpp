@@ -12,6 +12,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "builtin/module.hpp"
@@ -35,6 +36,7 @@ class Context {
   void close();
 
   void allow_threads() { threads_ = true; }
+  bool has_threads() const { return threads_; }
   void lock() {
     if (threads_) mutex_.lock();
   }
@@ -51,6 +53,20 @@ class Context {
     return callback();
   }
 
+  // While one lasts, no request moves, whatever a callback asks for.
+  class Standstill {
+   public:
+    explicit Standstill(Context& context)
+        : context_(context), stood_still_(std::exchange(context.stands_still_, true)) {}
+    Standstill(const Standstill&) = delete;
+    Standstill& operator=(const Standstill&) = delete;
+    ~Standstill() { context_.stands_still_ = stood_still_; }
+
+   private:
+    Context& context_;
+    bool stood_still_;
+  };
+
   Group& create_group(const ucg_group_params_t& params);
   void release(Group& group);
   // Of the processes that no group has, frees those that have left.
@@ -58,6 +74,8 @@ class Context {
 
   static ucs_status_t run(Group& group, const ucg_collective_params_t& params);
   ucs_status_t run_internal(Group& group, const Arguments& arguments);
+  // An Allreduce of UCG's own, in place.
+  ucs_status_t agree(Group& group, std::uint64_t* values, std::size_t count, ucg_op_t op);
   ucs_status_t run_on_device(Group& group, const ucg_collective_params_t& params);
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
@@ -129,10 +147,19 @@ class Context {
   std::unique_ptr<Task> new_task();
   template <Collective collective>
   static ucs_status_t run_as(Group& group, const ucg_collective_params_t& params);
+  template <Collective collective>
+  static ucs_status_t go_on_as(Group& group, const ucg_collective_params_t& params,
+                               FastPathState& fast_path);
+  [[gnu::always_inline]] inline bool run_plain_call(Group& group, const Arguments& arguments,
+                                                    FastPathState& fast_path);
+  bool run_general_call(Group& group, const Arguments& arguments, FastPathState& fast_path);
+  template <typename Decide, typename Run>
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
-                                                   FastPathState& fast_path);
-  ucs_status_t run_request(Group& group, const ucg_collective_params_t& params,
+                                                   FastPathState& fast_path, Decide decide,
+                                                   Run run);
+  ucs_status_t run_request(Group& group, const Arguments& arguments,
                            const FastPathState& fast_path);
+  ucs_status_t agree_on_sizes(Group& group, Arguments& arguments);
   ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
   ucs_status_t run_to_end(Request& request);
   ucs_status_t run_to_end(Request& request, Group& group, const Arguments& arguments,
@@ -150,7 +177,7 @@ class Context {
   void wait_until(Done done);
 
   bool threads_ = false;
-  bool progressing_ = false;
+  bool progressing_ = false, stands_still_ = false;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::mutex mutex_;
   void (*idle_)(void*) = nullptr;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -44,6 +45,7 @@ class Decisions {
                   static_cast<std::uint8_t>(8 * call.in_place + 4 * call.commutative +
                                             2 * call.predefined_op + call.equal_blocks),
                   hint,
+                  static_cast<std::uint8_t>(std::bit_width(call.largest | call.peers)),
                   may_use_components};
     const Entry* latest = latest_[index_of(call.collective)];
     if (latest != nullptr && latest->first == key) [[likely]]
@@ -64,6 +66,7 @@ class Decisions {
     Collective collective;
     std::uint8_t flags;
     Hints::Code hint;
+    std::uint8_t distribution;  // of blocks that differ
     bool may_use_components;
 
     [[gnu::always_inline]] bool operator==(const Key&) const = default;

@@ -133,6 +133,22 @@ void Group::fail(ucs_status_t status) noexcept {
   if (id_ != 0) context_.failure_detector().announce_failure(*this, status);
 }
 
+const Neighbors& Group::neighbors() const {
+  if (!neighborhood_)
+    throw CallError(UCS_ERR_INVALID_PARAM, "invalid collective: the group has no neighbours");
+  return neighborhood_->neighbors();
+}
+
+void Group::set_neighbors(Neighbors neighbors) {
+  if (neighborhood_) throw Error(UCS_ERR_INVALID_PARAM, "the group already has its neighbours");
+  neighborhood_ = std::make_unique<Neighborhood>(std::move(neighbors), rank_, size_);
+}
+
+bool Group::goes_to_host(const Arguments& arguments) const {
+  return arguments.neighbors != nullptr ? context_.settings().neighbors_go_to_host
+                                        : goes_to_host(arguments.call.collective);
+}
+
 void Group::assume_hints_agree() {
   formerly_agreed_hints_ = std::exchange(agreed_hints_, hints_);
   hints_changed_ = false;
@@ -189,12 +205,16 @@ void Group::progress_components() {
     if (each) each->progress();
 }
 
-void Group::record_host_call(const Call& call, const Rule* rule) {
+void Group::record_host_call(const Arguments& arguments, const Rule* rule) {
   Report* report = context_.report();
   if (report == nullptr) return;
-  const Origin origin = hints_.code(call.collective) != 0 ? Origin::hint : Origin::variable;
+  const Call& call = arguments.call;
+  const bool to_neighbors = arguments.neighbors != nullptr;
+  const Origin origin =
+      hints_.code(call.collective) != 0 && !to_neighbors ? Origin::hint : Origin::variable;
   report
-      ->row({.collective = std::string(traits_of(call.collective).name),
+      ->row({.collective = to_neighbors ? neighbor_name(call.collective)
+                                        : std::string(traits_of(call.collective).name),
              .ranks = size_,
              .algorithm = "host",
              .chosen_by = std::string(name_of(rule != nullptr ? Origin::rule : origin)),

@@ -11,8 +11,11 @@
 #include <string>
 
 #include "builtin/module.hpp"
+#include "ucg/agreed_sizes.hpp"
+#include "ucg/arguments.hpp"
 #include "ucg/config/hints.hpp"
 #include "ucg/member_set.hpp"
+#include "ucg/neighborhood.hpp"
 #include "ucg/plugin/component_team.hpp"
 #include "ucg/stream.hpp"
 #include "ucg/wireup/bootstrap.hpp"
@@ -54,6 +57,27 @@ class Group {
   Decisions& decisions() { return member_set_->decisions; }
   Tag tag_of(const Stream& stream) const { return id_ + stream.number; }
 
+  // Throws CallError if a parameter is wrong.
+  [[gnu::always_inline]] Arguments arguments_of(Collective collective,
+                                                const ucg_collective_params_t& params) const {
+    const bool to_neighbors = Arguments::is_to_neighbors(params);
+    Arguments arguments =
+        to_neighbors ? Arguments(params, neighbors()) : Arguments(collective, params, rank_, size_);
+    if (Arguments::has_datatypes(params)) arguments.read_datatypes(params);
+    if (!to_neighbors) agreed_sizes_.complete(collective, arguments.call);
+    return arguments;
+  }
+  AgreedSizes& agreed_sizes() { return agreed_sizes_; }
+  // Throws Error if it has some, or if an edge is wrong.
+  void set_neighbors(Neighbors neighbors);
+  // Only after set-up. Neither the hint nor the variable may be the host.
+  [[gnu::always_inline]] const Decision& decide(const Arguments& arguments, Hints::Code hint,
+                                                bool may_use_components) {
+    return arguments.neighbors != nullptr
+               ? neighborhood_->decide(context_, member_set_->members, arguments.call.collective)
+               : decisions().decide(arguments.call, hint, may_use_components);
+  }
+
   const Hints& hints() const { return hints_; }
   bool set_hint(Collective collective, const char* text);
   bool hints_need_comparing() const { return hints_changed_; }
@@ -61,17 +85,16 @@ class Group {
   void assume_hints_agree();
   void doubt_hints();
   bool goes_to_host(Collective collective) const { return goes_to_host_[index_of(collective)]; }
+  bool goes_to_host(const Arguments& arguments) const;
   // The rule, if any, that sends a call to the host on every layout.
   const Rule* host_rule(const Call& call) const;
   // Whether a call can begin on its schedule with nothing to wait for or compare first.
-  bool is_clear_for(Collective collective) const {
-    return status_ == UCS_OK && !hints_changed_ && !goes_to_host(collective);
-  }
+  bool is_clear() const { return status_ == UCS_OK && !hints_changed_; }
   // For messages.
   std::string describe(Collective collective) const;
   // The decision has a Stats.
   void record(const Call& call, const Decision& decision, Seconds took, Seconds longest_stall);
-  void record_host_call(const Call& call, const Rule* rule);
+  void record_host_call(const Arguments& arguments, const Rule* rule);
 
   Stream& blocking_stream() { return blocking_stream_; }
   Stream& next_non_blocking_stream();
@@ -93,6 +116,7 @@ class Group {
  private:
   static constexpr std::size_t non_blocking_stream_count = 16;
 
+  const Neighbors& neighbors() const;
   void derive(const ucg_group_params_t& params);
   bool connect();
   ucs_status_t set_up_with_others(Bootstrap& bootstrap);
@@ -113,6 +137,8 @@ class Group {
   std::uint32_t next_persistent_stream_ = 1 + non_blocking_stream_count;
   Hints agreed_hints_, formerly_agreed_hints_;
   bool connects_ = false, has_new_peers_ = false;
+  AgreedSizes agreed_sizes_;
+  std::unique_ptr<Neighborhood> neighborhood_;
   std::string name_;
   Profile::Page* page_ = nullptr;
   std::array<std::unique_ptr<ComponentTeam>, 2> component_teams_;

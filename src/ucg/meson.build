@@ -5,10 +5,11 @@ settings_dep = declare_dependency(
 
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
-  'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'decisions.cpp', 'group.cpp',
-  'member_set.cpp', 'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
+  'agreed_sizes.cpp', 'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'datatype_api.cpp',
+  'decisions.cpp', 'group.cpp', 'member_set.cpp', 'neighborhood.cpp', 'request.cpp',
+  'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
   'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
-  'plugin/component_team.cpp', 'plugin/loader.cpp',
+  'plugin/component_team.cpp', 'plugin/loader.cpp', 'plugin/packed_arguments.cpp',
   'report/file_name.cpp', 'report/profile.cpp', 'report/report.cpp',
   'wireup/bootstrap.cpp', 'wireup/peer_info.cpp', 'wireup/peer_table.cpp',
   dependencies: [settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep,

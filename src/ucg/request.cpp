@@ -16,13 +16,14 @@ void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose)
   hints_ = group.hints();
   purpose_ = purpose;
   const bool is_new = purpose == Purpose::in_background || purpose == Purpose::blocking;
-  host_rule_ = purpose == Purpose::in_background ? group.host_rule(call()) : nullptr;
-  for_host_ = is_new && (group.goes_to_host(call().collective) || host_rule_ != nullptr);
+  const bool follows_rules = purpose == Purpose::in_background && arguments.neighbors == nullptr;
+  host_rule_ = follows_rules ? group.host_rule(call()) : nullptr;
+  for_host_ = is_new && (group.goes_to_host(arguments) || host_rule_ != nullptr);
   must_compare_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
   skip_reason_.reset();
 
   ucg_user_op_t& op = arguments_.operands.user_op;
-  if (op.combine != nullptr) user_op_ = std::exchange(op, {combine_unlocked, this, op.commutative});
+  if (op.combine != nullptr) user_op_ = std::exchange(op, {combine, this, op.commutative});
 }
 
 void Request::prepare_to_skip(Group& group, ucs_status_t reason) {
@@ -41,6 +42,9 @@ void Request::post(Stream& stream) {
   ended_.clear();
   objection_.reset();
   compares_ = must_compare_;
+  Operands& operands = arguments_.operands;
+  operands.user_op_keeps_lock =
+      operands.user_op.combine != nullptr && !group_->context().has_threads();
   if (compares_ && !persistent()) group_->assume_hints_agree();
   if (group_->context().report() == nullptr) return;
   posted_ = std::chrono::steady_clock::now();
@@ -120,7 +124,7 @@ bool Request::decide() {
     return true;
   }
   const bool is_blocking = purpose_ == Purpose::blocking;
-  decision_ = decisions.decide(call(), hints_.code(call().collective), is_blocking);
+  decision_ = group_->decide(arguments_, hints_.code(call().collective), is_blocking);
   if (decision_.plans != nullptr) [[likely]]
     return true;
 
@@ -175,10 +179,16 @@ ucs_status_t Request::finish() {
   return result_;
 }
 
-void Request::combine_unlocked(const void* left, void* right, std::size_t count, void* request) {
+void Request::combine(const void* left, void* right, std::size_t count, void* request) {
   const Request& self = *static_cast<const Request*>(request);
-  self.group_->context().unlocked(
-      [&] { self.user_op_.combine(left, right, count, self.user_op_.arg); });
+  const auto apply = [&] { self.user_op_.combine(left, right, count, self.user_op_.arg); };
+  Context& context = self.group_->context();
+  if (self.arguments_.operands.user_op_keeps_lock) {
+    const Context::Standstill standstill(context);
+    apply();
+  } else {
+    context.unlocked(apply);
+  }
 }
 
 }  // namespace ucg

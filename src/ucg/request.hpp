@@ -52,6 +52,7 @@ class Request {
   std::optional<ucs_status_t> answer(const Notice& query);
 
   Group& group() const { return *group_; }
+  const Arguments& arguments() const { return arguments_; }
   const Call& call() const { return arguments_.call; }
   bool persistent() const { return own_stream_.number != 0; }
   const Stream& own_stream() const { return own_stream_; }
@@ -94,7 +95,7 @@ class Request {
   bool begin_refusing(ucs_status_t reason);
   bool start(Phase phase, PlanCache& plans, const Operands& operands, std::uint64_t segment = 0);
   ucs_status_t finish();
-  static void combine_unlocked(const void* left, void* right, std::size_t count, void* request);
+  static void combine(const void* left, void* right, std::size_t count, void* request);
 
   // In request_failure.cpp: long waits, and failures.
   bool watch();
@@ -111,7 +112,7 @@ class Request {
 
   CallId id() const { return {group_->id(), turn_, stream_->number}; }
   bool has_private_counts() const {
-    return traits_of(call().collective).geometry == Geometry::private_counts;
+    return traits_of(arguments_.operands.collective).geometry == Geometry::private_counts;
   }
 
   Group* group_ = nullptr;

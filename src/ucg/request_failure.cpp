@@ -109,7 +109,8 @@ CallSummary Request::summary_for(Rank peer) const {
                       .signature = decision_.signature + arguments_.signature,
                       .compares = compares_,
                       .is_running = phase_ == Phase::running};
-  if (has_private_counts()) {
+  // What is relayed reaches its rank whatever the counts.
+  if (has_private_counts() && decision_.segment == 0) {
     summary.bytes = arguments_.bytes_to(peer);
     summary.room = arguments_.bytes_from(peer);
   }

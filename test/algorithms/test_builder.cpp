@@ -84,6 +84,7 @@ TEST(Schedules, OfTheMainAllreducesNeitherCopyNorOverwriteTheirSends) {
 TEST(Schedules, OfAnAlltoallInPlaceBounceOnlyAFewBlocksAtOnce) {
   const Layout layout = test::regular(1, 1, 50);
   for (const Algorithm& algorithm : algorithms_of(Collective::alltoallv)) {
+    if (algorithm.relays) continue;  // It leaves long blocks to `linear`.
     const Schedule schedule = build_schedule(algorithm, {layout, 7, 0, true});
     for (const Round& round : schedule.rounds) EXPECT_LE(round.end - round.first_other, 4U);
   }

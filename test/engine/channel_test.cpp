@@ -27,9 +27,10 @@ void send(Channel& channel, Arena& arena, Tag tag, std::uint32_t number) {
   const std::vector<std::byte> data = content(number);
   while (!channel.has_room()) std::this_thread::yield();
   if (data.size() <= Cell::capacity)
-    channel.push({tag}, data, Protocol::cell);
+    channel.push({tag}, Region::of(data), Protocol::cell);
   else
-    channel.push_slot({tag}, arena.fill_slot(data, 0, channel.slot_writer()), data.size());
+    channel.push_slot({tag}, arena.fill_slot(Region::of(data), 0, channel.slot_writer()),
+                      data.size());
 }
 
 bool receives(Channel& channel, Tag tag, std::uint32_t number) {
@@ -80,15 +81,15 @@ TEST_F(Channels, MakeRoomEvenBehindAWantedFragment) {
 
 TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
   const std::vector<std::byte> data = content(7);
-  const Arena::Slot slot = our_arena.fill_slot(data, 5, ours.slot_writer());
-  EXPECT_EQ(our_arena.share_slot(data, 5), slot);
-  EXPECT_EQ(our_arena.share_slot(data, 6), Arena::no_slot);
-  EXPECT_EQ(our_arena.share_slot(std::span(data).first(600), 5), Arena::no_slot);
+  const Arena::Slot slot = our_arena.fill_slot(Region::of(data), 5, ours.slot_writer());
+  EXPECT_EQ(our_arena.share_slot(Region::of(data), 5), slot);
+  EXPECT_EQ(our_arena.share_slot(Region::of(data), 6), Arena::no_slot);
+  EXPECT_EQ(our_arena.share_slot(Region::of(data).slice(0, 600), 5), Arena::no_slot);
   our_arena.give_back(slot);
   while (our_arena.has_free_slot())
-    EXPECT_NE(our_arena.fill_slot(data, 0, ours.slot_writer()), slot);
+    EXPECT_NE(our_arena.fill_slot(Region::of(data), 0, ours.slot_writer()), slot);
   our_arena.give_back(slot);
-  EXPECT_EQ(our_arena.fill_slot(data, 0, ours.slot_writer()), slot);
+  EXPECT_EQ(our_arena.fill_slot(Region::of(data), 0, ours.slot_writer()), slot);
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ struct Holdings {
 };
 
 // Up to the point where rank 0 waits for its peers, who never answer.
-Holdings holdings_of_rank_0(std::uint32_t size, const char* algorithm) {
+Holdings holdings_of_rank_0(std::uint32_t size, const char* algorithm,
+                            const ucg_collective_params_t* call = nullptr) {
   const World world(1, {{"SHM", "n"}, {"TIMEOUT", "1ms"}, {"ALLREDUCE_ALGORITHM", algorithm}});
   ucg_context_has_device_memory(world.context(0));  // starts UCP
   const std::size_t heap_before = heap_in_use();
@@ -66,7 +67,7 @@ Holdings holdings_of_rank_0(std::uint32_t size, const char* algorithm) {
 
   std::vector<std::int64_t> data(1);
   const ucg_collective_params_t sum = sum_in_place(data);
-  EXPECT_EQ(ucg_collective_run(group, &sum), UCS_ERR_TIMED_OUT);
+  EXPECT_EQ(ucg_collective_run(group, call != nullptr ? call : &sum), UCS_ERR_TIMED_OUT);
   return {after_set_up, ucp_endpoints_made, heap_in_use() - heap_before};
 }
 
@@ -76,6 +77,26 @@ TEST(LargeJob, ARankHasEndpointsOnlyToThePeersOfItsSchedule) {
   EXPECT_EQ(doubling.endpoints_after_set_up, 0);
   EXPECT_EQ(doubling.endpoints, 17);
   EXPECT_EQ(holdings_of_rank_0(4096, "ring").endpoints, 2);
+}
+
+TEST(LargeJob, AnAlltoallvHasEndpointsOnlyToThePeersThatGetData) {
+  constexpr std::uint32_t size = 4096;
+  std::vector<std::size_t> counts(size);
+  const std::vector<std::ptrdiff_t> displacements(size);
+  counts[20] = counts[21] = counts[size - 21] = 1;
+  const std::int64_t sent = 0;
+  std::int64_t received = 0;
+  const ucg_collective_params_t call{.field_mask = UCG_COLLECTIVE_PARAM_FIELD_DATA |
+                                                   UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS |
+                                                   UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS,
+                                     .collective = UCG_ALLTOALLV,
+                                     .send_buffer = &sent,
+                                     .recv_buffer = &received,
+                                     .type = UCG_TYPE_INT64,
+                                     .send_blocks = {counts.data(), displacements.data()},
+                                     .recv_blocks = {counts.data(), displacements.data()}};
+  const unsigned endpoints = holdings_of_rank_0(size, "auto", &call).endpoints;
+  EXPECT_TRUE(endpoints == 2 || endpoints == 3) << endpoints;
 }
 
 TEST(LargeJob, ARanksMemoryGrowsNoFasterThanTheJob) {

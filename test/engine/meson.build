@@ -12,7 +12,8 @@ world_dep = declare_dependency(
   dependencies: [gtest_dep, trial_dep])
 
 engine_test = executable('engine_test',
-  'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp', 'interleavings_test.cpp',
+  'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp', 'gaps_and_edges_test.cpp',
+  'interleavings_test.cpp',
   'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
@@ -26,7 +27,8 @@ test('engine', engine_test, args: '--gtest_filter=-' + too_slow,
   protocol: 'gtest', timeout: 600, is_parallel: false)
 
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
-  env: engine_env, depends: libucg_builtin, suite: unless_tsan, protocol: 'gtest', timeout: 300)
+  env: engine_env, depends: libucg_builtin, suite: unless_tsan, protocol: 'gtest', timeout: 300,
+  is_parallel: false)
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)

@@ -44,7 +44,10 @@ Trial::Trial(const Shape& shape, std::uint32_t rank) : shape_(shape), rank_(rank
   if (shape.collective == UCG_BCAST && rank == shape.root) output_ = expected_;
   if (shape.in_place && (!traits(shape).rooted || rank == shape.root)) move_input_in_place();
   original_input_ = input_;
-  params_ = {.field_mask = ~std::uint64_t{UCG_COLLECTIVE_PARAM_FIELD_DONE},
+  // A call that names datatypes, even null ones, takes another way through the engine.
+  const std::uint64_t datatypes =
+      UCG_COLLECTIVE_PARAM_FIELD_DATATYPES | UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES;
+  params_ = {.field_mask = ~(UCG_COLLECTIVE_PARAM_FIELD_DONE | (rank == 2 ? 0 : datatypes)),
              .collective = shape.collective,
              .root = shape.root,
              .flags = shape.in_place ? std::uint64_t{UCG_COLLECTIVE_FLAG_IN_PLACE} : 0,

@@ -31,7 +31,7 @@ def commands_with(tool):
 
 def test_the_settings_table_has_every_variable_and_its_default(build, tmp_path):
     shown = build.run([build.bin / "ucg_info", "--settings"], tmp_path).stdout
-    actual = {re.sub(r"\w+_ALGORITHM", "<COLLECTIVE>_ALGORITHM", name): value or "unset"
+    actual = {re.sub(r"^(?!NEIGHBOR)\w+(?=_ALGORITHM)", "<COLLECTIVE>", name): value or "unset"
               for name, value in re.findall(r"^UCX_BUILTIN_(\w+)=(.*)", shown, re.MULTILINE)}
     table = (TOP / "docs/settings.md").read_text().split("## The variables")[1]
     table = table.split("\n\n")[1].splitlines()[2:]

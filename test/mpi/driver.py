@@ -61,15 +61,13 @@ class Driver:
         return [f"rank {note.suffix[1:]} was at {note.read_text().strip()}"
                 for note in sorted(self.mpi.folder.glob("doing.*"))]
 
-    def served(self, run, *collectives, calls=1, nonblocking=False, bridged=False):
+    def served(self, run, *collectives, calls=1, nonblocking=False):
         """UCG ran that many calls of each collective, and left nothing to the host.
 
         If the scenario also has `nonblocking` or persistent calls, a host with no hook may keep
-        those. If it has `bridged` two groups, the host keeps its own calls on that
-        intercommunicator.
+        those.
         """
-        left = [row for row in run.rows() if row["algorithm"] == "host"
-                and not (bridged and "intercomm" in (row["why"] or ""))]
+        left = [row for row in run.rows() if row["algorithm"] == "host"]
         excused = nonblocking and not self.mpi.has_progress_hook
         assert all(excused and "progress hook" in row["why"] for row in left), left
         for collective in collectives or self.algorithms:

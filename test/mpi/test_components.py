@@ -72,5 +72,5 @@ def test_reproducibility_outranks_a_component(ucg, plugin):
 def test_ucc_gives_right_results(ucc, scenario, expected, env):
     given = {"seed": 1, "cases": 600, "first_case": 0, "right_counts": 1}  # UCC compares none
     run = ucc.run(scenario, 4, "2x1x2", env=env, given=given)
-    ucc.served(run, *expected, bridged=True)
+    ucc.served(run, *expected)
     assert expected <= {row["collective"] for row in run.rows() if row["algorithm"] == "ucc"}

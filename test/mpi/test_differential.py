@@ -85,7 +85,7 @@ def run_or_shrink(launch, given, limit):
 def test_each_simplification_leaves_a_valid_test(ucg):
     given = dict.fromkeys(SIMPLIFICATIONS, 1) | {"most_bytes": 256}
     run = ucg.run("differential", 3, None, given=given | {"seed": 1, "first_case": 0, "cases": 99})
-    ucg.served(run, "allreduce", bridged=True)
+    ucg.served(run, "allreduce")
     assert "UCG:" not in run.stderr
 
 
@@ -96,7 +96,7 @@ def test_random_calls_on_72_ranks(ucg, layout):
     given = {"seed": 2, "first_case": 0, "cases": 40, "most_bytes": 40000}
     run = ucg.run("differential", 72, layout, given=given, limit=600)
     assert any(row["ranks"] == 72 and row["algorithm"] != "host" for row in run.rows("alltoall"))
-    ucg.served(run, "allreduce", bridged=True)
+    ucg.served(run, "allreduce")
 
 
 @pytest.mark.parametrize("launch", LAUNCHES)
@@ -116,4 +116,4 @@ def test_random_calls_match_the_reference(ucg, launch, request):
     tally = dict(map(str.split, run.stdout.splitlines()))
     assert given["cases"] < 500 or set(tally) == set(ucg.algorithms)
     for collective, calls in tally.items():
-        ucg.served(run, collective, calls=int(calls), bridged=True)
+        ucg.served(run, collective, calls=int(calls))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from driver import NO_LEAK_CHECK, OVER_TCP, ran
+from driver import NO_LEAK_CHECK, OVER_TCP
 
 
 @pytest.mark.parametrize("rounds", [5000, pytest.param(100_000, marks=pytest.mark.slow)])
@@ -50,11 +50,8 @@ def test_finalize_loses_nothing_that_a_late_rank_still_needs(ucg, env):
     assert run.stdout + run.stderr == ""
 
 
-def test_an_intercommunicator_is_left_to_the_host_and_its_merger_is_not(ucg):
-    run = ucg.run("intercommunicator", 4, "2x1x2")
-    for collective in ucg.algorithms:
-        assert ran(run, collective) - {"host"}, collective
-    assert all("intercomm" in row["why"] for row in run.rows() if row["algorithm"] == "host")
+def test_an_intercommunicator_and_its_merger_are_served(ucg):
+    ucg.served(ucg.run("intercommunicator", 4, "2x1x2"))
 
 
 @pytest.mark.parametrize("found_by", ["command", "path", "wdir"])
@@ -95,7 +92,8 @@ def test_a_session_that_raises_the_thread_level_gets_locks(ucg):
 
 @pytest.mark.usefixtures("sessions")
 def test_a_session_may_outlast_the_world(ucg):
-    if ucg.mpi.is_intel and ucg.run_on_host("session_around_the_world", 2, succeeds=None).returncode:
+    if ucg.mpi.is_intel and \
+            ucg.run_on_host("session_around_the_world", 2, succeeds=None).returncode:
         pytest.skip("this Intel MPI refuses MPI_Init after a session, even without UCG")
     ucg.served(ucg.run("session_around_the_world", 2, None), "allreduce", calls=2)
 

@@ -1,4 +1,4 @@
-"""One build gets under every MPI, however that is loaded, and chooses no library for the program."""
+"""One build gets under every MPI, however it is loaded, and chooses no library for a program."""
 
 import re
 import shutil

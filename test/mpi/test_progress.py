@@ -66,14 +66,3 @@ def test_many_requests_complete_beside_the_hosts_in_every_wait_and_test(ucg):
     ucg.needs_requests()
     run = ucg.run("requests_mix_with_the_hosts", 4, "2x1x2")
     ucg.served(run, *set(ucg.algorithms) - {"barrier"}, calls=36)
-
-
-def test_neighbourhood_collectives_stay_right_on_a_tiny_torus(ucg):
-    alone = ucg.run_on_host("neighbours_on_a_tiny_torus", 2, succeeds=not ucg.mpi.is_intel or None)
-    if alone.returncode != 0:
-        pytest.skip("this Intel MPI gets them wrong, even without UCG")
-    on_host = alone.stdout
-    run = ucg.run("neighbours_on_a_tiny_torus", 2, None)
-    assert run.stdout == on_host
-    assert all("neighbor" in row["collective"] for row in run.rows() if row["algorithm"] == "host")
-    assert any(row["ranks"] == 2 for row in run.rows("alltoall"))

@@ -50,7 +50,7 @@ def test_a_threshold_between_two_pairs_sizes_does_not_split_the_ranks(ucg):
                      {"collective": "alltoallv", "algorithm": "pairwise"})
     run = ucg.run("one_large_pair_without_hints", 4, "2x1x2", {"RULES": path})
     assert [ran(run, "alltoallv", rank) for rank in range(4)] == [{"pairwise"}] * 4
-    assert [f"{path}:2: the rule is impossible" in message for message in messages(run)] == [True]
+    assert messages(run) == []
 
 
 def test_an_impossible_rule_and_a_missing_algorithm_are_each_named_once(ucg):

@@ -114,12 +114,12 @@ def test_the_host_serves_a_communicator_with_a_job_that_has_no_ucg(ucg):
 @pytest.mark.parametrize("layout", [None, "3x1x1"])
 def test_a_communicators_first_bcast_waits_for_nobody(ucg, layout):
     ucg.served(ucg.run("first_bcast_waits_for_nobody", 3, layout, limit=50),
-               "bcast", calls=19, bridged=True)
+               "bcast", calls=19)
 
 
 def test_communicators_of_the_same_ranks_stay_apart(ucg):
     run = ucg.run("communicators_of_the_same_ranks_stay_apart", 2, None)
-    ucg.served(run, "bcast", calls=18, bridged=True)
+    ucg.served(run, "bcast", calls=18)
 
 
 def test_the_collectives_of_mpi_comm_idup_do_not_cross_the_users(ucg):
@@ -131,12 +131,14 @@ def test_the_collectives_of_mpi_comm_idup_do_not_cross_the_users(ucg):
 
 def test_rooted_calls_on_an_intercommunicator(ucg):
     run = ucg.run("rooted_calls_on_an_intercommunicator", 3, None, limit=30)
-    assert {row["algorithm"] for row in run.rows("scatter")} == {"host"}
-    assert any(row["algorithm"] != "host" for row in run.rows("allreduce"))
+    ucg.served(run, "scatterv", "gatherv", "barrier", "allreduce")
 
 
 def test_the_hosts_files_and_windows_work(ucg):
-    ucg.served(ucg.run("files_and_windows", 3, None, env=NO_LEAK_CHECK), "allreduce")
+    run = ucg.run("files_and_windows", 3, None, env=NO_LEAK_CHECK)
+    ucg.served(run, "allreduce")
+    if ucg.mpi.has_component:  # The program itself calls none of these.
+        ucg.served(run, "barrier", "bcast", "allgather")
 
 
 @pytest.mark.only("openmpi")

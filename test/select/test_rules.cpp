@@ -111,7 +111,7 @@ TEST(OpenMpiClassic, HasItsOwnSizeForEachCollective) {
   EXPECT_EQ(says(set, flat(4), in_total(reduce_scatter, 40, 4)), "auto");
   EXPECT_EQ(says(set, flat(4), in_total(reduce_scatter, 41, 4)), "ring");
   EXPECT_EQ(says(set, flat(4), {scan, 4000, 4}), "auto");
-  EXPECT_EQ(says(set, flat(4), {scan, 8, 8}), "chain");
+  EXPECT_EQ(says(set, flat(4), {scan, 8, 8}), "linear");
 }
 
 TEST(OpenMpiClassic, HasSegmentsOnlyWhereOpenMpiDoes) {
@@ -146,11 +146,11 @@ TEST(PrivateCounts, AreZeroBytesToOpenMpi) {
   const RuleSet set = read("1 4 1 1 2\n0 2 0 0\n1024 1 0 0");
   EXPECT_EQ(says(set, flat(4), {alltoallv}), "pairwise");
   EXPECT_THAT(set.warnings, ElementsAre(HasSubstr("file:2: the rule takes calls of every size")));
-  EXPECT_THAT(audit(set.rules), ElementsAre(HasSubstr("file:3: the rule is impossible")));
+  EXPECT_THAT(audit(set.rules), ElementsAre(HasSubstr("file:3: the rule is shadowed")));
   EXPECT_THAT(read("1 4 1 1 1 0 2 0 0").warnings, ElementsAre());
 }
 
-TEST(PrivateCounts, PassNoOtherTestOfSize) {
+TEST(PrivateCounts, PassOtherTestsOfSizeOnlyOnceOneIsAgreed) {
   for (const char* text : {R"({"version": 1, "rules": [
            {"collective": "alltoallv", "bytes": {"max": "4K"}, "algorithm": "linear"},
            {"collective": "alltoallv", "algorithm": "pairwise"}]})",
@@ -159,8 +159,9 @@ TEST(PrivateCounts, PassNoOtherTestOfSize) {
            "any": {"algorithm=MPIR_Alltoallv_intra_pairwise_sendrecv_replace": {}}}})"}) {
     const RuleSet set = read(text);
     EXPECT_EQ(says(set, flat(4), {alltoallv}), "pairwise");
-    EXPECT_THAT(audit(set.rules),
-                ElementsAre(HasSubstr("file:2: the rule is impossible: it tests a size")));
+    EXPECT_EQ(says(set, flat(4), {alltoallv, 1000}), "linear");
+    EXPECT_EQ(says(set, flat(4), {alltoallv, 5000}), "pairwise");
+    EXPECT_THAT(audit(set.rules), ElementsAre());
   }
 }
 
@@ -240,7 +241,9 @@ TEST(Mockups, Are23AndTheirStagesTakeTheBuiltInChoice) {
       for (const auto& [inner, size] : composition->stages()) {
         const Call alone{inner, bytes_of(size, call.bytes, 12), 1,
                          call.commutative || !traits_of(inner).reduces};
-        EXPECT_EQ(ran++->algorithm, choose({}, {}, layout, alone).algorithm) << algorithm.name;
+        std::vector<Candidate> best = candidates({}, layout, alone);
+        std::erase_if(best, [](const Candidate& it) { return it.algorithm->relays; });
+        EXPECT_EQ(ran++->algorithm, best.front().algorithm) << algorithm.name;
       }
     }
   }

@@ -93,7 +93,7 @@ void expect_fit(const Layout& layout, const Call& call) {
   EXPECT_TRUE(choice.fallbacks.empty());
   EXPECT_EQ(algorithm.needs & unmet_needs(layout), 0U);
   EXPECT_TRUE(call.commutative || algorithm.order != Order::any);
-  EXPECT_TRUE(choice.segment == 0 || algorithm.segmentable);
+  EXPECT_TRUE(choice.segment == 0 || algorithm.segmentable || algorithm.relays);
   EXPECT_EQ(choice.segment % call.element_size, 0U);
 
   const Candidate best = candidates({}, layout, call).at(0);
@@ -164,6 +164,29 @@ TEST(Auto, KeepsShortMessagesOffTheNetworkButForTheLeaders) {
   const Layout layout = regular(16, 2, 32);
   for (const Step& step : schedule_of(layout, {allreduce, 8, 8}, 5).steps)
     EXPECT_LT(step.peer, 64U);
+}
+
+TEST(Auto, PassesOneLongBlockAmongShortOnesOnInSegments) {
+  const Layout layout = regular(64, 1, 1);
+  Call call{
+      .collective = allgatherv, .bytes = 1U << 20U, .equal_blocks = false, .total = 64U << 20U};
+  EXPECT_EQ(choose({}, {}, layout, call).segment, 0U);
+  call.largest = call.total;
+  const Choice skewed = choose({}, {}, layout, call);
+  EXPECT_EQ(skewed.algorithm->name, "ring");
+  EXPECT_GT(skewed.segment, 0U);
+}
+
+TEST(Auto, RelaysAnAlltoallvOnlyIfItIsKnownToBeShortAndDense) {
+  const Layout layout = regular(32, 2, 8);
+  const auto relays = [&layout](std::uint64_t bytes, std::uint32_t peers) {
+    return choose({}, {}, layout, {.collective = alltoallv, .bytes = bytes, .peers = peers})
+        .algorithm->relays;
+  };
+  EXPECT_TRUE(relays(8, 512));
+  EXPECT_FALSE(relays(8, 2));
+  EXPECT_FALSE(relays(1U << 20U, 512));
+  EXPECT_FALSE(relays(0, 0));
 }
 
 TEST(Auto, TakesFewerDependentStepsWhereRanksShareCpus) {

@@ -30,7 +30,8 @@ def test_the_program_keeps_its_status_and_gets_no_child_or_file(build, tmp_path)
 
 
 def test_the_option_mpi_is_accepted(build, tmp_path):
-    assert run(build, tmp_path, "--mpi", "mpich", "--mpi=openmpi", "echo", "hello").stdout == "hello\n"
+    done = run(build, tmp_path, "--mpi", "mpich", "--mpi=openmpi", "echo", "hello")
+    assert done.stdout == "hello\n"
 
 
 def test_the_doctor_names_what_is_missing(build, tmp_path):

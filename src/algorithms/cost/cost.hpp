@@ -134,7 +134,9 @@ struct CostModel {
   std::uint32_t oversubscription;
   std::uint64_t segment;  // of the slowest link in use
 
-  Fixed bytes = 0;  // as in Call
+  Fixed bytes = 0;    // as in Call
+  Fixed density = 1;  // the share of the blocks that are not empty
+  Fixed excess = 0;   // what the longest block has over an ordinary one
   Fixed element = 1;
   Degrees degrees;
   bool rank_order = false;

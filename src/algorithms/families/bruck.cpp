@@ -120,7 +120,7 @@ Tuned best_allgather(const CostModel& model, const Level& level, Fixed block) {
 
 Cost unrotate_cost(const CostModel& model) {
   const Level& all = model.everyone;
-  return all.copy((all.size + 1) * model.bytes, 3) + model.scratch(all.size);
+  return all.copy((all.size + 1) * model.bytes + model.excess, 3) + model.scratch(all.size);
 }
 
 }  // namespace
@@ -138,9 +138,10 @@ extern const Recipe dissemination_barrier{
 extern const Recipe bruck_allgather{
     flat_allgather, [](const CostModel& model) {
       const Tuned best = best_allgather(model, model.everyone, model.bytes);
-      return Forecast{.cost = best.cost + unrotate_cost(model),
-                      .radix = best.radix,
-                      .memory = model.whole_blocks(model.everyone.size)};
+      return Forecast{
+          .cost = best.cost + unrotate_cost(model) + excess_cost(model, model.everyone, best.radix),
+          .radix = best.radix,
+          .memory = model.whole_blocks(model.everyone.size)};
     }};
 
 extern const Recipe node_aware_allgather{
@@ -151,7 +152,9 @@ extern const Recipe node_aware_allgather{
         return fan_out_cost(node, radix, model.everyone.size * model.bytes);
       });
       const Cost in = subtree_blocks_cost(node, node.size, model.bytes);
-      return Forecast{.cost = in + across.cost + out.cost + unrotate_cost(model),
+      return Forecast{.cost = in + across.cost + out.cost + unrotate_cost(model) +
+                              excess_cost(model, model.node_leaders, across.radix) +
+                              excess_cost(model, node, out.radix),
                       .radix = across.radix,
                       .node_radix = out.radix,
                       .memory = model.whole_blocks(model.everyone.size)};

@@ -91,7 +91,8 @@ extern const Recipe circulant_allgather{
     },
     [](const CostModel& model) {
       const Level& all = model.everyone;
-      return Forecast{.cost = allgather_cost(all, model.bytes) + model.scratch(all.size),
+      return Forecast{.cost = allgather_cost(all, model.bytes) + model.scratch(all.size) +
+                              all.copy(model.excess, 0) + excess_cost(model, all, 2),
                       .memory = model.whole_blocks(all.size)};
     }};
 

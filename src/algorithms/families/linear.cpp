@@ -51,14 +51,15 @@ extern const Recipe linear_reduce_scatter{
       return Forecast{reduce_scatter_cost(model.everyone, model.bytes), model.segment};
     }};
 
-extern const Recipe linear_allgather{[](Builder& builder) {
-                                       direct_allgather(builder, builder.everyone(),
-                                                        builder.input(), builder.output());
-                                     },
-                                     [](const CostModel& model) {
-                                       return Forecast{allgather_cost(model.everyone, model.bytes) +
-                                                       model.everyone.copy(model.bytes)};
-                                     }};
+extern const Recipe linear_allgather{
+    [](Builder& builder) {
+      direct_allgather(builder, builder.everyone(), builder.input(), builder.output());
+    },
+    [](const CostModel& model) {
+      return Forecast{allgather_cost(model.everyone, model.bytes) +
+                      model.everyone.copy(model.bytes) +
+                      excess_cost(model, model.everyone, model.everyone.size)};
+    }};
 
 extern const Recipe direct_allreduce{
     [](Builder& builder) {

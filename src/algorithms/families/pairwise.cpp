@@ -50,7 +50,11 @@ Cost batches_cost(const Level& level, Hop hop) {
 }
 
 Forecast alltoall_forecast(const CostModel& model, std::uint32_t batch) {
-  return {batches_cost(model.everyone, {model.bytes, batch}) + model.everyone.copy(model.bytes),
+  // Empty blocks cost nothing, but a batch that has few others is short of work.
+  const Fixed with_data = std::max<Fixed>(batch * model.density, 1);
+  const auto peers = static_cast<std::uint32_t>(with_data.rounded());
+  return {model.density * batches_cost(model.everyone, {model.bytes, peers}) +
+              model.everyone.copy(model.bytes),
           model.long_segment()};
 }
 
@@ -61,6 +65,16 @@ extern const Recipe linear_alltoall{
       alltoall(builder, builder.in_place() ? linear_batch_in_place : linear_batch);
     },
     [](const CostModel& model) { return alltoall_forecast(model, linear_batch); }};
+
+// All at once, which suits ranks that have data for few others.
+extern const Recipe sparse_alltoall{
+    [](Builder& builder) {
+      alltoall(builder, builder.in_place() ? linear_batch_in_place : builder.size());
+    },
+    [](const CostModel& model) {
+      const bool is_sparse = model.everyone.size * model.density <= linear_batch;
+      return alltoall_forecast(model, is_sparse ? model.everyone.size : linear_batch);
+    }};
 
 extern const Recipe pairwise_alltoall{
     [](Builder& builder) { alltoall(builder, 1); },

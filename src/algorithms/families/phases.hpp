@@ -14,6 +14,10 @@ void fan_in(Builder& builder, const Tree& tree, Partial& sum);
 void fan_out(Builder& builder, const Tree& tree, Range data);
 Cost fan_in_cost(const Level& level, std::uint32_t radix, Fixed bytes);
 Cost fan_out_cost(const Level& level, std::uint32_t radix, Fixed bytes);
+// An Allgatherv's one long block spreads as if down a tree of this radix.
+inline Cost excess_cost(const CostModel& model, const Level& level, std::uint32_t radix) {
+  return model.excess > 0 && level.size > 1 ? fan_out_cost(level, radix, model.excess) : Cost{};
+}
 // The `knomial` algorithms ignore the layout but for their choice of degree.
 std::uint32_t flat_fanin(const Degrees& degrees, std::uint32_t nodes);
 std::uint32_t flat_fanout(const Degrees& degrees, std::uint32_t nodes);

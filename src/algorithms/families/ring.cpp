@@ -91,7 +91,13 @@ extern const Recipe ring_allgather{
       allgather(builder, builder.everyone(), builder.input(), builder.output());
     },
     [](const CostModel& model) {
-      return Forecast{lap_cost(model.everyone, {model.bytes}) + model.everyone.copy(model.bytes)};
+      const Level& all = model.everyone;
+      const Cost even = lap_cost(all, {model.bytes}) + all.copy(model.bytes);
+      if (model.excess == 0) return Forecast{even};
+      // A long block goes round in segments, so that all ranks pass on a part of it at once.
+      const Hop segment{std::min<Fixed>(model.excess, model.segment)};
+      return Forecast{even + lap_cost(all, segment).idle() + all.shift({model.excess}),
+                      model.segment};
     }};
 
 }  // namespace ucg

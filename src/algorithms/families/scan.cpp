@@ -39,6 +39,41 @@ void by_multiplying(Builder& builder, const Subgroup& subgroup, Partial sum) {
   multiply(builder, subgroup, builder.parameters().radix, sum);
 }
 
+// Each node scans alone. Then the last ranks of all nodes but the last scan among themselves, and
+// each gives its result to the next node. The subgroup is all ranks, or all but the first.
+void by_nodes(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  const Partition& nodes = builder.layout().nodes();
+  const auto start = [&](Position node) { return std::max(nodes.ranks_before(node), subgroup[0]); };
+  const auto last = [&](Position node) { return nodes.ranks_before(node + 1) - 1; };
+  const auto awaiting = [&](Position node) {
+    return last(node) - start(node) + (node + 1 == nodes.units() ? 1 : 0);
+  };
+  const Position own = nodes.unit_of(builder.rank());
+  const Position first = nodes.unit_of(subgroup[0]);
+  const Subgroup all = builder.everyone();
+  const Parameters& parameters = builder.parameters();
+  multiply(builder, all.subset(start(own), last(own) + 1 - start(own)), parameters.node_radix, sum);
+
+  if (builder.rank() == last(own) && own + 1 < nodes.units()) {
+    const Subgroup lasts{nodes.units() - 1 - first, own - first, 0,
+                         [&](Position at) { return last(first + at); }};
+    multiply(builder, lasts, parameters.radix, {sum.home, sum.home});
+    if (awaiting(own + 1) > 0) builder.send(start(own + 1), sum.home);
+  } else if (own > first) {
+    const Range before = builder.scratch_like(sum.home);
+    if (builder.rank() == start(own)) builder.receive(last(own - 1), before);
+    fan_out(builder, knomial_tree(all.subset(start(own), awaiting(own)), parameters.node_radix),
+            before);
+    builder.reduce(sum.home, before, sum.home);
+  }
+}
+
+void in_line(Builder& builder, const Subgroup& subgroup, Partial sum) {
+  if (subgroup.me > 0) builder.fold_before(subgroup[subgroup.me - 1], sum);
+  if (subgroup.me + 1 < subgroup.size) builder.send(subgroup[subgroup.me + 1], sum.value);
+  builder.settle(sum);
+}
+
 using Method = void(Builder& builder, const Subgroup& subgroup, Partial sum);
 
 template <Method& method, std::uint32_t blocks = 1>
@@ -60,23 +95,48 @@ void exscan(Builder& builder) {
   method(builder, all.subset(1, all.size - 1), {shifted, builder.output()});
 }
 
-Cost scan_cost(const CostModel& model, std::uint32_t radix) {
+Cost scan_cost(const CostModel& model, const Level& level, std::uint32_t radix) {
   Cost cost;
-  for (const auto [stride, values] : Digits(model.everyone.size, radix))
-    cost += model.everyone.shift({.bytes = model.bytes,
-                                  .peers = values - 1,
-                                  .distance = stride,
-                                  .same = true,
-                                  .folded = true});
+  for (const auto [stride, values] : Digits(level.size, radix))
+    cost += level.shift({.bytes = model.bytes,
+                         .peers = values - 1,
+                         .distance = stride,
+                         .same = true,
+                         .folded = true});
   return cost;
 }
 
-Forecast doubling_forecast(const CostModel& model) { return {scan_cost(model, 2), model.segment}; }
+Forecast doubling_forecast(const CostModel& model) {
+  return {scan_cost(model, model.everyone, 2), model.segment};
+}
 
 Forecast multiplying_forecast(const CostModel& model) {
-  const Tuned best =
-      model.best_radix(model.everyone, [&](auto radix) { return scan_cost(model, radix); });
+  const Tuned best = model.best_radix(
+      model.everyone, [&](auto radix) { return scan_cost(model, model.everyone, radix); });
   return {best.cost, model.segment, best.radix};
+}
+
+Forecast nodes_forecast(const CostModel& model) {
+  const bool has_others = model.node_leaders.size > 1;
+  const Tuned inside = model.best_radix(model.node, [&](auto radix) {
+    return scan_cost(model, model.node, radix) +
+           (has_others ? fan_out_cost(model.node, radix, model.bytes) : Cost{});
+  });
+  if (!has_others) return {inside.cost + model.node.copy(0), model.segment, 2, inside.radix};
+  Level lasts = model.node_leaders;
+  --lasts.size;
+  const Tuned across =
+      model.best_radix(lasts, [&](auto radix) { return scan_cost(model, lasts, radix); });
+  const Cost onwards = model.node_leaders.shift({model.bytes}) + model.node.copy(model.bytes);
+  return {inside.cost + across.cost + onwards, model.segment, across.radix, inside.radix};
+}
+
+Forecast line_forecast(const CostModel& model) {
+  const Level& all = model.everyone;
+  if (all.size == 1) return {};
+  const Hop hop{.bytes = model.bytes, .folded = true};
+  const std::uint32_t crossings = std::min((all.size - 1) / all.run, all.size - 2);
+  return {all.shift(hop) + all.relay(hop, all.size - 2, crossings), model.segment};
 }
 
 Forecast chain_forecast(const CostModel& model) {
@@ -104,6 +164,10 @@ Forecast after_shift(const CostModel& model) {
 extern const Recipe doubling_scan{scan<by_doubling>, doubling_forecast};
 extern const Recipe multiplying_scan{scan<by_multiplying>, multiplying_forecast};
 extern const Recipe chain_scan{scan<by_chain, pipeline_blocks>, chain_forecast};
+extern const Recipe linear_scan{scan<in_line>, line_forecast};
+extern const Recipe node_aware_scan{scan<by_nodes>, nodes_forecast};
+extern const Recipe linear_exscan{exscan<in_line>, after_shift<line_forecast>};
+extern const Recipe node_aware_exscan{exscan<by_nodes>, after_shift<nodes_forecast>};
 extern const Recipe doubling_exscan{exscan<by_doubling>, after_shift<doubling_forecast>};
 extern const Recipe multiplying_exscan{exscan<by_multiplying>, after_shift<multiplying_forecast>};
 extern const Recipe chain_exscan{exscan<by_chain, pipeline_blocks>,

@@ -29,7 +29,8 @@ class Form {
     require(schedule_.blocks == (split ? proof_.schedules[0].blocks : 1) && schedule_.blocks > 0,
             malformed, "the number of blocks is not everyone's");
     const bool countless = geometry() == Geometry::none || geometry() == Geometry::private_counts;
-    require(!countless || schedule_.scratch_blocks == 0, malformed, "scratch has no length here");
+    require(!countless || proof_.algorithm.relays || schedule_.scratch_blocks == 0, malformed,
+            "scratch has no length here");
     require(!countless || !proof_.algorithm.segmentable, not_segmentable, "no length is shared");
     for (const Round& round : schedule_.rounds) check(round);
     require(step_ == schedule_.steps.size(), malformed, "it is in no round");
@@ -111,7 +112,7 @@ class Form {
     require(operand == target || operand.buffer != target.buffer || operand.end() <= target.first ||
                 target.end() <= operand.first,
             malformed, "an operand partly overlaps its target");
-    require(equally_long(buffers_, operand, buffers_, target), unequal_lengths,
+    require(proof_.can_hold(rank_, target, rank_, operand), unequal_lengths,
             "an operand may not be as long as its target");
     mark(used_, operand);
   }
@@ -119,7 +120,7 @@ class Form {
   void check_range(Range range) const {
     require(range.count > 0, malformed, "a range is empty");
     require(buffers_.holds(range), out_of_bounds, "a range lies outside its buffer");
-    if (range.count == 1 || geometry() == Geometry::split) return;
+    if (range.count == 1 || geometry() == Geometry::split || proof_.algorithm.relays) return;
     const bool gapped =
         geometry() == Geometry::private_counts ||
         (proof_.algorithm.collective == Collective::allgatherv && range.buffer == Buffer::output);

@@ -19,6 +19,11 @@ struct Proof {
 
   Rank ranks() const { return trial.layout.size(); }
   const CollectiveTraits& traits() const { return traits_of(algorithm.collective); }
+  // For every count. A block that is relayed takes its length along.
+  bool can_hold(Rank rank, Range target, Rank source_rank, Range source) const {
+    return algorithm.relays ? target.count == source.count
+                            : equally_long(buffers[source_rank], source, buffers[rank], target);
+  }
 };
 
 // What can be seen in one rank's schedule: its rounds, ranges and flags.

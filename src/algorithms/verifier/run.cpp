@@ -110,7 +110,7 @@ class Run {
     Progress& sender = ranks_[step.peer];
     const auto offer = std::ranges::lower_bound(sender.offers, rank, {}, &Offer::peer);
     if (offer == sender.offers.end() || offer->peer != rank || offer->accepted) return std::nullopt;
-    if (!equally_long(proof_.buffers[step.peer], offer->source, proof_.buffers[rank], step.target))
+    if (!proof_.can_hold(rank, step.target, step.peer, offer->source))
       fail(unequal_lengths, rank, "the message may not be as long as its target");
     offer->accepted = true;
     if (--sender.unaccepted == 0) ready_.push_back(step.peer);

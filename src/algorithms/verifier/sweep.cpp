@@ -152,7 +152,7 @@ Parameters with_drawn_stages(const Algorithm& algorithm, const Layout& layout,
     const bool ordered = parameters.rank_order && traits_of(stage.collective).reduces;
     std::vector<const Algorithm*> fit;
     for (const Algorithm& inner : algorithms_of(stage.collective))
-      if (composition_of(inner) == nullptr && can_build(inner, layout) &&
+      if (composition_of(inner) == nullptr && !inner.relays && can_build(inner, layout) &&
           (!ordered || inner.order != Order::any))
         fit.push_back(&inner);
     const Parameters drawn = dice.parameters();

@@ -95,6 +95,7 @@
 #define UCG_MPI_INTEGERS(X)                    \
   X(MPI_ANY_SOURCE, -2, -1, -1)                \
   X(MPI_ANY_TAG, -1, -1, -2)                   \
+  X(MPI_CART, 2, 1, 211)                       \
   X(MPI_COMBINER_CONTIGUOUS, 3, 2, 103)        \
   X(MPI_COMBINER_DARRAY, 14, 13, 112)          \
   X(MPI_COMBINER_DUP, 2, 1, 102)               \
@@ -110,6 +111,10 @@
   X(MPI_COMBINER_STRUCT, 12, 11, 110)          \
   X(MPI_COMBINER_SUBARRAY, 13, 12, 111)        \
   X(MPI_COMBINER_VECTOR, 4, 3, 104)            \
+  X(MPI_DISTRIBUTE_BLOCK, 121, 0, 17)          \
+  X(MPI_DISTRIBUTE_DFLT_DARG, -49767, -1, 19)  \
+  X(MPI_DISTRIBUTE_NONE, 123, 2, 16)           \
+  X(MPI_DIST_GRAPH, 3, 3, 213)                 \
   X(MPI_COMM_TYPE_SHARED, 1, 0, 221)           \
   X(MPI_ERR_ARG, 12, 13, 13)                   \
   X(MPI_ERR_BUFFER, 1, 1, 1)                   \
@@ -123,10 +128,14 @@
   X(MPI_ERR_TRUNCATE, 14, 15, 15)              \
   X(MPI_ERR_TYPE, 3, 3, 3)                     \
   X(MPI_ERR_UNSUPPORTED_OPERATION, 44, 52, 55) \
+  X(MPI_GRAPH, 1, 2, 212)                      \
   X(MPI_KEYVAL_INVALID, 0x24000000, -1, 0)     \
   X(MPI_MAX_ERROR_STRING, 512, 256, 512)       \
   X(MPI_MAX_INFO_VAL, 1024, 256, 1024)         \
   X(MPI_MAX_OBJECT_NAME, 128, 64, 128)         \
+  X(MPI_ORDER_C, 56, 0, 12)                    \
+  X(MPI_PROC_NULL, -1, -2, -3)                 \
+  X(MPI_ROOT, -3, -4, -4)                      \
   X(MPI_SUCCESS, 0, 0, 0)                      \
   X(MPI_THREAD_MULTIPLE, 3, 3, 4096)           \
   X(MPI_THREAD_SINGLE, 0, 0, 0)                \

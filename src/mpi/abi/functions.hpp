@@ -6,6 +6,8 @@
 // UCG leaves a library alone that lacks one of these.
 #define UCG_REQUIRED_FUNCTIONS                                                                     \
   UCG_FUNCTION(Abort, (MPI_Comm, int))                                                             \
+  UCG_FUNCTION(Cart_shift, (MPI_Comm, int, int, int*, int*))                                       \
+  UCG_FUNCTION(Cartdim_get, (MPI_Comm, int*))                                                      \
   UCG_FUNCTION(Comm_call_errhandler, (MPI_Comm, int))                                              \
   UCG_FUNCTION(Comm_create_errhandler, (void (*)(MPI_Comm*, int*, ...), MPI_Errhandler*))          \
   UCG_FUNCTION(Comm_create_keyval, (CopyAttribute<MPI_Comm>*, DeleteAttribute<MPI_Comm>*, int*, void*)) \
@@ -14,14 +16,19 @@
   UCG_FUNCTION(Comm_get_name, (MPI_Comm, char*, int*))                                             \
   UCG_FUNCTION(Comm_group, (MPI_Comm, MPI_Group*))                                                 \
   UCG_FUNCTION(Comm_rank, (MPI_Comm, int*))                                                        \
+  UCG_FUNCTION(Comm_remote_group, (MPI_Comm, MPI_Group*))                                          \
   UCG_FUNCTION(Comm_set_attr, (MPI_Comm, int, void*))                                              \
   UCG_FUNCTION(Comm_set_errhandler, (MPI_Comm, MPI_Errhandler))                                    \
   UCG_FUNCTION(Comm_size, (MPI_Comm, int*))                                                        \
   UCG_FUNCTION(Comm_test_inter, (MPI_Comm, int*))                                                  \
+  UCG_FUNCTION(Dist_graph_neighbors, (MPI_Comm, int, int*, int*, int, int*, int*))                 \
+  UCG_FUNCTION(Dist_graph_neighbors_count, (MPI_Comm, int*, int*, int*))                           \
   UCG_FUNCTION(Errhandler_free, (MPI_Errhandler*))                                                 \
   UCG_FUNCTION(Error_string, (int, char*, int*))                                                   \
   UCG_FUNCTION(Finalized, (int*))                                                                  \
   UCG_FUNCTION(Get_library_version, (char*, int*))                                                 \
+  UCG_FUNCTION(Graph_neighbors, (MPI_Comm, int, int, int*))                                        \
+  UCG_FUNCTION(Graph_neighbors_count, (MPI_Comm, int, int*))                                       \
   UCG_FUNCTION(Grequest_complete, (MPI_Request))                                                   \
   UCG_FUNCTION(Grequest_start, (int (*)(void*, MPI_Status*), int (*)(void*), int (*)(void*, int),  \
                                 void*, MPI_Request*))                                              \
@@ -50,6 +57,7 @@
   UCG_FUNCTION(Status_set_cancelled, (MPI_Status*, int))                                           \
   UCG_FUNCTION(Status_set_elements, (MPI_Status*, MPI_Datatype, int))                              \
   UCG_FUNCTION(Test, (MPI_Request*, int*, MPI_Status*))                                            \
+  UCG_FUNCTION(Topo_test, (MPI_Comm, int*))                                                        \
   UCG_FUNCTION(Type_commit, (MPI_Datatype*))                                                       \
   UCG_FUNCTION(Type_contiguous, (int, MPI_Datatype, MPI_Datatype*))                                \
   UCG_FUNCTION(Type_create_keyval,                                                                 \

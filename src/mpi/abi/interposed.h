@@ -66,6 +66,14 @@
   UCG_FUNCTION(Comm_create_from_group, (MPI_Group group, const char* tag, MPI_Info info,          \
                                         MPI_Errhandler handler, MPI_Comm* made),                  \
                (group, tag, info, handler, made), allgather, MPI_COMM_NULL, info)                 \
+  UCG_FUNCTION(Intercomm_create, (MPI_Comm comm, int leader, MPI_Comm peers, int other_leader,    \
+                                  int tag, MPI_Comm* made),                                       \
+               (comm, leader, peers, other_leader, tag, made), two_sides, comm, MPI_INFO_NULL)    \
+  UCG_FUNCTION(Intercomm_create_from_groups,                                                      \
+               (MPI_Group group, int leader, MPI_Group others, int other_leader, const char* tag, \
+                MPI_Info info, MPI_Errhandler handler, MPI_Comm* made),                           \
+               (group, leader, others, other_leader, tag, info, handler, made),                   \
+               two_sides, MPI_COMM_NULL, info)                                                    \
   UCG_FUNCTION(Intercomm_merge, (MPI_Comm comm, int high, MPI_Comm* made),                        \
                (comm, high, made), allgather, comm, MPI_INFO_NULL)
 

@@ -61,7 +61,7 @@
 #define UCG_COLLECTIVES(X) \
   X(Barrier, barrier, UCG_AS_BARRIER, UCG_BARRIER) UCG_COLLECTIVES_WITH_COUNTS(X)
 
-/* These are only counted on their way to the host. They are numbered after UCG's own. */
+/* They are numbered after UCG's own, in the order of those that they resemble. */
 #define UCG_NEIGHBOR_COLLECTIVES(X)                                                           \
   X(Neighbor_allgather,  neighbor_allgather,  UCG_AS_ALLGATHER,  UCG_COLLECTIVE_LAST + 0)     \
   X(Neighbor_allgatherv, neighbor_allgatherv, UCG_AS_ALLGATHERV, UCG_COLLECTIVE_LAST + 1)     \
@@ -78,11 +78,11 @@
 #define UCG_STORE(type, name, field) call.field = name;
 
 /* In C++, a function that gives the MpiCall of an entry point's arguments. */
-#define UCG_CALL(id, signature)                                       \
-  [&]() __attribute__((always_inline)) {                              \
-    MpiCall call = {.collective = static_cast<ucg_collective_t>(id)}; \
-    signature(UCG_STORE, , );                                         \
-    return call;                                                      \
+#define UCG_CALL(id, signature)          \
+  [&]() __attribute__((always_inline)) { \
+    MpiCall call = call_of(id);          \
+    signature(UCG_STORE, , );            \
+    return call;                         \
   }
 
 #endif

@@ -33,6 +33,20 @@ class HostAllgather final : public Exchange {
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
 
+void append_ranks(std::vector<uint32_t>& ranks, MPI_Group parent, MPI_Comm comm,
+                  int (*group_of)(MPI_Comm, MPI_Group*)) {
+  MPI_Group group = MPI_GROUP_NULL;
+  check(group_of(comm, &group));
+  const std::unique_ptr<MPI_Group, int (*)(MPI_Group*)> until_return(&group, PMPI_Group_free);
+  int size = 0;
+  check(PMPI_Group_size(group, &size));
+  std::vector<int> own(size);
+  std::vector<int> parents(size);
+  std::iota(own.begin(), own.end(), 0);
+  check(PMPI_Group_translate_ranks(group, size, own.data(), parent, parents.data()));
+  ranks.insert(ranks.end(), parents.begin(), parents.end());
+}
+
 }  // namespace
 
 std::unique_ptr<Exchange> Adapter::exchange(MPI_Comm comm) {
@@ -40,17 +54,12 @@ std::unique_ptr<Exchange> Adapter::exchange(MPI_Comm comm) {
 }
 
 std::vector<uint32_t> Adapter::ranks_in(MPI_Group parent, MPI_Comm comm) const {
-  int size = 0;
-  check(PMPI_Comm_size(comm, &size));
-  std::vector<int> own(size);
-  std::vector<int> parents(size);
-  std::iota(own.begin(), own.end(), 0);
-  MPI_Group group = MPI_GROUP_NULL;
-  check(PMPI_Comm_group(comm, &group));
-  const int code = PMPI_Group_translate_ranks(group, size, own.data(), parent, parents.data());
-  check(PMPI_Group_free(&group));
-  check(code);
-  return {parents.begin(), parents.end()};
+  int is_inter = 0;
+  check(PMPI_Comm_test_inter(comm, &is_inter));
+  std::vector<uint32_t> ranks;
+  append_ranks(ranks, parent, comm, PMPI_Comm_group);
+  if (is_inter) append_ranks(ranks, parent, comm, PMPI_Comm_remote_group);
+  return ranks;
 }
 
 }  // namespace ucg::mpi

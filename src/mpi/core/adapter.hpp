@@ -26,7 +26,8 @@ class Adapter {
  public:
   virtual std::unique_ptr<Exchange> exchange(MPI_Comm comm);
 
-  // The rank that each process of `comm` has in the group of its ParentGroup.
+  // The rank that each process of `comm` has in the group of its ParentGroup, or MPI_UNDEFINED.
+  // An intercommunicator's remote processes come after its local ones.
   virtual std::vector<uint32_t> ranks_in(MPI_Group parent, MPI_Comm comm) const;
 
   virtual bool has_threads() const { return false; }

@@ -4,7 +4,9 @@
 
 #include <ucg/ucg.h>
 
+#include <algorithm>
 #include <array>
+#include <functional>
 
 #include "mpi/core/call.hpp"
 #include "mpi/core/datatype.hpp"
@@ -67,8 +69,9 @@ struct Role {
   bool in_place = false;
 };
 
-[[gnu::always_inline]] inline Role role_in(const MpiCall& call, int rank) {
-  const Shape shape = shape_of(call.collective);
+[[gnu::always_inline]] inline Role role_in(ucg_collective_t collective, const MpiCall& call,
+                                           int rank) {
+  const Shape shape = shape_of(collective);
   const bool is_leaf = shape.flow != Shape::unrooted && call.root != rank;
   if (shape.flow == Shape::from_root) {
     if (is_leaf) return {Holds::nothing, shape.recv};
@@ -78,7 +81,7 @@ struct Role {
   if (shape.flow == Shape::to_root && is_leaf) return {shape.send, Holds::nothing};
   if (call.send.buffer == MPI_IN_PLACE)
     return {Holds::nothing, shape.reduces ? shape.send : shape.recv, true};
-  if (call.collective == UCG_EXSCAN && rank == 0) return {shape.send, Holds::nothing};
+  if (collective == UCG_EXSCAN && rank == 0) return {shape.send, Holds::nothing};
   return {shape.send, shape.recv};
 }
 
@@ -86,11 +89,19 @@ inline bool has_valid_root(const MpiCall& call, int ranks) {
   return call.root >= 0 && call.root < ranks;
 }
 
+inline bool is_reduction_op(MPI_Op op) {
+  return op != MPI_Op{} && op != MPI_OP_NULL && op != MPI_REPLACE && op != MPI_NO_OP;
+}
+
 // UCG_OP_USER for any other handle.
-inline ucg_op_t predefined_op(MPI_Op op) {
+[[gnu::always_inline]] inline ucg_op_t predefined_op(MPI_Op op) {
   static const std::array<MPI_Op, UCG_OP_USER> handles = {
       MPI_SUM,  MPI_PROD, MPI_MIN, MPI_MAX,  MPI_LAND,   MPI_LOR,
       MPI_LXOR, MPI_BAND, MPI_BOR, MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+  if (op == handles.front()) return UCG_OP_SUM;
+  // A user's op usually lies far from these.
+  static const auto bounds = std::ranges::minmax(handles);
+  if (std::less()(op, bounds.min) || std::less()(bounds.max, op)) return UCG_OP_USER;
   size_t index = 0;
   while (index < handles.size() && handles[index] != op) ++index;
   return static_cast<ucg_op_t>(index);
@@ -116,6 +127,42 @@ inline bool choose_kernel(const Datatype& type, ucg_op_t& op) {
   params.send_buffer = params.recv_buffer = nullptr;
   params.count = 0;
   params.type = UCG_TYPE_UINT8;
+}
+
+// The type of a valid side that has data and needs no staging, if it is predefined.
+[[gnu::always_inline]] inline const Datatype* plain_type(const void* buffer, const Side& side) {
+  if (buffer == nullptr || buffer == MPI_IN_PLACE || side.count <= 0) return nullptr;
+  const Datatype* type = find_predefined(side.type);
+  return type != nullptr && type->is_contiguous() && type->size > 0 ? type : nullptr;
+}
+
+// Completes `params` and returns true if the call needs only predefined handles and its own
+// buffers.
+[[gnu::always_inline]] inline bool describe_plain(const MpiCall& call, const Role& role,
+                                                  ucg_collective_params_t& params) {
+  const bool reduces = shape_of(call.collective).reduces;
+  const Side& sent = reduces ? call.recv : call.send;
+  const Datatype* type = nullptr;
+  if (role.send != Holds::nothing) {
+    type = plain_type(call.send.buffer, sent);
+    if (type == nullptr) return false;
+    params.send_buffer = call.send.buffer;
+    params.count = sent.count * type->size;
+  }
+  if (role.recv != Holds::nothing) {
+    type = plain_type(call.recv.buffer, call.recv);
+    if (type == nullptr || call.recv.buffer == params.send_buffer) return false;
+    const size_t bytes = call.recv.count * type->size;
+    if (role.send != Holds::nothing && bytes != params.count) return false;
+    params.recv_buffer = const_cast<void*>(call.recv.buffer);
+    params.count = bytes;
+  }
+  if (!reduces || type == nullptr) return true;
+  params.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_OP;
+  params.count = call.recv.count;
+  params.type = type->element;
+  params.op = predefined_op(call.op);
+  return choose_kernel(*type, params.op);
 }
 
 }  // namespace ucg::mpi

@@ -39,15 +39,22 @@ void unpack_part(const UserBuffer::Part& part, const std::byte* packed, size_t b
 
 }  // namespace
 
-void UserBuffer::describe(const Side& side, Holds holds, const Communicator& comm) {
+void UserBuffer::clear() {
   parts_.clear();
   sizes_.clear();
   bytes_ = block_bytes_ = 0;
+}
+
+void UserBuffer::describe(const Side& side, Holds holds, const Communicator& comm) {
+  clear();
   if (holds == Holds::nothing) return;
   require(side.buffer != MPI_IN_PLACE, host::misplaced_buffer);
   require(holds <= Holds::per_rank || side.counts, MPI_ERR_ARG);
   if (holds == Holds::displaced) {
-    describe_displaced(side, comm);
+    require(static_cast<bool>(side.displacements), MPI_ERR_ARG);
+    const Datatype* type = find_datatype(side.type);
+    for (int rank = 0; rank < comm.size(); ++rank) add_block(side, rank, type);
+    block_bytes_ = sizes_[comm.rank()];
     return;
   }
 
@@ -60,24 +67,34 @@ void UserBuffer::describe(const Side& side, Holds holds, const Communicator& com
   block_bytes_ = block * type->size;
 }
 
-void UserBuffer::describe_displaced(const Side& side, const Communicator& comm) {
-  require(static_cast<bool>(side.displacements), MPI_ERR_ARG);
+void UserBuffer::describe_edges(const Side& side, std::span<const int> peers) {
+  clear();
+  require(side.buffer != MPI_IN_PLACE, host::misplaced_buffer);
   const Datatype* type = find_datatype(side.type);
-  for (int rank = 0; rank < comm.size(); ++rank) {
-    // MPICH never looks at the type of an empty block.
-    if (side.types != nullptr && side.counts[rank] == 0) {
+  for (size_t block = 0; block < peers.size(); ++block) {
+    if (peers[block] == MPI_PROC_NULL)
       sizes_.push_back(0);
-      continue;
-    }
-    if (side.types != nullptr && (type == nullptr || type->handle != side.types[rank]))
-      type = find_datatype(side.types[rank]);
-    require(type != nullptr, MPI_ERR_TYPE);
-    const int64_t unit = side.types != nullptr ? 1 : type->extent;
-    const MPI_Count count = side.counts[rank];
-    add(displaced(side.buffer, side.displacements[rank] * unit), count, type);
-    sizes_.push_back(count * type->size);
+    else
+      add_block(side, block, type);
   }
-  block_bytes_ = sizes_[comm.rank()];
+}
+
+// `type` is that of the block before.
+void UserBuffer::add_block(const Side& side, size_t block, const Datatype*& type) {
+  const MPI_Count count = side.counts ? side.counts[block] : side.count;
+  // MPICH never looks at the type of an empty block.
+  if (side.types != nullptr && count == 0) {
+    sizes_.push_back(0);
+    return;
+  }
+  if (side.types != nullptr && (type == nullptr || type->handle != side.types[block]))
+    type = find_datatype(side.types[block]);
+  require(type != nullptr, MPI_ERR_TYPE);
+  const int64_t unit = side.types != nullptr ? 1 : type->extent;
+  const int64_t start =
+      side.displacements ? side.displacements[block] : static_cast<int64_t>(block) * count;
+  add(displaced(side.buffer, start * unit), count, type);
+  sizes_.push_back(count * type->size);
 }
 
 void UserBuffer::add(const void* address, MPI_Count count, const Datatype* type) {
@@ -90,30 +107,42 @@ void UserBuffer::add(const void* address, MPI_Count count, const Datatype* type)
 }
 
 void UserBuffer::place(Staging staging) {
-  staged_ = false;
+  staged_ = is_gapped_ = false;
   if (staging != Staging::never)
     for (Part& part : parts_) {
       if (!device::is_ruled_out())
         part.memory = device::memory_type_of(part.first_byte(), part.bytes());
+      if (part.memory == UCS_MEMORY_TYPE_HOST) flatten_if_it_pays(*part.type, bytes_);
+      is_gapped_ |= part.is_gapped();
       staged_ |= staging == Staging::always || part.memory != UCS_MEMORY_TYPE_HOST ||
-                 !part.type->is_contiguous(part.count);
+                 (part.is_gapped() &&
+                  (staging == Staging::if_gapped || part.type->flattened() == nullptr));
     }
+  is_gapped_ &= !staged_;
   if (staged_)
     data_ = staging_.reserve(bytes_);
   else if (parts_.empty())
     data_ = nullptr;
   else
-    data_ = std::ranges::min(parts_, {}, &Part::first_byte).first_byte();
+    data_ = parts_.front().first_byte();
+  datatype_ = is_gapped_ && sizes_.empty() ? parts_.front().type->flattened() : nullptr;
+  place_blocks();
+}
 
-  offsets_.assign(sizes_.size(), 0);
+void UserBuffer::place_blocks() {
+  offsets_.resize(sizes_.size());
+  datatypes_.resize(is_gapped_ ? sizes_.size() : 0);
   auto part = parts_.begin();
   size_t packed = 0;
-  for (size_t rank = 0; rank < sizes_.size(); ++rank) {
-    if (sizes_[rank] == 0) continue;
-    const auto own = std::bit_cast<uintptr_t>(part++->first_byte());
-    offsets_[rank] =
+  for (size_t block = 0; block < sizes_.size(); ++block) {
+    offsets_[block] = 0;
+    if (sizes_[block] == 0) continue;
+    const auto own = std::bit_cast<uintptr_t>(part->first_byte());
+    offsets_[block] =
         static_cast<ptrdiff_t>(staged_ ? packed : own - std::bit_cast<uintptr_t>(data_));
-    packed += sizes_[rank];
+    if (is_gapped_) datatypes_[block] = part->is_gapped() ? part->type->flattened() : nullptr;
+    packed += sizes_[block];
+    ++part;
   }
 }
 
@@ -121,8 +150,7 @@ void UserBuffer::pack() const {
   if (!staged_) return;
   auto* next = static_cast<std::byte*>(data_);
   for (const Part& part : parts_) {
-    if (!part.type->is_contiguous(part.count) ||
-        !device::copy(part.memory, next, part.first_byte(), part.bytes()))
+    if (part.is_gapped() || !device::copy(part.memory, next, part.first_byte(), part.bytes()))
       host::pack(part.address, part.count, *part.type, next);
     next += part.bytes();
   }
@@ -160,7 +188,7 @@ void UserBuffer::unpack_received() const {
 
 size_t UserBuffer::memory() const {
   return staging_.capacity() + parts_.capacity() * sizeof(Part) +
-         sizes_.capacity() * (2 * sizeof(size_t) + sizeof(ptrdiff_t));
+         sizes_.capacity() * (2 * sizeof(size_t) + sizeof(ptrdiff_t) + sizeof(void*));
 }
 
 }  // namespace ucg::mpi

@@ -12,18 +12,6 @@
 
 namespace ucg::mpi {
 
-// In lower case. The neighbourhood collectives are numbered after UCG's own.
-inline const char* name_of(int collective) {
-  switch (collective) {
-#define UCG_NAME(Name, name, signature, id) \
-  case id: return #name;
-    UCG_COLLECTIVES(UCG_NAME)
-    UCG_NEIGHBOR_COLLECTIVES(UCG_NAME)
-#undef UCG_NAME
-    default: return "";
-  }
-}
-
 enum class Form { blocking, nonblocking, persistent };
 
 // In place of an MPI error code: nothing has happened, and the host MPI should run the call.
@@ -67,6 +55,30 @@ struct MpiCall {
   Side recv = {};
   MPI_Op op = {};
   int root = 0;
+  bool to_neighbors = false;
 };
+
+// With no arguments yet. `id` is as in signatures.h.
+constexpr MpiCall call_of(int id) {
+  if (id < UCG_COLLECTIVE_LAST) return {.collective = static_cast<ucg_collective_t>(id)};
+  return {.collective = static_cast<ucg_collective_t>(UCG_ALLGATHER + id - UCG_COLLECTIVE_LAST),
+          .to_neighbors = true};
+}
+
+// In lower case.
+inline const char* name_of(ucg_collective_t collective, bool to_neighbors = false) {
+  switch (collective + (to_neighbors ? UCG_COLLECTIVE_LAST - UCG_ALLGATHER : 0)) {
+#define UCG_NAME(Name, name, signature, id) \
+  case id: return #name;
+    UCG_COLLECTIVES(UCG_NAME)
+    UCG_NEIGHBOR_COLLECTIVES(UCG_NAME)
+#undef UCG_NAME
+    default: return "";
+  }
+}
+
+inline const char* name_of(const MpiCall& call) {
+  return name_of(call.collective, call.to_neighbors);
+}
 
 }  // namespace ucg::mpi

@@ -7,17 +7,23 @@
 #include <cstdint>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "mpi/core/call.hpp"
 #include "mpi/core/hints.hpp"
+#include "mpi/core/neighbors.hpp"
 #include "mpi/core/parent_group.hpp"
 #include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {
 
+class Bridge;
+
 class Communicator : public std::enable_shared_from_this<Communicator> {
  public:
   explicit Communicator(MPI_Comm handle);
+  // For a Bridge: with no handle, of these ranks of the parent, and with UCG's own choices alone.
+  Communicator(Derivation derivation, const std::vector<uint32_t>& members, int rank);
   Communicator(const Communicator&) = delete;
   ~Communicator();
 
@@ -38,6 +44,16 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
     uint64_t long_calls = 0;
   } device_state;
 
+  // Where the neighbourhood collectives run. Null until `join_neighbors`, and without a topology.
+  Communicator* neighborhood() const { return neighborhood_.get(); }
+  // Collective, like `join`.
+  void join_neighbors(Form form);
+  // Of a neighbourhood.
+  const Neighbors& neighbors() const { return neighbors_; }
+
+  // Of an intercommunicator. Null unless one parent group holds both of its sides.
+  Bridge* bridge();
+
   // Comes before `join`, which otherwise needs an allgather.
   void set_derivation(Derivation derivation) { derivation_ = std::move(derivation); }
 
@@ -53,7 +69,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   void add_hints(const HintStrings& hints);
 
   // The user has freed the communicator. Its requests may live on.
-  void forget_handle() { handle_ = MPI_COMM_NULL; }
+  void forget_handle();
 
  private:
   void derive_group(ucg_group_params_t params);
@@ -63,13 +79,16 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   ucg_group_h group_ = nullptr;
   int rank_ = 0;
   int size_ = 0;
-  bool inter_ = false;
+  bool inter_ = false, is_neighborhood_ = false;
   std::atomic<bool> setting_up_ = false;
   unsigned generation_ = 0;
   std::atomic<MPI_Comm> handle_;
   Derivation derivation_;
   uint64_t children_ = 0;
   HintStrings early_hints_;
+  std::shared_ptr<Communicator> neighborhood_;
+  Neighbors neighbors_;
+  std::unique_ptr<Bridge> bridge_;
   // These two are set while set-up runs, which may be after the communicator is freed.
   std::unique_ptr<Exchange> exchange_;
   std::shared_ptr<Communicator> keep_alive_;

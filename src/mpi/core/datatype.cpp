@@ -1,5 +1,6 @@
 #include "mpi/core/datatype.hpp"
 
+#include <atomic>
 #include <initializer_list>
 #include <memory>
 #include <string_view>
@@ -11,7 +12,7 @@
 
 namespace ucg::mpi {
 
-constinit std::array<Datatype, 1 << predefined_bits> predefined_types = {};
+constinit NoDestructor<std::array<Datatype, 1 << predefined_bits>> predefined_types;
 
 namespace {
 
@@ -71,9 +72,9 @@ void classify(Datatype& type, const Family& family) {
 void add_predefined(const Datatype& type) {
   if (find_predefined(type.handle) != nullptr) return;
   size_t slot = slot_of(type.handle, predefined_bits);
-  while (predefined_types[slot].handle != MPI_Datatype{})
-    slot = (slot + 1) % predefined_types.size();
-  predefined_types[slot] = type;
+  while ((*predefined_types)[slot].handle != MPI_Datatype{})
+    slot = (slot + 1) % predefined_types->size();
+  (*predefined_types)[slot] = type;
 }
 
 // A library may have been built without Fortran or C++.
@@ -110,17 +111,10 @@ void classify_named(Datatype& type) {
 }
 
 Datatype describe(MPI_Datatype handle) {
-  Datatype type = {.handle = handle, .derived = true};
-  if (runtime::adapter().has_envelope(handle)) {
-    type = measure(handle);
-    classify_unnamed(type);
-    if (!type.derived) classify_named(type);
-  } else {  // Nothing shows the order of its bytes, so it will be packed.
-    MPI_Count lower_bound = 0;
-    check(PMPI_Type_size_x(handle, &type.size));
-    check(PMPI_Type_get_extent_x(handle, &lower_bound, &type.extent));
-    check(PMPI_Type_get_true_extent_x(handle, &type.true_lb, &type.true_extent));
-  }
+  Datatype type = measure(handle, true);
+  if (type.derived) return type;
+  classify_unnamed(type);
+  classify_named(type);
   return type;
 }
 
@@ -129,7 +123,12 @@ Datatype describe(MPI_Datatype handle) {
 int keyval = MPI_KEYVAL_INVALID;
 std::mutex describing;
 
-int forget(MPI_Datatype /*handle*/, int /*keyval*/, void* description, void* /*unused*/) {
+// Spares a warm call the host's look-up, unless another thread might free what it finds here.
+constexpr int memo_bits = 7;
+std::array<std::atomic<const Datatype*>, 1U << memo_bits> memos{};
+
+int forget(MPI_Datatype handle, int /*keyval*/, void* description, void* /*unused*/) {
+  memos[slot_of(handle, memo_bits)].store(nullptr, std::memory_order_relaxed);
   const std::unique_ptr<Datatype> owned(static_cast<Datatype*>(description));
   return MPI_SUCCESS;
 }
@@ -144,6 +143,7 @@ const Datatype* attached_to(MPI_Datatype handle) {
 }  // namespace
 
 void learn_datatypes() {
+  for (std::atomic<const Datatype*>& memo : memos) memo = nullptr;
   check(PMPI_Type_create_keyval(never_copy, forget, &keyval, nullptr));
   add_family(real_number, {MPI_DOUBLE, MPI_FLOAT, MPI_REAL, MPI_DOUBLE_PRECISION});
   add_family(signed_integer, {MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR,
@@ -172,10 +172,29 @@ void learn_datatypes() {
   add_predefined({.handle = MPI_DATATYPE_NULL, .dense = true});
 }
 
-const Datatype* find_datatype(MPI_Datatype handle) {
-  if (const Datatype* type = find_predefined(handle)) return type;
+void flatten_if_it_pays(const Datatype& type, size_t bytes) {
+  constexpr unsigned most_uses = 2;  // as both sides of one call
+  constexpr size_t most_staged = 4 << 20U;
+  DeferredFlattening* deferred = type.deferred.get();
+  if (deferred == nullptr || deferred->flat != nullptr) return;
+  if (++deferred->uses <= most_uses && bytes <= most_staged) return;
+  std::shared_ptr<ucg_datatype> flat = measure(type.handle).flat;
+  const auto guard = runtime::lock(describing);
+  if (deferred->owner) return;
+  deferred->owner = std::move(flat);
+  deferred->flat = deferred->owner.get();
+}
+
+const Datatype* find_other_datatype(MPI_Datatype handle) {
+  std::atomic<const Datatype*>& memo = memos[slot_of(handle, memo_bits)];
+  if (const Datatype* type = memo.load(std::memory_order_relaxed);
+      type != nullptr && !runtime::has_threads() && type->handle == handle)
+    return type;
   if (handle == MPI_Datatype{} || !runtime::adapter().accepts(handle)) return nullptr;
-  if (const Datatype* type = attached_to(handle)) return type;
+  if (const Datatype* type = attached_to(handle)) {
+    memo.store(type, std::memory_order_relaxed);
+    return type;
+  }
 
   auto fresh = std::make_unique<Datatype>(describe(handle));
   const auto guard = runtime::lock(describing);

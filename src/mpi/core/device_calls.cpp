@@ -41,8 +41,7 @@ std::uint64_t own_flags(const Translation& translation, bool is_long_here) {
   for (const UserBuffer* buffer : translation.buffers())
     for (const UserBuffer::Part& part : buffer->parts()) {
       const ucs_memory_type_t type = device::memory_type_of(part.first_byte(), part.bytes());
-      const bool suits_ucc =
-          part.type->is_contiguous(part.count) && !translation.copies_own_block();
+      const bool suits_ucc = !part.is_gapped() && !translation.copies_own_block();
       if (type != UCS_MEMORY_TYPE_HOST && is_long_here) flags |= is_on_device;
       if (type != UCS_MEMORY_TYPE_CUDA || !suits_ucc) flags |= is_not_all_cuda;
       if (type != UCS_MEMORY_TYPE_ROCM || !suits_ucc) flags |= is_not_all_rocm;

@@ -13,7 +13,8 @@ namespace ucg::mpi {
   X(context_allow_threads) X(context_progress) X(context_has_device_memory)                       \
   X(context_is_device_memory) X(context_record_host_call) X(group_create) X(group_destroy)        \
   X(group_set_algorithm) X(group_agree) X(group_last_algorithm) X(collective_run)                 \
-  X(collective_start) X(collective_init) X(collective_skip) X(request_start) X(request_free)
+  X(collective_start) X(collective_init) X(collective_skip) X(request_start) X(request_free)   \
+  X(group_set_neighbors) X(datatype_create) X(datatype_destroy)
 // clang-format on
 
 struct LibUcg {

@@ -113,6 +113,8 @@ void allow_threads() {
   if (running != nullptr && !threads.exchange(true)) libucg.context_allow_threads(running);
 }
 
+bool has_threads() { return threads.load(std::memory_order_relaxed); }
+
 std::unique_lock<std::mutex> lock(std::mutex& mutex) {
   const bool is_single_threaded = engine.load() != nullptr && !threads;
   return is_single_threaded ? std::unique_lock<std::mutex>() : std::unique_lock(mutex);

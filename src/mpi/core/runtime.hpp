@@ -27,6 +27,8 @@ unsigned generation();
 // For a session that raises the thread level while the engine runs.
 void allow_threads();
 
+bool has_threads();
+
 // Locks `mutex` only if the program may call from several threads.
 std::unique_lock<std::mutex> lock(std::mutex& mutex);
 

@@ -8,18 +8,16 @@
 #include "mpi/core/runtime.hpp"
 
 namespace ucg::mpi {
-namespace {
-
-bool is_reduction_op(MPI_Op op) {
-  return op != MPI_Op{} && op != MPI_OP_NULL && op != MPI_REPLACE && op != MPI_NO_OP;
-}
-
-}  // namespace
 
 Translation::Verdict Translation::read(const MpiCall& call, const Communicator& comm) {
+  has_private_counts_ = call.to_neighbors || has_private_counts(call.collective);
+  if (call.to_neighbors) {
+    read_edges(call, comm);
+    return Verdict::ours;
+  }
   require(has_valid_root(call, comm.size()), MPI_ERR_ROOT);
   const Shape shape = shape_of(call.collective);
-  Role role = role_in(call, comm.rank());
+  Role role = role_in(call.collective, call, comm.rank());
   Side send = call.send;
   rank_ = comm.rank();
   outline(call, role, params_);
@@ -46,6 +44,28 @@ Translation::Verdict Translation::read(const MpiCall& call, const Communicator& 
   return read_own_block(call, role);
 }
 
+void Translation::read_edges(const MpiCall& call, const Communicator& comm) {
+  const Shape shape = shape_of(call.collective);
+  const Neighbors& neighbors = comm.neighbors();
+  const auto has_arrays = [](const Side& side, Holds holds, const std::vector<int>& peers) {
+    return holds != Holds::displaced || peers.empty() || (side.counts && side.displacements);
+  };
+  require(has_arrays(call.send, shape.send, neighbors.destinations) &&
+              has_arrays(call.recv, shape.recv, neighbors.sources),
+          MPI_ERR_ARG);
+  outline(call, {shape.send, shape.recv}, params_);
+  params_.flags = UCG_COLLECTIVE_FLAG_NEIGHBORS;
+  params_.field_mask |=
+      UCG_COLLECTIVE_PARAM_FIELD_SEND_BLOCKS | UCG_COLLECTIVE_PARAM_FIELD_RECV_BLOCKS;
+  if (shape.send == Holds::one_block)
+    send_.describe(call.send, neighbors.destinations.empty() ? Holds::nothing : shape.send, comm);
+  else
+    send_.describe_edges(call.send, neighbors.destinations);
+  recv_.describe_edges(call.recv, neighbors.sources);
+  recv_is_input_ = copies_own_block_ = false;
+  output_bytes_ = recv_.bytes();
+}
+
 Translation::Verdict Translation::read_own_block(const MpiCall& call, const Role& role) {
   copies_own_block_ = false;
   if (role.send == Holds::nothing || role.recv == Holds::nothing ||
@@ -56,7 +76,7 @@ Translation::Verdict Translation::read_own_block(const MpiCall& call, const Role
     throw MpiError(MPI_ERR_TRUNCATE);
   }
   if (shape_of(call.collective).flow == Shape::unrooted)
-    return has_private_counts(call.collective) ? Verdict::ours : Verdict::hosts_if_all;
+    return has_private_counts_ ? Verdict::ours : Verdict::hosts_if_all;
   // The other ranks' blocks go their way, whatever becomes of the root's.
   copies_own_block_ = true;
   params_.flags |= UCG_COLLECTIVE_FLAG_IN_PLACE;
@@ -88,8 +108,8 @@ bool Translation::read_reduction(const MpiCall& call, Role& role) {
 }
 
 bool Translation::is_empty_everywhere() const {
-  return params_.collective != UCG_BARRIER && !has_private_counts(params_.collective) &&
-         send_.bytes() == 0 && recv_.bytes() == 0;
+  return params_.collective != UCG_BARRIER && !has_private_counts_ && send_.bytes() == 0 &&
+         recv_.bytes() == 0;
 }
 
 const ucg_collective_params_t& Translation::bind(const MpiCall& call, const Communicator& comm,
@@ -97,18 +117,28 @@ const ucg_collective_params_t& Translation::bind(const MpiCall& call, const Comm
   // MPI forbids one buffer for both sides, but programs do it, and may on only some ranks.
   const bool is_one_buffer = call.send.buffer == call.recv.buffer && call.send.buffer != MPI_BOTTOM;
   const bool is_overwritten = is_one_buffer && !call.send.displacements && recv_.bytes() > 0;
-  send_.place(is_overwritten && staging == Staging::if_needed ? Staging::always : staging);
+  const bool may_choose = staging == Staging::if_needed;
+  if (may_choose && copies_own_block_) staging = Staging::if_gapped;
+  send_.place(may_choose && is_overwritten ? Staging::always : staging);
   recv_.place(staging);
   params_.send_buffer = send_.data();
   params_.recv_buffer = recv_.data();
   params_.send_blocks = send_.blocks();
   params_.recv_blocks = recv_.blocks();
+  params_.send_datatype = send_.datatype();
+  params_.recv_datatype = recv_.datatype();
+  params_.send_datatypes = send_.datatypes();
+  params_.recv_datatypes = recv_.datatypes();
+  if (params_.send_datatype != nullptr || params_.recv_datatype != nullptr)
+    params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_DATATYPES;
+  if (params_.send_datatypes != nullptr || params_.recv_datatypes != nullptr)
+    params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES;
   params_.count = bytes();
   if (copies_own_block_)
     params_.count =
         (shape_of(call.collective).flow == Shape::to_root ? recv_ : send_).block_bytes();
   params_.received = nullptr;
-  if (recv_.is_staged() && has_private_counts(call.collective)) {
+  if (recv_.is_staged() && has_private_counts_) {
     params_.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_RECEIVED;
     params_.received = recv_.expect_received();
   }
@@ -144,7 +174,7 @@ void Translation::hold() {
     held_types_.push_back(type.handle);
   };
   for (const UserBuffer* buffer : {&send_, &recv_}) {
-    if (!buffer->is_staged()) continue;
+    if (!buffer->needs_its_types()) continue;
     for (const UserBuffer::Part& part : buffer->parts()) hold_type(*part.type);
   }
   if ((params_.field_mask & UCG_COLLECTIVE_PARAM_FIELD_USER_OP) == 0) return;
@@ -179,7 +209,7 @@ void Translation::after() {
 // Returns false unless the block may be shorter than expected, and is.
 bool Translation::copy_own_block() {
   const size_t bytes = send_.block_bytes();
-  if (!has_private_counts(params_.collective) || bytes > recv_.block_bytes()) return false;
+  if (!has_private_counts_ || bytes > recv_.block_bytes()) return false;
   std::copy_n(send_.block_of(rank_), bytes, recv_.block_of(rank_));
   if (params_.received != nullptr)
     params_.received[params_.collective == UCG_GATHERV ? rank_ : 0] = bytes;

@@ -50,6 +50,7 @@ class Translation {
   size_t memory() const;
 
  private:
+  void read_edges(const MpiCall& call, const Communicator& comm);
   Verdict read_own_block(const MpiCall& call, const Role& role);
   bool copy_own_block();
   bool read_reduction(const MpiCall& call, Role& role);
@@ -59,6 +60,7 @@ class Translation {
   UserBuffer send_;
   UserBuffer recv_;
   int rank_ = 0;
+  bool has_private_counts_ = false;
   bool recv_is_input_ = false;
   bool copies_own_block_ = false;  // at a root, instead of the engine
   size_t output_bytes_ = 0;

@@ -6,7 +6,7 @@
 namespace ucg::mpi {
 
 // Everything but `element` and `ops`.
-Datatype measure(MPI_Datatype handle);
+Datatype measure(MPI_Datatype handle, bool may_defer = false);
 
 int combiner_of(MPI_Datatype handle);
 

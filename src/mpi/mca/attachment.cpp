@@ -27,8 +27,7 @@ class McaAdapter final : public Adapter {
 
   // The only parent is the world. MPI_Group_translate_ranks would search it for each rank.
   std::vector<uint32_t> ranks_in(MPI_Group /*parent*/, MPI_Comm comm) const override {
-    int size = 0;
-    check(PMPI_Comm_size(comm, &size));
+    const int size = ucg_mca_processes(comm);
     std::vector<uint32_t> ranks(size);
     for (int rank = 0; rank < size; ++rank) ranks[rank] = ucg_mca_world_rank(comm, rank);
     return ranks;
@@ -182,10 +181,9 @@ ucg_mca_attachment_h ucg_mca_attach(ucg_mca_comm_t comm) {
   std::unique_ptr<ucg_mca_attachment> attachment;
   or_abort(guarded([&] {
     attachment = std::make_unique<ucg_mca_attachment>(comm.handle, read_variables());
-    if (comm.is_inter) return;
     attachment->key = draw_key(comm);
     attachment->has_worlds_ranks = comm.has_worlds_ranks;
-    if (!attachment->key && is_serving) set_up_with_other_jobs(*attachment);
+    if (!attachment->key && !comm.is_inter && is_serving) set_up_with_other_jobs(*attachment);
   }));
   return attachment.release();
 }

@@ -25,7 +25,7 @@ bool may_serve(Form form) {
 
 template <class Function, class... Arguments>
 int run_on_host(Form form, Function function, Arguments... arguments) {
-  has_been_in_host.store(true, std::memory_order_relaxed);
+  if (form == Form::blocking) has_been_in_host.store(true, std::memory_order_relaxed);
   const bool was_in_host = std::exchange(is_in_host, is_in_host || form == Form::blocking);
   const int code = function(arguments...);
   is_in_host = was_in_host;
@@ -63,12 +63,6 @@ template <class Describe>
                                 : post(*comm, describe(), form, request);
 }
 
-int count_neighbor_call(const char* name, MPI_Comm comm) {
-  int size = 0;
-  PMPI_Comm_size(comm, &size);
-  return runtime::hand_over(name, size, 0, "neighbourhood collective");
-}
-
 }  // namespace
 
 int ucg_mca_start_operation(void* operation) { return static_cast<Operation*>(operation)->start(); }
@@ -77,35 +71,28 @@ void ucg_mca_free_operation(void* operation) {
   const Operation::Ptr owned(static_cast<Operation*>(operation));
 }
 
-// The body of an entry point. `attempt` gives an MPI error code, or to_host.
-#define ENTRY_BODY(entry, form, collective, attempt, ...)                                         \
+#define ENTRY_BODY(entry, form, collective, signature, request, ...)                              \
   {                                                                                               \
-    if (const int code = may_serve(form) ? attempt : to_host; code != to_host) return code;       \
+    if (may_serve(form))                                                                          \
+      if (const int code = serve(form, UCG_CALL(collective, signature), request, module);         \
+          code != to_host)                                                                        \
+        return code;                                                                              \
     const auto [function, below] = ucg_mca_fallback(module, static_cast<int>(form), collective);  \
     return run_on_host(form, reinterpret_cast<decltype(&(entry))>(function), __VA_ARGS__, below); \
   }
 
-#define ENTRIES(name, signature, id, ATTEMPT)                                                     \
-  UCG_MCA_BLOCKING_ENTRY(name, signature)                                                         \
-  ENTRY_BODY(ucg_mca_##name, Form::blocking, id,                                                  \
-             ATTEMPT(Form::blocking, name, signature, id, nullptr), signature(UCG_PASS, , ) comm) \
-  UCG_MCA_NONBLOCKING_ENTRY(name, signature)                                                      \
-  ENTRY_BODY(ucg_mca_i##name, Form::nonblocking, id,                                              \
-             ATTEMPT(Form::nonblocking, name, signature, id, request),                            \
-             signature(UCG_PASS, , ) comm, request)                                               \
-  UCG_MCA_PERSISTENT_ENTRY(name, signature)                                                       \
-  ENTRY_BODY(ucg_mca_##name##_init, Form::persistent, id,                                         \
-             ATTEMPT(Form::persistent, name, signature, id, request),                             \
+#define ENTRIES(Name, name, signature, id)                                                         \
+  UCG_MCA_BLOCKING_ENTRY(name, signature)                                                          \
+  ENTRY_BODY(ucg_mca_##name, Form::blocking, id, signature, nullptr, signature(UCG_PASS, , ) comm) \
+  UCG_MCA_NONBLOCKING_ENTRY(name, signature)                                                       \
+  ENTRY_BODY(ucg_mca_i##name, Form::nonblocking, id, signature, request,                           \
+             signature(UCG_PASS, , ) comm, request)                                                \
+  UCG_MCA_PERSISTENT_ENTRY(name, signature)                                                        \
+  ENTRY_BODY(ucg_mca_##name##_init, Form::persistent, id, signature, request,                      \
              signature(UCG_PASS, , ) comm, info, request)
-
-#define SERVE(form, name, signature, id, request) \
-  serve(form, UCG_CALL(id, signature), request, module)
-#define COUNT(form, name, signature, id, request) count_neighbor_call(#name, comm)
-#define SERVED(Name, name, signature, id) ENTRIES(name, signature, id, SERVE)
-#define COUNTED(Name, name, signature, id) ENTRIES(name, signature, id, COUNT)
 
 static_assert(static_cast<int>(Form::nonblocking) == UCG_MCA_NONBLOCKING &&
               static_cast<int>(Form::persistent) == UCG_MCA_PERSISTENT);
 
-UCG_COLLECTIVES(SERVED)
-UCG_NEIGHBOR_COLLECTIVES(COUNTED)
+UCG_COLLECTIVES(ENTRIES)
+UCG_NEIGHBOR_COLLECTIVES(ENTRIES)

@@ -71,8 +71,13 @@ int ucg_mca_open_lifetime(int* priority) {
   return status == OPAL_SUCCESS ? ompi_hook_base_register_callbacks(&hook) : status;
 }
 
+int ucg_mca_processes(MPI_Comm comm) { return ompi_comm_size(comm) + ompi_comm_remote_size(comm); }
+
 int ucg_mca_world_rank(MPI_Comm comm, int rank) {
-  const opal_process_name_t process = ompi_group_get_proc_name(comm->c_local_group, rank);
+  const int local = ompi_comm_size(comm);
+  const opal_process_name_t process =
+      rank < local ? ompi_group_get_proc_name(comm->c_local_group, rank)
+                   : ompi_group_get_proc_name(comm->c_remote_group, rank - local);
   return process.jobid == OPAL_PROC_MY_NAME.jobid ? (int)process.vpid : MPI_UNDEFINED;
 }
 

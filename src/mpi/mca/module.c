@@ -14,6 +14,9 @@ typedef struct {
   unsigned calls; /* until it subscribes to all hints */
   unsigned hint_changes_seen;
   ucg_mca_fallback_t fallbacks[UCG_MCA_FORMS][UCG_ALL_COLLECTIVES_LAST];
+  /* The few modules that those belong to. */
+  ucg_mca_module_h held[UCG_MCA_FORMS * UCG_ALL_COLLECTIVES_LAST];
+  int held_count;
 } ucg_mca_module_t;
 
 #define HINT_KEY(Name, name, signature, collective) \
@@ -93,15 +96,19 @@ ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int colle
 }
 
 /* Components are enabled from the lowest priority up. Where none is below us, we stay out. */
-static bool take_fallback(ucg_mca_fallback_t* fallback, ucg_mca_fallback_t below) {
+static bool take_fallback(ucg_mca_module_t* module, ucg_mca_fallback_t* fallback,
+                          ucg_mca_fallback_t below) {
   if (below.function == NULL || below.module == NULL) return false;
-  OBJ_RETAIN(below.module);
   *fallback = below;
+  for (int i = module->held_count; i-- > 0;)
+    if (module->held[i] == below.module) return true;
+  OBJ_RETAIN(below.module);
+  module->held[module->held_count++] = below.module;
   return true;
 }
 
 #define TAKE_OVER(form, name, collective)                                           \
-  if (take_fallback(&module->fallbacks[form][collective],                           \
+  if (take_fallback(module, &module->fallbacks[form][collective],                   \
                     (ucg_mca_fallback_t){(void (*)(void))comm->c_coll->coll_##name, \
                                          comm->c_coll->coll_##name##_module}))      \
     base->coll_##name = ucg_mca_##name;
@@ -115,9 +122,9 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
   const bool is_inter = OMPI_COMM_IS_INTER(comm);
   if (!is_inter && !ucg_mca_is_all_on_ucg(comm)) return OMPI_ERR_NOT_SUPPORTED;
   module->comm = comm;
-  module->attachment =
-      ucg_mca_attach((ucg_mca_comm_t){comm, ompi_comm_size(comm), ompi_comm_get_cid(comm), is_inter,
-                                      comm->c_local_group == MPI_COMM_WORLD->c_local_group});
+  module->attachment = ucg_mca_attach(
+      (ucg_mca_comm_t){comm, ucg_mca_processes(comm), ompi_comm_get_cid(comm), is_inter,
+                       !is_inter && comm->c_local_group == MPI_COMM_WORLD->c_local_group});
   UCG_COLLECTIVES(TAKE_OVER_FORMS)
   UCG_NEIGHBOR_COLLECTIVES(TAKE_OVER_FORMS)
   subscribe(comm, true);
@@ -125,18 +132,16 @@ static int enable(mca_coll_base_module_t* base, MPI_Comm comm) {
 }
 
 static void construct(ucg_mca_module_t* module) {
-  *module = (ucg_mca_module_t){.super = module->super};
+  module->comm = NULL;
+  module->attachment = NULL;
+  module->calls = module->hint_changes_seen = 0;
+  module->held_count = 0;
   module->super.coll_module_enable = enable;
 }
 
 static void destruct(ucg_mca_module_t* module) {
   ucg_mca_detach(module->attachment);
-  for (int form = 0; form < UCG_MCA_FORMS; ++form) {
-    for (int collective = 0; collective < UCG_ALL_COLLECTIVES_LAST; ++collective) {
-      ucg_mca_module_h below = module->fallbacks[form][collective].module;
-      if (below != NULL) ucg_mca_release(below);
-    }
-  }
+  for (int i = 0; i < module->held_count; ++i) ucg_mca_release(module->held[i]);
   /* This comes after MPI_Finalize's fence, and while the PML still works. */
   if (module->comm == MPI_COMM_WORLD) ucg_mca_shut_down();
 }

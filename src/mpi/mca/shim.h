@@ -42,7 +42,9 @@ ucg_mca_module_h ucg_mca_new_module(void);
 ucg_mca_attachment_h ucg_mca_enter(ucg_mca_module_h base);
 ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int collective);
 
-/* Of an intracommunicator. A process of another job has the world rank MPI_UNDEFINED. */
+/* An intercommunicator's remote processes count after its local ones. A process of another job has
+ * the world rank MPI_UNDEFINED. */
+int ucg_mca_processes(MPI_Comm comm);
 int ucg_mca_world_rank(MPI_Comm comm, int rank);
 bool ucg_mca_is_all_on_ucg(MPI_Comm comm);
 
@@ -88,7 +90,7 @@ void ucg_mca_abort(const char* why);
 /* What Open MPI knows of a communicator that it is making. */
 typedef struct {
   MPI_Comm handle;
-  int size;
+  int size; /* as ucg_mca_processes */
   uint32_t context_id;
   bool is_inter;
   bool has_worlds_ranks;

@@ -9,24 +9,21 @@ using namespace ucg::mpi;
 namespace {
 
 // Returns an MPI error code, or to_host.
-template <int collective, class Describe>
+template <class Describe>
 [[gnu::always_inline]] inline int serve(Form form, const Describe& describe, MPI_Comm handle,
                                         MPI_Request* request) {
   Communicator* comm = communicators::find(handle);
   if (comm == nullptr) return to_host;
-  if constexpr (collective >= UCG_COLLECTIVE_LAST)
-    return runtime::hand_over(name_of(collective), comm->size(), 0, "neighbourhood collective");
-  else
-    return form == Form::blocking ? run_blocking(*comm, describe)
-                                  : post(*comm, describe(), form, request);
+  return form == Form::blocking ? run_blocking(*comm, describe)
+                                : post(*comm, describe(), form, request);
 }
 
 }  // namespace
 
-#define UCG_FUNCTION(name, parameters, arguments, form, request, signature, id)     \
-  UCG_INTERPOSE(name) parameters {                                                  \
-    const int code = serve<id>(Form::form, UCG_CALL(id, signature), comm, request); \
-    return code != to_host ? raise(comm, code) : PMPI_##name arguments;             \
+#define UCG_FUNCTION(name, parameters, arguments, form, request, signature, id) \
+  UCG_INTERPOSE(name) parameters {                                              \
+    const int code = serve(Form::form, UCG_CALL(id, signature), comm, request); \
+    return code != to_host ? raise(comm, code) : PMPI_##name arguments;         \
   }
 UCG_INT_COLLECTIVES
 #ifndef UCG_ABI_OPENMPI

@@ -1,14 +1,18 @@
 // How an adapter takes over one of MPI's functions.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 
 #include "mpi/core/host.hpp"
+#include "mpi/core/parent_group.hpp"
 
 namespace ucg::mpi {
 
 // Whether UCG has started in this process, and not yet stopped.
 bool is_serving();
+// Null in a program that has only Sessions.
+std::shared_ptr<const ParentGroup> world_group();
 
 // Gives a failure to the communicator's error handler.
 inline int raise(MPI_Comm comm, int code) {

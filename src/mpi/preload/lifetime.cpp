@@ -51,6 +51,7 @@ constinit PreloadAdapter adapter;
 std::recursive_mutex changing;
 int users = 0;  // the world and the sessions
 bool has_world = false;
+constinit NoDestructor<std::weak_ptr<const ParentGroup>> world;
 
 bool stays_out = false;
 
@@ -140,8 +141,9 @@ void enter_world() {
   // The first attributes are deleted last, so the user's callbacks still find UCG running.
   for (MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) communicators::find(comm)->add_hints(hints);
   runtime::at_finalize<leave_world>();
-  communicators::find(MPI_COMM_WORLD)
-      ->set_derivation({std::make_shared<ParentGroup>(MPI_COMM_WORLD), 0, true});
+  const auto parent = std::make_shared<ParentGroup>(MPI_COMM_WORLD);
+  *world = parent;
+  communicators::find(MPI_COMM_WORLD)->set_derivation({parent, 0, true});
 }
 
 // The user's sessions may end in any order, so our communicator belongs to one of our own.
@@ -186,6 +188,8 @@ void stop_if_last() {
 }
 
 }  // namespace
+
+std::shared_ptr<const ParentGroup> ucg::mpi::world_group() { return world->lock(); }
 
 bool ucg::mpi::is_serving() { return users > 0; }
 

@@ -50,7 +50,7 @@ class EarlierRules {
  public:
   void add(const Rule& rule) {
     tests_left_ += tests_for_each_rule;
-    if (is_void(rule.when) || tests_private_size(rule)) return;
+    if (is_void(rule.when) || tests_private_size(rule)) return;  // the latter lets first calls by
     std::vector<Run>& runs = runs_[index_of(rule.collective)];
     if (runs.empty() || runs.back().rules.size() == rules_in_a_run) runs.push_back({rule.when});
     runs.back().rules.push_back(&rule);
@@ -123,9 +123,6 @@ std::string flaw_of(const Rule& rule, EarlierRules& earlier) {
   const Conditions possible = possible_part(rule.collective, rule.when);
   if (is_void(rule.when))
     return "impossible: its conditions exclude each other, or its key is out of order";
-  if (tests_private_size(rule))
-    return fmt::format("impossible: it tests a size, and the ranks of {} share none",
-                       traits_of(rule.collective).name);
   if (is_void(possible))
     return fmt::format("impossible: no {} has {}", traits_of(rule.collective).name,
                        describe(rule.when));

@@ -75,9 +75,9 @@ constexpr auto of_open_mpi = std::to_array<HostAlgorithm>({
     {reduce_scatter_block, "recursive_doubling", "recursive_halving", nearest},
     {reduce_scatter_block, "recursive_halving", "recursive_halving"},
     {reduce_scatter_block, "butterfly", "recursive_halving", nearest},
-    {scan, "linear", "chain"},
+    {scan, "linear", "linear"},
     {scan, "recursive_doubling", "recursive_doubling"},
-    {exscan, "linear", "chain"},
+    {exscan, "linear", "linear"},
     {exscan, "recursive_doubling", "recursive_doubling"},
 });
 
@@ -167,7 +167,7 @@ constexpr auto of_mpich = std::to_array<HostAlgorithm>({
     {reduce_scatter_block, "recursive_halving", "recursive_halving"},
     {reduce_scatter_block, "composition_alpha", "auto"},
     {scan, "recursive_doubling", "recursive_doubling"},
-    {scan, "smp", "recursive_doubling", nearest},
+    {scan, "smp", "node_aware"},
     {scan, "composition_alpha", "recursive_doubling", nearest},
     {scan, "composition_beta", "auto"},
     {exscan, "recursive_doubling", "recursive_doubling"},

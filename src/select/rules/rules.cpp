@@ -37,7 +37,8 @@ Facts facts_of(const Call& call, Rank ranks, std::uint32_t nodes, bool consecuti
 const Rule* first_match(std::span<const Rule> rules, Collective collective, const Facts& facts,
                         bool knows_layout) {
   const auto found = std::ranges::find_if(rules, [&](const Rule& rule) {
-    if (rule.collective != collective || tests_private_size(rule)) return false;
+    const bool lacks_size = facts[static_cast<std::size_t>(Fact::bytes)] == 0;
+    if (rule.collective != collective || (lacks_size && tests_private_size(rule))) return false;
     for (std::size_t fact = 0; fact < fact_count; ++fact)
       if ((knows_layout || !fact_traits[fact].needs_layout) &&
           !rule.when.on[fact].holds(facts[fact]))

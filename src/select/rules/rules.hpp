@@ -111,7 +111,8 @@ struct Rule {
   bool implied = false;    // by the format, so it is no mistake if it never applies
 };
 
-// Whether it tests a size that the ranks do not share, as in Alltoallv. Such a rule never matches.
+// Whether it tests a size that the ranks do not share, as in Alltoallv. Such a rule matches
+// only once they have agreed on one.
 bool tests_private_size(const Rule& rule);
 
 // Null if no rule matches.

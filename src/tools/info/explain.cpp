@@ -49,8 +49,7 @@ Call call_for(const Question& question) {
   if (element_size == 0) throw UsageError("--element-size: an element has at least one byte");
 
   const CollectiveTraits& traits = traits_of(call.collective);
-  if (traits.geometry != Geometry::none && traits.geometry != Geometry::private_counts)
-    call.bytes = bytes;
+  if (traits.geometry != Geometry::none) call.bytes = bytes;
   if (traits.reduces) {
     call.element_size = element_size;
     call.predefined_op = call.commutative = !question.non_commutative;
@@ -155,8 +154,11 @@ void print_text(const Answer& answer) {
 }  // namespace
 
 void explain(const Question& question, const Settings& settings, bool json) {
-  const Call call = call_for(question);
+  Call call = call_for(question);
   const Layout layout = layout_for(question, settings);
+  if (traits_of(call.collective).geometry == Geometry::private_counts &&
+      !chooses_by_size(settings.policy, layout, call.collective))
+    call.bytes = 0;
   const Choice choice = choose(settings.policy, hint_for(question, call.collective), layout, call);
   if (!choice.fallbacks.empty() && settings.fallback == FallbackMode::error)
     throw std::runtime_error(

@@ -50,7 +50,7 @@ void start_watcher() {
   const sockaddr_un address = ucg_watcher_address(name.c_str());
   const int job = static_cast<int>(syscall(SYS_pidfd_open, getpid(), 0));
   const int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-  if (job <= STDERR_FILENO ||
+  if (job <= STDERR_FILENO || listener < 0 ||
       bind(listener, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
       listen(listener, SOMAXCONN) != 0)
     return;

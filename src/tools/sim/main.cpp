@@ -63,7 +63,7 @@ class Study {
     const CollectiveTraits& traits = traits_of(collective);
     const std::uint64_t element = traits.reduces ? reduced_element : 1;
     const std::uint64_t bytes = (size + element - 1) / element * element;
-    Call call{collective, traits.geometry == Geometry::private_counts ? 0 : bytes, element};
+    Call call{collective, bytes, element};
     call.total = call.bytes * layout_.size();
 
     std::vector<Entry> entries = entries_for(call);

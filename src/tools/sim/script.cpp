@@ -74,7 +74,8 @@ Script write_script(const Layout& layout, const Call& call, std::uint64_t bytes,
                      lengths_with(elements), signals));
   };
   const std::uint64_t extent = signals ? 0 : bytes / call.element_size;
-  const std::uint64_t window = candidate.segment / call.element_size * schedule.blocks;
+  const std::uint64_t segment = candidate.algorithm->relays ? 0 : candidate.segment;
+  const std::uint64_t window = segment / call.element_size * schedule.blocks;
   const std::uint64_t whole_windows = window == 0 || extent == 0 ? 0 : (extent - 1) / window;
   if (!schedule.rounds.empty()) {
     add_pass(window, whole_windows);

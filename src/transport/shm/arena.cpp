@@ -78,8 +78,7 @@ void Arena::claim_next_slot(std::size_t bytes) const {
   for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(slot + at, 1);
 }
 
-Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stamp,
-                             SlotWriter& writer) {
+Arena::Slot Arena::fill_slot(const Region& data, std::uint64_t stamp, SlotWriter& writer) {
   if (free_ == 0) return no_slot;
   const Slot slot = next_free_slot();
   // Where ranks share CPUs, their slots would push each other out of the caches.
@@ -89,13 +88,11 @@ Arena::Slot Arena::fill_slot(std::span<const std::byte> data, std::uint64_t stam
   return lend(slot);
 }
 
-Arena::Slot Arena::share_slot(std::span<const std::byte> data, std::uint64_t stamp) {
+Arena::Slot Arena::share_slot(const Region& data, std::uint64_t stamp) {
   for (std::size_t age = 1; age <= loans_.size(); ++age) {
     const std::size_t slot = (next_ - age) % loans_.size();
     const Loan& loan = loans_[slot];
-    if (loan.stamp == stamp && loan.source.data() == data.data() &&
-        loan.source.size() == data.size())
-      return lend(static_cast<Slot>(slot));
+    if (loan.stamp == stamp && loan.source == data) return lend(static_cast<Slot>(slot));
   }
   return no_slot;
 }

@@ -97,9 +97,9 @@ class Arena {
 
   // A slot is lent to each cell that points at it, and is free when all have given it back.
   // Returns no_slot if none is free; otherwise the slot now holds `data`.
-  Slot fill_slot(std::span<const std::byte> data, std::uint64_t stamp, SlotWriter& writer);
+  Slot fill_slot(const Region& data, std::uint64_t stamp, SlotWriter& writer);
   // Lends again the slot that was filled from `data` under this stamp, if there still is one.
-  Slot share_slot(std::span<const std::byte> data, std::uint64_t stamp);
+  Slot share_slot(const Region& data, std::uint64_t stamp);
   // Takes the first lines of the next slot from their last reader, ahead of the write.
   void claim_next_slot(std::size_t bytes) const;
   void give_back(Slot slot) {
@@ -109,7 +109,7 @@ class Arena {
 
  private:
   struct Loan {
-    std::span<const std::byte> source;
+    Region source;
     std::uint64_t stamp = 0;
     std::uint32_t borrowers = 0;
   };

@@ -37,10 +37,10 @@ class Channel {
   SlotWriter& slot_writer() { return slot_writer_; }
 
   // Sends up to Cell::capacity bytes.
-  void push(const Header& header, std::span<const std::byte> payload, Protocol protocol) {
+  void push(const Header& header, const Region& payload, Protocol protocol) {
     Cell& cell = out_.cells[pushed_ % Ring::depth];
-    copy_short(cell.payload.data(), payload);
-    publish(cell, header, payload.size(), protocol);
+    payload.pack(cell.payload.data());
+    publish(cell, header, payload.size, protocol);
   }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
   void push_slot(const Header& header, Arena::Slot slot, std::size_t length);

@@ -3,22 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 
-namespace ucg {
+#include "datatype/region.hpp"
 
-// memcpy, without a call for one or two words. An empty source may be null.
-inline void copy_short(std::byte* to, std::span<const std::byte> from) {
-  constexpr std::size_t word = 8;
-  const std::size_t bytes = from.size();
-  if (bytes >= word && bytes <= 2 * word) {
-    std::memcpy(to, from.data(), word);
-    std::memcpy(to + bytes - word, from.data() + bytes - word, word);
-  } else if (bytes > 0) {
-    std::memcpy(to, from.data(), bytes);
-  }
-}
+namespace ucg {
 
 // Writes past the caches, with non-temporal stores. A later release store publishes the bytes.
 void copy_nontemporal(std::byte* to, std::span<const std::byte> from);
@@ -30,7 +19,7 @@ void copy_nontemporal(std::byte* to, std::span<const std::byte> from);
 // which is the case, and changes it, so the writer times both ways now and then.
 class SlotWriter {
  public:
-  void write(std::byte* slot, std::span<const std::byte> data);
+  void write(std::byte* slot, const Region& data);
   // Whether the next write will use ordinary stores, and is not timed.
   bool will_cache(std::size_t bytes) const {
     return bytes < least_nontemporal || (leaning_ <= 0 && writes_until_trial_ > 0);

@@ -58,7 +58,7 @@ unsigned ucx_minor_version() {
 std::string read_variable(const char* prefix, const char* table_prefix, const std::string& name) {
   const Field field{name.c_str(), "", "", 0, store, {}, {}, [](void*, const void*) {}};
   std::string value;
-  Table table{"UCG", table_prefix, &field, sizeof value};
+  Table table{"UCG", table_prefix, &field, sizeof(std::string)};
   check(ucx_minor_version() >= 15
             ? ucs_config_parser_fill_opts(&value, &table, prefix, nullptr, 0)
             : ucs_config_parser_fill_opts(&value, &field, prefix, table_prefix, 0),

@@ -100,6 +100,13 @@ Parser yes_or_no(bool& (*field)(Settings&)) {
   };
 }
 
+std::string parse_neighbor_algorithm(Settings& settings, const std::string& text) {
+  std::string name = in_lower_case(text);
+  if (name != "auto" && name != "host") throw std::invalid_argument("use auto or host");
+  settings.neighbors_go_to_host = name == "host";
+  return name;
+}
+
 std::string parse_threshold(Settings& settings, const std::string& text) {
   return std::to_string(settings.policy.large_datatype = whole_number(text, 0));
 }
@@ -178,6 +185,10 @@ std::vector<Definition> definitions() {
                    IfBad::use_default,
                    algorithm(collective)});
   }
+  all.push_back({{"NEIGHBOR_ALGORITHM", "auto", "For the neighbourhood collectives: auto or host"},
+                 Scope::group,
+                 IfBad::use_default,
+                 parse_neighbor_algorithm});
   all.insert(
       all.end(),
       {degree("DEGREE_INTER_FANIN", &Degrees::inter_fanin, "K-nomial radix up, between nodes"),

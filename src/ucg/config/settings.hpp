@@ -31,6 +31,7 @@ struct Settings {
   std::string rules_path;
   std::string rules_checksum;  // of what they mean, for ranks to compare; empty without rules
   bool rules_name_host = false;
+  bool neighbors_go_to_host = false;
   Transport transport = Transport::ucp;
   FallbackMode fallback = FallbackMode::warn;
   std::vector<Place> layout;  // by launcher rank; empty unless simulated

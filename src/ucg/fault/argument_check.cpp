@@ -30,7 +30,7 @@ void ArgumentCheck::add(const Arguments& arguments, Rank size) {
   const Operands& operands = arguments.operands;
   const CollectiveTraits& traits = traits_of(operands.collective);
   Facts& facts = first_.facts;
-  facts.collective = operands.collective;
+  facts.collective = arguments.call.collective;
   facts.root = operands.root;
   facts.type = arguments.type;
   facts.op = arguments.op;
@@ -38,7 +38,9 @@ void ArgumentCheck::add(const Arguments& arguments, Rank size) {
   facts.commutative = arguments.call.commutative;
   // Elsewhere, a rank in place sends the same messages as one that is not.
   facts.in_place = operands.in_place && traits.input_per_rank && traits.output_per_rank;
-  if (traits.geometry == Geometry::shared_counts) {
+  if (arguments.neighbors != nullptr) {
+    add_edges(*arguments.neighbors, operands);
+  } else if (traits.geometry == Geometry::shared_counts) {
     const std::size_t* counts =
         traits.input_per_rank ? operands.input_blocks.counts : operands.output_blocks.counts;
     for (Rank rank = 0; rank < size; ++rank)
@@ -65,6 +67,14 @@ void ArgumentCheck::add_private_counts(const Operands& operands, Rank size) {
   }
   if (!traits.input_per_rank) balance_ += hash_of(me, operands.root, operands.count * element);
   if (!traits.output_per_rank) balance_ -= hash_of(operands.root, me, operands.count * element);
+}
+
+void ArgumentCheck::add_edges(const Neighbors& neighbors, const Operands& operands) {
+  const std::uint64_t me = first_.rank;
+  for (const auto [peer, block] : neighbors.outgoing)
+    balance_ += hash_of(me, peer, operands.displaced_block(Buffer::input, block).size);
+  for (const auto [peer, block] : neighbors.incoming)
+    balance_ -= hash_of(peer, me, operands.displaced_block(Buffer::output, block).size);
 }
 
 void ArgumentCheck::combine(const void* left, void* right, std::size_t count, void* /*unused*/) {

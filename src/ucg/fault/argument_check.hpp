@@ -43,6 +43,7 @@ class ArgumentCheck {
   };
 
   void add_private_counts(const Operands& operands, Rank size);
+  void add_edges(const Neighbors& neighbors, const Operands& operands);
 
   Witness first_;
   Witness other_;  // the first that differs from `first_`, if any does

@@ -102,7 +102,7 @@ std::vector<std::string> Report::advice() const {
   const std::string subject =
       fmt::format("Apart from waiting, {} by {} took longest", key.collective, key.algorithm);
   const bool can_tune =
-      traits_of(find_collective(key.collective).value_or(Collective::barrier)).geometry !=
+      traits_of(find_collective(key.collective).value_or(Collective::alltoallv)).geometry !=
       Geometry::private_counts;
   if (!key.fallbacks.empty())
     advice.push_back(

@@ -2,14 +2,8 @@
 
 #include <array>
 
+#include "forms.hpp"
 #include "scenario.hpp"
-
-#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
-#include <mpi-ext.h>
-#define PERSISTENT(name) MPIX_##name##_init
-#else
-#define PERSISTENT(name) MPI_##name##_init
-#endif
 
 #if MPI_VERSION >= 4
 #define PASTE(a, b) a##b

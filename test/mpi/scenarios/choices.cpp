@@ -128,3 +128,29 @@ SCENARIO(sums_of_doubles) {
                .count = count},
               5);
 }
+
+// Short blocks, then long ones, and then one long block among short ones.
+SCENARIO(uneven_counts_of_changing_size) {
+  for (const Collective collective :
+       {Collective::alltoallv, Collective::gatherv, Collective::allgatherv}) {
+    const auto uneven = [](int count) {
+      return [count](int from, int to) { return count * (1 + ((from + to) % 2)); };
+    };
+    check(MPI_COMM_WORLD, {.collective = collective, .counts = uneven(1)}, 40);
+    check(MPI_COMM_WORLD, {.collective = collective, .counts = uneven(4000)}, 80);
+    const auto skewed = [](int from, int /*to*/) { return from == 1 ? 200'000 : 1; };
+    check(MPI_COMM_WORLD, {.collective = collective, .counts = skewed});
+  }
+}
+
+// The root makes its calls only after all others have returned from theirs.
+SCENARIO(gatherv_waits_for_no_root) {
+  const Call call{.collective = Collective::gatherv, .root = size_of() - 1};
+  for (int round = 0; round < 20; ++round) {
+    if (rank_in() == call.root)
+      for (int rank = 0; rank < call.root; ++rank) await_flag(fmt::format("{}.{}", round, rank));
+    check(MPI_COMM_WORLD, call);
+    raise_flag(fmt::format("{}.{}", round, rank_in()));
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+}

@@ -8,7 +8,6 @@
 #include <cfenv>
 #include <deque>
 #include <map>
-#include <numeric>
 
 #include "harness/communicator.hpp"
 #include "harness/errors_return.h"
@@ -208,55 +207,6 @@ void run_case(int number, Dice& dice, MPI_Comm comm, Tally& tally) {
   set_error_handlers(comm, MPI_ERRORS_ARE_FATAL);
 }
 
-// Between the world's first ranks and the rest. The host runs it, with collectives of its own on
-// each side, while a call of UCG's may be under way on the world.
-void run_intercommunicator_case(int number, Dice& dice) {
-  const int border = dice.shared.between(1, size_of() - 1);
-  const int count = dice.shared.pick({1, 100, 20000});
-  const int kind = dice.shared.between(0, 3);
-  const int root = dice.shared.between(0, border - 1);
-  note(fmt::format("case {} on an intercommunicator", number));
-  const bool has_root = rank_in() < border;
-  const Communicator side = Communicator::split(has_root ? 0 : 1);
-  MPI_Comm handle = MPI_COMM_NULL;
-  MPI_Intercomm_create(side, 0, MPI_COMM_WORLD, has_root ? border : 0, 1, &handle);
-  const Communicator inter(handle);
-  Trial meanwhile(MPI_COMM_WORLD, {.collective = Collective::allreduce,
-                                   .form = dice.shared.pick(served_forms()),
-                                   .count = count});
-  meanwhile.start();
-
-  int root_argument = root;
-  if (has_root) root_argument = rank_in() == root ? MPI_ROOT : MPI_PROC_NULL;
-  const int others = has_root ? size_of() - border : border;
-  std::vector<int> each(std::size_t(count) * others);
-  std::iota(each.begin(), each.end(), 0);
-  std::vector<int> own(count);
-  std::iota(own.begin(), own.end(), rank_in(side) * count);
-  const auto expect_filled = [](const std::vector<int>& expected, bool receives, auto call) {
-    std::vector<int> data = receives ? std::vector(expected.size(), -1) : expected;
-    call(data.data());
-    EXPECT(data == expected);
-  };
-  if (kind == 0)
-    expect_filled(own, !has_root, [&](int* into) {
-      MPI_Scatter(each.data(), count, MPI_INT, into, count, MPI_INT, root_argument, inter);
-    });
-  else if (kind == 1)
-    expect_filled(each, root_argument == MPI_ROOT, [&](int* into) {
-      MPI_Gather(own.data(), count, MPI_INT, into, count, MPI_INT, root_argument, inter);
-    });
-  else if (kind == 2)
-    expect_filled(each, true, [&](int* into) {
-      MPI_Allgather(own.data(), count, MPI_INT, into, count, MPI_INT, inter);
-    });
-  else
-    expect_filled({each.end() - count, each.end()}, true, [&](int* into) {
-      MPI_Allreduce(own.data(), into, count, MPI_INT, MPI_MAX, inter);
-    });
-  meanwhile.finish();
-}
-
 }  // namespace
 
 // Prints how many calls of each collective rank 0 made that must have reached UCG.
@@ -272,9 +222,7 @@ SCENARIO(differential) {
   for (int number = first; number < first + number_option("cases"); ++number) {
     note(fmt::format("case {}", number));
     Dice dice{Random(seed, number), Random(seed, number, rank_in())};
-    if (dice.shared.one_in(40)) {
-      run_intercommunicator_case(number, dice);
-    } else if (dice.shared.one_in(20)) {
+    if (dice.shared.one_in(20)) {
       run_case(number, dice, draw_communicator(dice.shared), tally);
     } else if (dice.shared.one_in(4)) {
       run_case(number, dice, MPI_COMM_WORLD, tally);

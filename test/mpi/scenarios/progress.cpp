@@ -234,30 +234,3 @@ SCENARIO(requests_mix_with_the_hosts) {
     for (Trial& trial : trials) trial.verify();
   }
 }
-
-SCENARIO(neighbours_on_a_tiny_torus) {
-  for (const int ranks : {1, 2}) {
-    const int periodic = 1;
-    MPI_Comm handle = MPI_COMM_NULL;
-    MPI_Cart_create(MPI_COMM_WORLD, 1, &ranks, &periodic, 0, &handle);
-    const Communicator torus(handle);
-    if (torus == MPI_COMM_NULL) continue;
-
-    const int mine = rank_in(torus);
-    const int other = ranks - 1 - mine;
-    const std::array to_left_and_right{10 + mine, 20 + mine};
-    const std::array from_left_and_right{20 + other, 10 + other};
-    std::array<int, 2> got{};
-    MPI_Neighbor_alltoall(to_left_and_right.data(), 1, MPI_INT, got.data(), 1, MPI_INT, torus);
-    EXPECT(got == from_left_and_right);
-
-    // Open MPI 4.1 gets the non-blocking form wrong, so it is only shown.
-    got = {};
-    MPI_Request request = MPI_REQUEST_NULL;
-    MPI_Ineighbor_alltoall(to_left_and_right.data(), 1, MPI_INT, got.data(), 1, MPI_INT, torus,
-                           &request);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    if (mine == 0) fmt::print("{} {}\n", got[0], got[1]);
-    check(torus, {.collective = alltoall});
-  }
-}

@@ -1,0 +1,171 @@
+// The part of the Executor that receives a round's messages, and applies them and its local steps.
+#include <algorithm>
+#include <array>
+
+#include "builtin/combine.hpp"
+#include "builtin/executor.hpp"
+
+namespace ucg {
+namespace {
+
+// Messages that are fetched ahead of their turn, and cannot be applied yet, take no more than this.
+constexpr std::size_t most_bounced_ahead = 4 << 20U;
+constexpr std::size_t combined_at_once = 32 << 10U;
+
+bool folds(const Step& step) {
+  return step.action == Action::fold_after || step.action == Action::fold_before;
+}
+
+bool applies_in_any_order(const Step& step) { return !folds(step) && !step.overwrites_step; }
+
+void clear(const Region& target) {
+  static constexpr std::array<std::byte, 1024> zeros{};
+  for (std::size_t at = 0; at < target.size; at += zeros.size())
+    target.slice(at, std::min(zeros.size(), target.size - at)).unpack(zeros.data());
+}
+
+}  // namespace
+
+// A transport carries several messages at once, and each waits for its receiver to ask.
+void Executor::receive_ahead() {
+  const std::uint64_t activity = plan_->members.network->activity();
+  if (std::exchange(activity_, activity) == activity) return;
+  for (Write& write : pending_receives().subspan(1)) {
+    if (write.step->link == nullptr || write.step->channel != nullptr) continue;
+    const bool needs_no_bounce =
+        applies_in_any_order(*write.step) && may_apply(write) && !write.target.is_gapped();
+    if (!write.has_arrived && !needs_no_bounce) {
+      const std::optional<Fragment> first = write.message.peek();
+      if (!first || first->brings_data() || bounced_bytes_ + write.target.size > most_bounced_ahead)
+        continue;
+    }
+    receive(write);
+  }
+}
+
+// A neighbour can be only a few slots ahead, so it must not wait for one that is late.
+void Executor::receive_from_other_neighbors() {
+  for (Write& write : pending_receives().subspan(1))
+    if (write.step->channel != nullptr && applies_in_any_order(*write.step) && may_apply(write))
+      receive(write);
+}
+
+bool Executor::receive(Write& write) {
+  const PlanStep& step = *write.step;
+  if (step.link == nullptr) return true;
+  if (!write.has_arrived) {
+    const std::optional<Fragment> first = write.message.peek();
+    if (!first) return false;
+    choose_destination(write, *first);
+  }
+
+  const bool bounces = !write.bounced.empty();
+  const Region into = bounces ? Region::of(write.bounced) : write.target;
+  std::byte* whole = into.is_gapped() ? nullptr : into.address;
+  if (bounces || !folds(step))
+    return write.message.advance(
+        whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
+          store(into.slice(offset, data.size()), Region::of(data), step.last_use && !bounces);
+        });
+  const bool after = step.action == Action::fold_after;
+  const Region own = blocks_.locate(after ? step.left : step.right);
+  return write.message.advance(
+      whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
+        const Region ours = own.slice(offset, data.size());
+        const Region theirs = Region::of(data);
+        combine(into.slice(offset, data.size()), after ? ours : theirs, after ? theirs : ours);
+      });
+}
+
+// Decides whether a message goes straight to its target.
+void Executor::choose_destination(Write& write, const Fragment& first) {
+  const PlanStep& step = *write.step;
+  const std::size_t length = write.message.length();
+  if (has_private_counts_ && !plan_->direct)
+    write.target = fit(step.link, step.target.first, write.target, length);
+  const bool is_in_turn = &write == &writes_[applied_] || applies_in_any_order(step);
+  const bool is_fetched =
+      first.protocol == Protocol::rendezvous || first.protocol == Protocol::single_copy;
+  const bool folds_whole = folds(step) && (!operands_->folds_fragments() || is_fetched);
+  if (length > 0 && (!is_in_turn || !may_apply(write) || folds_whole || write.target.empty()))
+    borrow_bounce(write, length);
+  else if (write.target.is_gapped() && first.protocol == Protocol::rendezvous)
+    borrow_bounce(write, 0);
+  write.has_arrived = true;
+}
+
+bool Executor::may_apply(const Write& write) const {
+  return sends_running_ == 0 || !write.step->overwrites_send;
+}
+
+void Executor::apply(Write& write) {
+  const PlanStep& step = *write.step;
+  if (plan_->direct) {
+    apply_to_relay(write);
+  } else if (step.link == nullptr || !write.bounced.empty()) {
+    const auto own = [this](const Range& range) { return blocks_.locate(range); };
+    const Region& target = write.target;
+    const Region message = Region::of(write.bounced);
+    switch (step.action) {
+      case Action::receive: store(target, message, step.last_use); break;
+      case Action::copy: store(target, own(step.left), step.last_use); break;
+      case Action::fold_after: combine(target, own(step.left), message); break;
+      case Action::fold_before: combine(target, message, own(step.right)); break;
+      case Action::reduce: combine(target, own(step.left), own(step.right)); break;
+      case Action::clear: clear(target); break;
+      case Action::send: break;
+    }
+  }
+  give_back_bounce(write);
+}
+
+void Executor::apply_to_relay(const Write& write) {
+  const PlanStep& step = *write.step;
+  if (step.link == nullptr)
+    relay_.copy(step.target, step.left);
+  else if (!relay_.unpack(step.target, write.bounced))
+    throw Mismatch(step.link, header_for(0), header_for(write.bounced.size()));
+}
+
+// The latest to be given back is used again, so steps that follow each other share one.
+void Executor::borrow_bounce(Write& write, std::size_t bytes) {
+  Storage bounce;
+  if (!spare_bounces_.empty()) {
+    bounce = std::move(spare_bounces_.back());
+    spare_bounces_.pop_back();
+  }
+  write.bounced = {bounce.reserve(bytes), bytes};
+  write.bounce = std::move(bounce);
+  bounced_bytes_ += bytes;
+}
+
+void Executor::give_back_bounce(Write& write) {
+  if (write.bounce.capacity() == 0) return;
+  bounced_bytes_ -= std::exchange(write.bounced, {}).size();
+  spare_bounces_.push_back(std::exchange(write.bounce, {}));
+}
+
+void Executor::store(const Region& to, const Region& data, bool last_use) const {
+  if (data.is_gapped())
+    copy(to, data);
+  else if (last_use && outgrows_cache_ && !to.is_gapped())
+    copy_nontemporal(to.address, {data.address, to.size});
+  else
+    to.unpack(data.address);
+}
+
+void Executor::combine(const Region& target, const Region& left, const Region& right) {
+  const Operands& operands = *operands_;
+  CombiningRoom room{};
+  if (needs_room(operands)) {
+    const std::size_t bytes =
+        std::max(operands.element_size, std::min(target.size, combined_at_once));
+    const std::size_t half = (bytes + Storage::alignment - 1) & ~(Storage::alignment - 1);
+    const std::size_t second = operands.has_datatypes() ? half : 0;
+    std::byte* memory = combining_room_.reserve(half + second);
+    room = {memory, memory + second, bytes};
+  }
+  ucg::combine(operands, target, left, right, room);
+}
+
+}  // namespace ucg
