@@ -27,6 +27,7 @@ struct Traffic {
   std::uint32_t hops = 0;  // between nodes, in the longest chain of messages that await each other
   double bytes = 0;        // the most that any node sends, or receives
   double busy = 0;         // the most nanoseconds that any rank spends on messages between nodes
+  double chain = 0;        // the most that a chain of them takes, each sent once the last is in
 };
 
 Traffic traffic_of(const Layout& layout, const Call& call, const Candidate& candidate) {
@@ -34,8 +35,8 @@ Traffic traffic_of(const Layout& layout, const Call& call, const Candidate& cand
     Schedule schedule;
     std::size_t next = 0;
     std::uint32_t hops = 0;
-    double busy = 0;
-    std::map<Rank, std::deque<std::uint32_t>> inbox;
+    double busy = 0, chain = 0;
+    std::map<Rank, std::deque<std::pair<std::uint32_t, double>>> inbox;
   };
   std::vector<Runner> runners;
   runners.reserve(layout.size());
@@ -59,11 +60,14 @@ Traffic traffic_of(const Layout& layout, const Call& call, const Candidate& cand
       const Fixed one_end = machine::rdma.time_at_one_end(static_cast<std::uint64_t>(bytes));
       for (const Rank end : {rank, step.peer})
         if (remote) traffic.busy = std::max(traffic.busy, runners[end].busy += double(one_end));
-      runners[step.peer].inbox[rank].push_back(me.hops + remote);
+      const double trip = remote ? double(machine::rdma.latency + one_end) : 0;
+      runners[step.peer].inbox[rank].emplace_back(me.hops + remote, me.chain + trip);
     } else if (!is_local(step.action)) {
-      std::deque<std::uint32_t>& messages = me.inbox[step.peer];
+      auto& messages = me.inbox[step.peer];
       if (messages.empty()) return false;
-      me.hops = std::max(me.hops, messages.front());
+      me.hops = std::max(me.hops, messages.front().first);
+      me.chain = std::max(me.chain, messages.front().second);
+      traffic.chain = std::max(traffic.chain, me.chain);
       traffic.hops = std::max(traffic.hops, me.hops);
       messages.pop_front();
     }
@@ -104,7 +108,8 @@ std::vector<Layout> growing(std::uint32_t per_node, Fabric fabric, Rank most_ran
 void expect_near_schedules(const Layout& layout, const Call& call) {
   for (const Candidate& candidate : candidates({}, layout, call)) {
     const Traffic traffic = traffic_of(layout, call, candidate);
-    const double time = traffic.hops * double(machine::rdma.latency) + traffic.busy;
+    const double time =
+        std::max(traffic.chain, traffic.hops * double(machine::rdma.latency) + traffic.busy);
     const double ratio = static_cast<double>(candidate.nanoseconds) / time;
     EXPECT_TRUE(ratio > 0.99 && ratio < 2.5)
         << describe(layout, call) << ", by " << candidate.algorithm->name << ": " << ratio;

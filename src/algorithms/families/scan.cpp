@@ -128,7 +128,11 @@ Forecast nodes_forecast(const CostModel& model) {
   const Tuned across =
       model.best_radix(lasts, [&](auto radix) { return scan_cost(model, lasts, radix); });
   const Cost onwards = model.node_leaders.shift({model.bytes}) + model.node.copy(model.bytes);
-  return {inside.cost + across.cost + onwards, model.segment, across.radix, inside.radix};
+  return {.cost = inside.cost + across.cost + onwards,
+          .segment = model.segment,
+          .radix = across.radix,
+          .node_radix = inside.radix,
+          .memory = 5 * model.block(1, model.segment)};
 }
 
 Forecast line_forecast(const CostModel& model) {
