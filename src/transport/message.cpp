@@ -16,26 +16,41 @@ std::size_t slot_fill_for(std::size_t length) {
   return std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
 }
 
-Arena::Slot borrow_slot(const Link& link, const Region& data, std::uint64_t stamp) {
-  Channel& channel = *link.channel();
-  const unsigned share = stamp != 0 ? Channel::common_slot_share : Channel::slot_share;
-  if (channel.slots_held() >= share) channel.collect();
-  if (channel.slots_held() >= share) return Arena::no_slot;
-
-  Arena& arena = *link.network().arena();
-  if (stamp != 0) {
-    const Arena::Slot shared = arena.share_slot(data, stamp);
-    if (shared != Arena::no_slot) return shared;
+// Returns null if neither the channel nor the arena has a free slot.
+SlotPool* pool_for(const Link& link, bool is_shared) {
+  SlotPool& common = link.network().arena()->common_slots();
+  SlotPool* own = link.channel()->own_slots();
+  if (own != nullptr && !(is_shared && common.has_free_slot())) {
+    if (!own->has_free_slot()) link.channel()->collect();
+    if (own->has_free_slot() && !is_shared) return own;
   }
-  if (!arena.has_free_slot()) link.network().collect_slots();
-  return arena.fill_slot(data, stamp, channel.slot_writer());
+  if (!common.has_free_slot()) link.network().collect_slots();
+  if (common.has_free_slot()) return &common;
+  return own != nullptr && own->has_free_slot() ? own : nullptr;
+}
+
+Slot borrow_slot(const Link& link, const Region& data, std::uint64_t stamp) {
+  Channel& channel = *link.channel();
+  Arena& arena = *link.network().arena();
+  // Slots that go to several neighbours at once cost the arena less.
+  const unsigned share =
+      std::max(Channel::slot_share, stamp != 0 ? arena.common_slot_count() / 2 : 0);
+  if (channel.slots_held() >= share) channel.collect();
+  if (channel.slots_held() >= share) return no_slot;
+
+  if (stamp != 0) {
+    const Slot shared = arena.share_slot(data, stamp);
+    if (shared != no_slot) return shared;
+  }
+  SlotPool* pool = pool_for(link, stamp != 0);
+  return pool != nullptr ? arena.fill_slot(*pool, data, stamp, channel.slot_writer()) : no_slot;
 }
 
 }  // namespace
 
 bool send_in_slot(const Link& link, const Header& header, const Region& data, std::uint64_t stamp) {
-  const Arena::Slot slot = borrow_slot(link, data, stamp);
-  if (slot == Arena::no_slot) return false;
+  const Slot slot = borrow_slot(link, data, stamp);
+  if (slot == no_slot) return false;
   link.channel()->push_slot(header, slot, data.size);
   return true;
 }

@@ -29,7 +29,9 @@ Network::Network(ProcessId id, const Options& options)
   worker_.deliver_to(*this);
   if (!options.shared_memory) return;
   try {
-    lacks_shared_memory_ = arena_.emplace(worker_).is_private() && worker_.wants_shared_memory();
+    lacks_shared_memory_ =
+        arena_.emplace(worker_, SlotCounts::for_node(options.ucp.ranks_on_node)).is_private() &&
+        worker_.wants_shared_memory();
   } catch (const Error&) {
     lacks_shared_memory_ = true;
   }

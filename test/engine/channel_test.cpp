@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 namespace ucg {
@@ -29,8 +30,9 @@ void send(Channel& channel, Arena& arena, Tag tag, std::uint32_t number) {
   if (data.size() <= Cell::capacity)
     channel.push({tag}, Region::of(data), Protocol::cell);
   else
-    channel.push_slot({tag}, arena.fill_slot(Region::of(data), 0, channel.slot_writer()),
-                      data.size());
+    channel.push_slot(
+        {tag}, arena.fill_slot(arena.common_slots(), Region::of(data), 0, channel.slot_writer()),
+        data.size());
 }
 
 bool receives(Channel& channel, Tag tag, std::uint32_t number) {
@@ -81,15 +83,44 @@ TEST_F(Channels, MakeRoomEvenBehindAWantedFragment) {
 
 TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
   const std::vector<std::byte> data = content(7);
-  const Arena::Slot slot = our_arena.fill_slot(Region::of(data), 5, ours.slot_writer());
+  const Slot slot =
+      our_arena.fill_slot(our_arena.common_slots(), Region::of(data), 5, ours.slot_writer());
   EXPECT_EQ(our_arena.share_slot(Region::of(data), 5), slot);
-  EXPECT_EQ(our_arena.share_slot(Region::of(data), 6), Arena::no_slot);
-  EXPECT_EQ(our_arena.share_slot(Region::of(data).slice(0, 600), 5), Arena::no_slot);
+  EXPECT_EQ(our_arena.share_slot(Region::of(data), 6), no_slot);
+  EXPECT_EQ(our_arena.share_slot(Region::of(data).slice(0, 600), 5), no_slot);
   our_arena.give_back(slot);
-  while (our_arena.has_free_slot())
-    EXPECT_NE(our_arena.fill_slot(Region::of(data), 0, ours.slot_writer()), slot);
+  while (our_arena.common_slots().has_free_slot())
+    EXPECT_NE(
+        our_arena.fill_slot(our_arena.common_slots(), Region::of(data), 0, ours.slot_writer()),
+        slot);
   our_arena.give_back(slot);
-  EXPECT_EQ(our_arena.fill_slot(Region::of(data), 0, ours.slot_writer()), slot);
+  EXPECT_EQ(our_arena.fill_slot(our_arena.common_slots(), Region::of(data), 0, ours.slot_writer()),
+            slot);
+}
+
+TEST(Slots, ANeighbourOnALargeNodeHasItsOwn) {
+  const Worker worker;
+  const SlotCounts counts = SlotCounts::for_node(48);
+  Arena arena(worker, counts);
+  SlotWriter writer;
+  std::set<Slot> all;
+  const std::vector<std::byte> data = content(7);
+  const auto drain = [&](SlotPool& pool) {
+    while (pool.has_free_slot()) all.insert(arena.fill_slot(pool, Region::of(data), 0, writer));
+  };
+  drain(arena.common_slots());
+  for (int neighbor = 0; neighbor < 47; ++neighbor) drain(*arena.slots_of(*arena.take_ring()));
+  EXPECT_EQ(all.size(), counts.total());
+  EXPECT_EQ(*all.rbegin(), counts.total() - 1);
+  EXPECT_EQ(arena.slots_of(*arena.take_ring()), nullptr);
+}
+
+TEST(Slots, ThoseThatARankCanTouchStayWithin25MiBUpTo48Ranks) {
+  for (std::uint32_t ranks = 1; ranks <= 48; ++ranks) {
+    const SlotCounts counts = SlotCounts::for_node(ranks);
+    const std::size_t touched = counts.total() + ((ranks - 1) * (counts.common + counts.each));
+    EXPECT_LE(touched * ArenaMemory::slot_bytes, 25U << 20U) << ranks;
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include <fstream>
 #include <regex>
+#include <thread>
 
 #include "tools/info/commands.hpp"
 #include "tools/installations.hpp"
@@ -64,9 +65,10 @@ void check_host(const Settings& settings, const Locality& here) {
               "seccomp profile");
   std::uint64_t largest_segment = 0;
   std::ifstream("/proc/sys/kernel/shmmax") >> largest_segment;
-  print_check("Shared memory", largest_segment >= 2 * sizeof(ArenaMemory),
-              fmt::format("{} MiB a rank", sizeof(ArenaMemory) >> 20U),
-              "kernel.shmmax is too low for that");
+  const std::size_t arena =
+      ArenaMemory::bytes_with(SlotCounts::for_node(std::thread::hardware_concurrency()));
+  print_check("Shared memory", largest_segment >= 2 * arena,
+              fmt::format("{} MiB a rank", arena >> 20U), "kernel.shmmax is too low for that");
   // Over TCP, a rank has a socket for each peer.
   check_limit("Open files", RLIMIT_NOFILE, 4096, "a large job needs ulimit -n 4096 or more");
   check_limit("Locked memory", RLIMIT_MEMLOCK,

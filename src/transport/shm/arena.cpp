@@ -4,7 +4,6 @@
 #include <ucp/api/ucp.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "transport/shm/mappings.hpp"
@@ -14,12 +13,18 @@ namespace ucg {
 
 static_assert(sizeof(Cell) == 384 && offsetof(Cell, payload) == 32 &&
               std::atomic<std::uint16_t>::is_always_lock_free);
-static_assert(ArenaMemory::slot_count == 64, "Arena::free_ has a bit for each slot");
 
-Arena::Arena(const Worker& worker) : context_(worker.context()) {
+Arena::Arena(const Worker& worker, const SlotCounts& slots)
+    : context_(worker.context()),
+      pools_{{0, slots.common}},
+      loans_(slots.total()),
+      common_count_(slots.common) {
+  for (std::uint32_t first = slots.common; first < slots.total(); first += slots.each)
+    pools_.emplace_back(first, slots.each);
+  const std::size_t bytes = ArenaMemory::bytes_with(slots);
   const ucp_mem_map_params_t params{
       .field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH | UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-      .length = sizeof(ArenaMemory) + alignof(ArenaMemory),
+      .length = bytes + alignof(ArenaMemory),
       .flags = UCP_MEM_MAP_ALLOCATE};
   ucp_mem_h mapping = nullptr;
   check(ucp_mem_map(context_, &params, &mapping), "allocate shared memory");
@@ -28,9 +33,10 @@ Arena::Arena(const Worker& worker) : context_(worker.context()) {
   ucp_mem_attr_t found{.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_LENGTH};
   check(ucp_mem_query(mapping, &found), "locate shared memory");
   memory_ = static_cast<ArenaMemory*>(
-      std::align(alignof(ArenaMemory), sizeof(ArenaMemory), found.address, found.length));
+      std::align(alignof(ArenaMemory), bytes, found.address, found.length));
   // Or the first large messages would each stop for page faults.
-  std::memset(memory_->slots.data(), 0, sizeof memory_->slots);
+  std::memset(memory_->slot(0), 0, slots.common * ArenaMemory::slot_bytes);
+  memory_->slots = slots;
   std::construct_at(&memory_->cpu, sched_getcpu());
   std::construct_at(&memory_->congested, false);
 }
@@ -66,40 +72,41 @@ void Arena::note_congestion() {
     memory_->congested.store(congested, std::memory_order_relaxed);
 }
 
-// Taking them in turn lets a slot leave its last reader's cache before it is written again.
-Arena::Slot Arena::next_free_slot() const {
-  return static_cast<Slot>((next_ + std::countr_zero(std::rotr(free_, next_))) %
-                           ArenaMemory::slot_count);
+SlotPool* Arena::slots_of(const Ring& ring) {
+  const std::size_t index = 1 + (&ring - memory_->rings.data());
+  return index < pools_.size() ? &pools_[index] : nullptr;
 }
 
-void Arena::claim_next_slot(std::size_t bytes) const {
-  if (free_ == 0) return;
-  std::byte* slot = memory_->slots[next_free_slot()].data();
+void Arena::claim_next_slot(const SlotPool& pool, std::size_t bytes) const {
+  if (!pool.has_free_slot()) return;
+  std::byte* slot = memory_->slot(pool.next_free_slot());
   for (std::size_t at = 0; at < bytes; at += 64) __builtin_prefetch(slot + at, 1);
 }
 
-Arena::Slot Arena::fill_slot(const Region& data, std::uint64_t stamp, SlotWriter& writer) {
-  if (free_ == 0) return no_slot;
-  const Slot slot = next_free_slot();
+Slot Arena::fill_slot(SlotPool& pool, const Region& data, std::uint64_t stamp, SlotWriter& writer) {
+  const Slot slot = pool.next_free_slot();
   // Where ranks share CPUs, their slots would push each other out of the caches.
-  next_ = oversubscribed && stamp == 0 ? 0 : slot + 1;
-  writer.write(memory_->slots[slot].data(), data);
-  loans_[slot] = {.source = data, .stamp = stamp};
+  oversubscribed&& stamp == 0 ? pool.start_again() : pool.go_on_after(slot);
+  writer.write(memory_->slot(slot), data);
+  loans_[slot] = {.source = data, .stamp = stamp, .pool = &pool};
+  if (stamp != 0 && slot < common_count_) latest_shared_ = slot;
   return lend(slot);
 }
 
-Arena::Slot Arena::share_slot(const Region& data, std::uint64_t stamp) {
-  for (std::size_t age = 1; age <= loans_.size(); ++age) {
-    const std::size_t slot = (next_ - age) % loans_.size();
-    const Loan& loan = loans_[slot];
-    if (loan.stamp == stamp && loan.source == data) return lend(static_cast<Slot>(slot));
+Slot Arena::share_slot(const Region& data, std::uint64_t stamp) {
+  Slot slot = latest_shared_;
+  for (std::size_t age = 0; age < common_count_; ++age) {
+    if (const Loan& loan = loans_[slot]; loan.stamp == stamp && loan.source == data)
+      return lend(slot);
+    slot = (slot == 0 ? common_count_ : slot) - 1;
   }
   return no_slot;
 }
 
-Arena::Slot Arena::lend(Slot slot) {
-  ++loans_[slot].borrowers;
-  free_ &= ~(std::uint64_t{1} << slot);
+Slot Arena::lend(Slot slot) {
+  Loan& loan = loans_[slot];
+  ++loan.borrowers;
+  loan.pool->take(slot);
   return slot;
 }
 

@@ -15,6 +15,7 @@
 #include "transport/early_queue.hpp"
 #include "transport/header.hpp"
 #include "transport/shm/copy.hpp"
+#include "transport/shm/slot_pool.hpp"
 #include "transport/ucp/worker.hpp"
 
 namespace ucg {
@@ -55,26 +56,32 @@ struct Ring {
   std::array<Reply, reply_depth> replies;
 };
 
-struct ArenaMemory {
+// The slots follow it, the common ones first.
+struct alignas(4096) ArenaMemory {
   static constexpr std::size_t slot_bytes = 32 << 10U;
-  static constexpr std::size_t slot_count = 64;
-  static constexpr std::size_t ring_count = 512;  // further neighbours use the transport
+  // Further neighbours use the transport.
+  static constexpr std::size_t ring_count = SlotCounts::most_neighbors;
 
-  std::array<std::array<std::byte, slot_bytes>, slot_count> slots;
+  static constexpr std::size_t bytes_with(const SlotCounts& counts) {
+    return sizeof(ArenaMemory) + (counts.total() * slot_bytes);
+  }
+  std::byte* slot(Slot index) {
+    return reinterpret_cast<std::byte*>(this + 1) + (index * slot_bytes);
+  }
+  const std::byte* slot(Slot index) const { return const_cast<ArenaMemory*>(this)->slot(index); }
+
+  SlotCounts slots;
   alignas(line_bytes) std::atomic<int> cpu;  // on which the owner was last seen
   // The owner has set aside all that it will, so each new message must begin by asking.
   alignas(line_bytes) std::atomic<bool> congested;
   std::array<Ring, ring_count> rings;
 };
 
-// A ring's pages are touched only when it is taken, so most of them usually cost nothing.
+// The pages of a neighbour's ring and slots are touched only when used, so most cost nothing.
 class Arena {
  public:
-  using Slot = std::uint8_t;
-  static constexpr Slot no_slot = 0xff;
-
   // Throws if UCP cannot allocate.
-  explicit Arena(const Worker& worker);
+  explicit Arena(const Worker& worker, const SlotCounts& slots = {});
 
   ArenaMemory& memory() const { return *memory_; }
   // If shared memory has run out, UCP gives private memory instead.
@@ -95,36 +102,42 @@ class Arena {
   EarlyMemory& early_memory() { return early_memory_; }
   void note_congestion();
 
+  SlotPool& common_slots() { return pools_.front(); }
+  unsigned common_slot_count() const { return common_count_; }
+  // Those that only the reader of this ring uses. Null if it has none.
+  SlotPool* slots_of(const Ring& ring);
+
   // A slot is lent to each cell that points at it, and is free when all have given it back.
-  // Returns no_slot if none is free; otherwise the slot now holds `data`.
-  Slot fill_slot(const Region& data, std::uint64_t stamp, SlotWriter& writer);
-  // Lends again the slot that was filled from `data` under this stamp, if there still is one.
+  // The pool must have a free one, which then holds `data`.
+  Slot fill_slot(SlotPool& pool, const Region& data, std::uint64_t stamp, SlotWriter& writer);
+  // Lends again the common slot that was filled from `data` under this stamp, if there still is
+  // one. Returns no_slot otherwise.
   Slot share_slot(const Region& data, std::uint64_t stamp);
-  // Takes the first lines of the next slot from their last reader, ahead of the write.
-  void claim_next_slot(std::size_t bytes) const;
+  // Takes the first lines of the pool's next slot from their last reader, ahead of the write.
+  void claim_next_slot(const SlotPool& pool, std::size_t bytes) const;
   void give_back(Slot slot) {
-    if (--loans_[slot].borrowers == 0) free_ |= std::uint64_t{1} << slot;
+    if (Loan& loan = loans_[slot]; --loan.borrowers == 0) loan.pool->give_back(slot);
   }
-  bool has_free_slot() const { return free_ != 0; }
 
  private:
   struct Loan {
     Region source;
     std::uint64_t stamp = 0;
+    SlotPool* pool = nullptr;
     std::uint32_t borrowers = 0;
   };
 
-  Slot next_free_slot() const;
   Slot lend(Slot slot);
 
   ucp_context_h context_;
   std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
   ArenaMemory* memory_;
-  int next_ = 0;
   std::array<bool, ArenaMemory::ring_count> taken_rings_{};
   EarlyMemory early_memory_;
-  std::uint64_t free_ = ~std::uint64_t{0};  // a bit for each slot
-  std::array<Loan, ArenaMemory::slot_count> loans_;
+  std::vector<SlotPool> pools_;  // the common one, and then one for each of the first rings
+  std::vector<Loan> loans_;      // by slot
+  unsigned common_count_;
+  Slot latest_shared_ = 0;
 };
 
 // A neighbour's arena, mapped into this process.

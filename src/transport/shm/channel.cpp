@@ -6,12 +6,19 @@
 #include <utility>
 
 namespace ucg {
+namespace {
 
-void Channel::push_slot(const Header& header, Arena::Slot slot, std::size_t length) {
+void advise(const ArenaMemory& memory, std::uint32_t slots, int advice) {
+  madvise(const_cast<std::byte*>(memory.slot(0)), slots * ArenaMemory::slot_bytes, advice);
+}
+
+}  // namespace
+
+void Channel::push_slot(const Header& header, Slot slot, std::size_t length) {
   slot_of_cell_[pushed_ % Ring::depth] = slot;
   ++slots_held_;
   Cell& cell = out_.cells[pushed_ % Ring::depth];
-  cell.payload[0] = std::byte{slot};
+  std::memcpy(cell.payload.data(), &slot, sizeof slot);
   publish(cell, header, length, Protocol::slot);
 }
 
@@ -28,13 +35,12 @@ std::uint16_t Channel::collect() {
 // the kernel refuses, those faults still do the job.
 void Channel::map_slots() {
   constexpr int populate_read = 22;  // MADV_POPULATE_READ, which older headers lack
-  madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, populate_read);
+  advise(peer_, peer_.slots.common, populate_read);
   slots_mapped_ = true;
 }
 
 void Channel::unmap_slots() {
-  if (std::exchange(slots_mapped_, false))
-    madvise(const_cast<std::byte*>(peer_.slots.front().data()), sizeof peer_.slots, MADV_DONTNEED);
+  if (std::exchange(slots_mapped_, false)) advise(peer_, peer_.slots.total(), MADV_DONTNEED);
 }
 
 void Channel::give_back_slots(std::uint16_t acknowledged) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <vector>
@@ -22,18 +23,23 @@ class Channel {
  public:
   // One slow neighbour must not hold all of the arena's slots.
   static constexpr unsigned slot_share = 8;
-  // Slots that go to several neighbours at once cost the arena less.
-  static constexpr unsigned common_slot_share = 32;
   // A message up to this long gains nothing by being cut into fragments.
   static constexpr std::size_t most_at_once = 8 << 10U;
 
   Channel(Arena& arena, Ring& out, const ArenaMemory& peer, const Ring& in)
-      : arena_(arena), out_(out), peer_(peer), in_(in), early_(arena.early_memory()) {}
+      : arena_(arena),
+        out_(out),
+        peer_(peer),
+        in_(in),
+        own_slots_(arena.slots_of(out)),
+        early_(arena.early_memory()) {}
 
   // Both push functions need this to be true.
   bool has_room() { return unacknowledged() < Ring::depth || collect() < Ring::depth; }
   bool peer_is_congested() const { return peer_.congested.load(std::memory_order_relaxed); }
   unsigned slots_held() const { return slots_held_; }
+  // Null if it has only the common ones.
+  SlotPool* own_slots() const { return own_slots_; }
   SlotWriter& slot_writer() { return slot_writer_; }
 
   // Sends up to Cell::capacity bytes.
@@ -43,11 +49,12 @@ class Channel {
     publish(cell, header, payload.size, protocol);
   }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
-  void push_slot(const Header& header, Arena::Slot slot, std::size_t length);
+  void push_slot(const Header& header, Slot slot, std::size_t length);
 
   // For a sender with time to spare, whose next message may be as long as its last.
   void claim_next_slot(std::size_t bytes) const {
-    if (bytes > Cell::capacity && slot_writer_.will_cache(bytes)) arena_.claim_next_slot(bytes);
+    if (bytes > Cell::capacity && slot_writer_.will_cache(bytes))
+      arena_.claim_next_slot(own_slots_ != nullptr ? *own_slots_ : arena_.common_slots(), bytes);
   }
   // As of the last time that each of the two gave up its CPU.
   bool shares_cpu() const {
@@ -124,7 +131,9 @@ class Channel {
     if (cell.protocol == Protocol::slot) {
       if (!slots_mapped_) [[unlikely]]
         map_slots();
-      data = peer_.slots[std::to_integer<std::size_t>(*data)].data();
+      Slot slot = 0;
+      std::memcpy(&slot, data, sizeof slot);
+      data = peer_.slot(slot);
     }
     return {&cell.header, {data, cell.length}, cell.protocol};
   }
@@ -153,12 +162,13 @@ class Channel {
   Ring& out_;
   const ArenaMemory& peer_;
   const Ring& in_;
+  SlotPool* own_slots_;
   std::uint16_t pushed_ = 0, retired_ = 0, popped_ = 0;
   bool slots_mapped_ = false;  // the neighbour's
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
   unsigned stale_acknowledgements_ = 0;  // at most, in the next incoming cells
-  std::array<std::optional<Arena::Slot>, Ring::depth> slot_of_cell_;
+  std::array<std::optional<Slot>, Ring::depth> slot_of_cell_;
   SlotWriter slot_writer_;
   EarlyQueue early_;
   std::vector<Reply> replies_;  // taken from the ring, and not yet asked for

@@ -5,47 +5,41 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <string>
-#include <vector>
 
 namespace ucg {
 namespace {
 
-struct Mapping {
-  std::uintptr_t begin = 0, end = 0;
-  std::string permissions, offset, device;
-  std::uint64_t inode = 0;
-  std::string path;
-};
-
-std::vector<Mapping> read_mappings() {
-  std::vector<Mapping> mappings;
-  std::ifstream lines("/proc/self/maps");
-  for (std::string line; std::getline(lines, line);) {
-    Mapping& it = mappings.emplace_back();
-    char dash = 0;
-    std::istringstream(line) >> std::hex >> it.begin >> dash >> it.end >> it.permissions >>
-        it.offset >> it.device >> std::dec >> it.inode >> it.path;
-  }
-  return mappings;
-}
+// A line reads "BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH". There are hundreds, so only those
+// that matter are taken apart.
+constexpr const char* maps = "/proc/self/maps";
 
 // The ids of those that have no key.
 std::set<int> attached_segments() {
   std::set<int> ids;
-  for (const Mapping& mapping : read_mappings())
-    if (mapping.path == "/SYSV00000000") ids.insert(static_cast<int>(mapping.inode));
+  std::ifstream lines(maps);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find(" /SYSV00000000") == std::string::npos) continue;
+    std::string skipped;
+    int inode = 0;
+    std::istringstream(line) >> skipped >> skipped >> skipped >> skipped >> inode;
+    ids.insert(inode);
+  }
   return ids;
 }
 
 }  // namespace
 
 bool is_mapped_privately(const void* address) {
-  for (const Mapping& mapping : read_mappings())
-    if (reinterpret_cast<std::uintptr_t>(address) < mapping.end)
-      return mapping.permissions.ends_with('p');
+  std::ifstream lines(maps);
+  for (std::string line; std::getline(lines, line);) {
+    char* rest = nullptr;
+    const std::uintptr_t end = std::strtoull(&line[line.find('-') + 1], &rest, 16);
+    if (reinterpret_cast<std::uintptr_t>(address) < end) return rest[4] == 'p';
+  }
   return false;
 }
 
