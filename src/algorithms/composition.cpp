@@ -74,7 +74,7 @@ Schedule Composer::schedule_of(Collective collective, bool in_place) const {
                          .root = builder_.everyone().root,
                          .in_place = in_place,
                          .parameters = {outer.degrees, choice.radix, outer.rank_order,
-                                        choice.node_radix, choice.leaders},
+                                        choice.node_radix, choice.leaders, choice.blocks},
                          .uneven = traits_of(builder_.collective()).geometry == Geometry::split});
 }
 

@@ -10,9 +10,11 @@ namespace ucg {
 // The recipes, a declaration for each file in families/.
 extern const Recipe bruck_allgather, bruck_alltoall, dissemination_barrier, node_aware_allgather;
 extern const Recipe circulant_allgather, circulant_allreduce, circulant_reduce_scatter;
+extern const Recipe circulant_bcast, circulant_reduce, node_circulant_bcast, node_circulant_reduce;
+extern const Recipe double_tree_allreduce, double_tree_bcast, double_tree_reduce;
 extern const Recipe doubling_allgather, node_scatter_allgather_bcast, scatter_allgather_bcast;
-extern const Recipe binomial_gather, binomial_scatter, knomial_gather, knomial_scatter,
-    linear_gather, linear_scatter, node_aware_gather, node_aware_scatter;
+extern const Recipe binomial_gather, binomial_scatter, knomial_gather, knomial_reduce_scatter,
+    knomial_scatter, linear_gather, linear_scatter, node_aware_gather, node_aware_scatter;
 extern const Recipe knomial_allreduce, linear_allreduce, node_aware_allreduce,
     node_doubling_binomial, node_doubling_knomial, node_knomial_allreduce, socket_doubling_binomial,
     socket_doubling_knomial, socket_knomial_allreduce;
@@ -82,6 +84,9 @@ constexpr auto table = std::to_array<Algorithm>({
     {bcast, "node_chain",             0, &node_chain_bcast,             any, cut, nothing},
     {bcast, "node_binary_tree",       0, &node_binary_tree_bcast,       any, cut, nothing},
     {bcast, "node_scatter_allgather", 0, &node_scatter_allgather_bcast, any, cut, nothing},
+    {bcast, "circulant",              0, &circulant_bcast,              any, cut, nothing},
+    {bcast, "node_circulant",         0, &node_circulant_bcast,         any, cut, nothing},
+    {bcast, "double_binary_tree",     0, &double_tree_bcast,            any, cut, nothing},
     {bcast, "bcast_as_allgatherv",        0, &bcast_as_allgatherv,        any, cut, nothing},
     {bcast, "bcast_as_scatter_allgather", 0, &bcast_as_scatter_allgather, any, cut, nothing},
 
@@ -104,6 +109,7 @@ constexpr auto table = std::to_array<Algorithm>({
     {allreduce, "multileader_rabenseifner", 0, &multileader_rabenseifner, any,   cut, nothing},
     {allreduce, "multileader_ring",         0, &multileader_ring,         any,   cut, nothing},
     {allreduce, "multileader_pipeline",     0, &multileader_pipeline,     any,   cut, nothing},
+    {allreduce, "double_binary_tree",       0, &double_tree_allreduce,    any,   cut, nothing},
     {allreduce, "allreduce_as_reduce_bcast",                 0, &allreduce_as_reduce_bcast,                 ranks, cut, nothing},
     {allreduce, "allreduce_as_reducescatterblock_allgather", 0, &allreduce_as_reducescatterblock_allgather, ranks, cut, nothing},
     {allreduce, "allreduce_as_reducescatter_allgatherv",     0, &allreduce_as_reducescatter_allgatherv,     ranks, cut, nothing},
@@ -116,6 +122,9 @@ constexpr auto table = std::to_array<Algorithm>({
     {reduce, "chain",        0, &chain_reduce,        any,   cut, nothing},
     {reduce, "binary_tree",  0, &binary_tree_reduce,  any,   cut, nothing},
     {reduce, "node_aware",   0, &node_aware_reduce,   any,   cut, nothing},
+    {reduce, "circulant",          0, &circulant_reduce,      any, cut, nothing},
+    {reduce, "node_circulant",     0, &node_circulant_reduce, any, cut, nothing},
+    {reduce, "double_binary_tree", 0, &double_tree_reduce,    any, cut, nothing},
     {reduce, "reduce_as_allreduce",                 0, &reduce_as_allreduce,                 ranks, cut, nothing},
     {reduce, "reduce_as_reducescatterblock_gather", 0, &reduce_as_reducescatterblock_gather, ranks, cut, nothing},
     {reduce, "reduce_as_reducescatter_gatherv",     0, &reduce_as_reducescatter_gatherv,     ranks, cut, nothing},
@@ -188,12 +197,14 @@ constexpr auto table = std::to_array<Algorithm>({
     {reduce_scatter, "ring",              0, &ring_reduce_scatter,      any,   cut,   nothing},
     {reduce_scatter, "recursive_halving", 0, &halving_reduce_scatter,   fixed, whole, nothing},
     {reduce_scatter, "circulant",         0, &circulant_reduce_scatter, any,   whole, nothing},
+    {reduce_scatter, "knomial",           0, &knomial_reduce_scatter,   ranks, whole, nothing},
 
     {reduce_scatter_block, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing},
     {reduce_scatter_block, "pairwise",          0, &pairwise_reduce_scatter,  any,   cut,   nothing},
     {reduce_scatter_block, "ring",              0, &ring_reduce_scatter,      any,   cut,   nothing},
     {reduce_scatter_block, "recursive_halving", 0, &halving_reduce_scatter,   fixed, whole, nothing},
     {reduce_scatter_block, "circulant",         0, &circulant_reduce_scatter, any,   whole, nothing},
+    {reduce_scatter_block, "knomial",           0, &knomial_reduce_scatter,   ranks, whole, nothing},
     {reduce_scatter_block, "reducescatterblock_as_reduce_scatter", 0, &reducescatterblock_as_reduce_scatter, ranks, whole, nothing},
     {reduce_scatter_block, "reducescatterblock_as_reducescatter",  0, &reducescatterblock_as_reducescatter,  ranks, whole, nothing},
     {reduce_scatter_block, "reducescatterblock_as_allreduce",      0, &reducescatterblock_as_allreduce,      ranks, whole, nothing},

@@ -27,7 +27,7 @@ inline constexpr std::size_t most_stages = 2;
 // What runs one stage of a mock-up.
 struct StageChoice {
   const Algorithm* algorithm = nullptr;
-  std::uint32_t radix = 2, node_radix = 2, leaders = 1;
+  std::uint32_t radix = 2, node_radix = 2, leaders = 1, blocks = 2;
 
   bool operator==(const StageChoice&) const = default;
 };
@@ -39,6 +39,7 @@ struct Parameters {
   bool rank_order = false;       // the op is not commutative
   std::uint32_t node_radix = 2;  // of the tree inside a node, under leaders that use `radix`
   std::uint32_t leaders = 1;     // in each node, of the algorithms that have several
+  std::uint32_t blocks = 2;      // in a pass, of the pipelines that choose how many
   std::array<StageChoice, most_stages> stages{};  // of a mock-up
   const Neighbors* neighbors = nullptr;           // of a neighbourhood collective; this rank's own
 

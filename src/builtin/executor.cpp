@@ -12,8 +12,8 @@ constexpr std::size_t packed_in_round = 2 << 20U, least_packed = 16 << 10U,
 
 }  // namespace
 
-bool Executor::start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
-                     const Header& header, const Checkpoint* checkpoint) {
+bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
+                     std::size_t first, const Header& header, const Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   send_count_ = sends_running_ = write_count_ = received_ = applied_ = round_ = 0;
   begun_ = false;
@@ -25,7 +25,6 @@ bool Executor::start(PlanCache& plans, const Operands& operands, std::uint64_t s
   header_ = header;
   signals_ = operands.sends_empty_blocks();
   has_private_counts_ = traits.geometry == Geometry::private_counts;
-  if (operands.in_place && traits.reduces && traits.input_per_rank) redirect_result(operands);
 
   plan_ = use(static_cast<BuiltinPlanCache&>(plans).find(operands.root, operands_->in_place,
                                                          uncached_plan_));
@@ -34,21 +33,13 @@ bool Executor::start(PlanCache& plans, const Operands& operands, std::uint64_t s
     writes_.resize(plan_->widest_round);
     sends_.resize(plan_->widest_round);
   }
-  blocks_.bind(*plan_, *operands_, segment);
-  if (plan_->direct) relay_.bind(*plan_, operands, segment);
+  blocks_.bind(*plan_, operands, segmenting, first);
+  if (plan_->direct) relay_.bind(*plan_, operands, segmenting.bytes);
   packs_sends_ = plan_->direct || operands.has_datatypes();
   // The input needs the other half.
   outgrows_cache_ = blocks_.output_bytes() > plan_->members.cache_share / 2;
   if (checkpoint != nullptr && checkpoint->steps_done > 0) resume(*checkpoint);
   return advance();
-}
-
-void Executor::redirect_result(const Operands& operands) {
-  out_of_place_ = operands;
-  out_of_place_.in_place = false;
-  out_of_place_.output = result_.reserve(operands.count * operands.element_size);
-  out_of_place_.output_types = {};
-  operands_ = &out_of_place_;
 }
 
 void Executor::resume(const Checkpoint& checkpoint) {
@@ -113,10 +104,6 @@ bool Executor::end_relay() {
 void Executor::end() {
   if (truncated_) [[unlikely]]
     throw Mismatch(*truncated_);
-  if (operands_ == &out_of_place_)
-    operands_->start_of(Buffer::input)
-        .slice(0, operands_->count * operands_->element_size)
-        .unpack(operands_->output);
   plan_.reset();
   relay_plan_.reset();
 }
@@ -251,7 +238,6 @@ void Executor::trim() {
   relay_.trim();
   combining_room_.trim();
   packing_room_.trim();
-  result_.trim();
   for (Storage& bounce : spare_bounces_) bounce.trim();
 }
 

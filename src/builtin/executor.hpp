@@ -18,18 +18,22 @@
 
 namespace ucg {
 
-class Executor final : public Task {
+// Its functions are those of a Task.
+class Executor {
  public:
-  bool start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
-             const Header& header, const Checkpoint* checkpoint) override;
-  bool advance() override;
+  // It takes the segment `first`, and every `segmenting.in_flight`th after that.
+  bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting, std::size_t first,
+             const Header& header, const Checkpoint* checkpoint);
+  bool advance();
+  // Of the whole call.
+  std::size_t segments() const { return blocks_.segments(); }
 
-  std::uint64_t progress() const override;
-  std::vector<Rank> awaited() override;
-  bool go_on_without(Rank peer) override;
-  bool stop_receiving() override;
-  bool stop_sending() override;
-  void trim() override;
+  std::uint64_t progress() const;
+  void add_awaited(std::vector<Rank>& ranks);
+  bool go_on_without(Rank peer);
+  bool stop_receiving();
+  bool stop_sending();
+  void trim();
 
  private:
   struct Send {
@@ -49,7 +53,6 @@ class Executor final : public Task {
     Storage bounce;  // for all of the message, or for a fragment on its way to a gapped target
   };
 
-  void redirect_result(const Operands& operands);
   bool open();
   void resume(const Checkpoint& checkpoint);
   bool run_rounds();
@@ -111,10 +114,6 @@ class Executor final : public Task {
   std::vector<Storage> spare_bounces_;
   std::size_t bounced_bytes_ = 0;
   Storage combining_room_, packing_room_;
-
-  // Reduce_scatter in place must leave all but the front of its buffer alone.
-  Operands out_of_place_;
-  Storage result_;
 };
 
 }  // namespace ucg

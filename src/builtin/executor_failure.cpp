@@ -14,9 +14,8 @@ std::uint64_t Executor::progress() const {
   return (rounds_done_ << 48U) + sum;
 }
 
-std::vector<Rank> Executor::awaited() {
-  if (!begun_ && plan_) return plan_->unopened;
-  std::vector<Rank> ranks;
+void Executor::add_awaited(std::vector<Rank>& ranks) {
+  if (!begun_ && plan_) ranks.insert(ranks.end(), plan_->unopened.begin(), plan_->unopened.end());
   for (Write& write : pending_receives()) {
     const bool is_next = &write == &writes_[received_];
     if (write.step->link != nullptr && (is_next || !write.message.has_arrived()))
@@ -24,9 +23,6 @@ std::vector<Rank> Executor::awaited() {
   }
   for (const Send& send : sends())
     if (!send.ended) ranks.push_back(send.peer);
-  std::ranges::sort(ranks);
-  ranks.erase(std::ranges::unique(ranks).begin(), ranks.end());
-  return ranks;
 }
 
 bool Executor::go_on_without(Rank peer) {

@@ -1,6 +1,6 @@
 // What makes libucg_builtin a UCX module.
 #include "builtin/module.hpp"
-#include "builtin/executor.hpp"
+#include "builtin/pipeline.hpp"
 #include "builtin/plan.hpp"
 
 namespace ucg {
@@ -11,7 +11,7 @@ std::unique_ptr<PlanCache> make_plan_cache(const Members& members, const Algorit
   return std::make_unique<BuiltinPlanCache>(members, algorithm, parameters);
 }
 
-std::unique_ptr<Task> make_task() { return std::make_unique<Executor>(); }
+std::unique_ptr<Task> make_task() { return std::make_unique<Pipeline>(); }
 
 constexpr BuiltinModule builtin{UCG_VERSION, make_plan_cache, make_task};
 

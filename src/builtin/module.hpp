@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "algorithms/registry.hpp"
+#include "algorithms/segments.hpp"
 #include "builtin/operands.hpp"
 #include "topo/layout.hpp"
 #include "transport/header.hpp"
@@ -80,7 +81,7 @@ class Task {
   virtual ~Task() = default;
 
   // Both return true at the end. The plan cache and operands must last until then.
-  virtual bool start(PlanCache& plans, const Operands& operands, std::uint64_t segment,
+  virtual bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
                      const Header& header, const Checkpoint* checkpoint) = 0;
   virtual bool advance() = 0;
 

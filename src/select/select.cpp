@@ -62,7 +62,8 @@ class Forecaster {
         call_(call),
         fixed_order_(must_reproduce(policy, call.collective)),
         obstacles_(policy, layout, call),
-        context_(layout, policy.shared_memory) {
+        machine_(machine_of(layout, policy.calibration)),
+        context_(layout, machine_, policy.shared_memory) {
     context_.bytes = expected_bytes(call);
     if (call.peers != 0 && call.peers < layout.size() - 1)
       context_.density = Fixed(call.peers) / (layout.size() - 1);
@@ -98,9 +99,10 @@ class Forecaster {
     if (algorithm.relays) segment = longest_relayed(algorithm, layout_, call_);
     return {{&algorithm,
              {context_.degrees, forecast.radix, context_.rank_order, forecast.node_radix,
-              forecast.leaders},
+              forecast.leaders, forecast.blocks},
              segment,
-             time.rounded()},
+             time.rounded(),
+             algorithm.segmentable && segment != 0 ? segments_in_flight(forecast) : 1},
             forecast.memory - context_.memory_limit(),
             time};
   }
@@ -117,7 +119,7 @@ class Forecaster {
                        call_.predefined_op};
       const Candidate stage = Forecaster(policy_, layout_, inner).fastest(false);
       const Parameters& tuned = stage.parameters;
-      *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders};
+      *choice++ = {stage.algorithm, tuned.radix, tuned.node_radix, tuned.leaders, tuned.blocks};
       whole.nanoseconds = (Fixed(whole.nanoseconds) + stage.nanoseconds).rounded();
       if (algorithm.segmentable)
         whole.segment = std::max(whole.segment, whole_elements(stage.segment));
@@ -148,11 +150,22 @@ class Forecaster {
   }
 
  private:
+  // As many as the limit on memory allows.
+  std::uint32_t segments_in_flight(const Forecast& forecast) const {
+    const Fixed each =
+        std::max(forecast.memory, 3 * std::max<Fixed>(forecast.segment, context_.element));
+    std::uint32_t count = 1;
+    while (count < context_.segments_in_flight && (count + 1) * each <= context_.memory_limit())
+      ++count;
+    return count;
+  }
+
   const Policy& policy_;
   const Layout& layout_;
   Call call_;
   bool fixed_order_;
   Obstacles obstacles_;
+  Machine machine_;
   CostModel context_;
 };
 
@@ -217,6 +230,7 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
   choice.algorithm = tuned.algorithm;
   choice.parameters = tuned.parameters;
   choice.segment = tuned.segment;
+  choice.segments_in_flight = tuned.segments_in_flight;
   choice.nanoseconds = tuned.nanoseconds;
   if (choice.origin != Origin::rule || choice.asked != nullptr || algorithm == nullptr)
     return choice;

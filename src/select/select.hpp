@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "algorithms/cost/calibration.hpp"
 #include "algorithms/registry.hpp"
+#include "algorithms/segments.hpp"
 #include "topo/layout.hpp"
 
 namespace ucg {
@@ -53,6 +55,7 @@ struct Policy {
   std::uint64_t large_datatype = 32;
   bool reproducible = false;
   bool shared_memory = true;
+  Calibration calibration{};
 };
 
 struct Call {
@@ -89,6 +92,7 @@ struct Choice {
   // equal and shared_counts unless every range holds one block. With private_counts, it is the
   // longest block that is relayed.
   std::uint64_t segment = 0;
+  std::uint32_t segments_in_flight = 1;
   std::uint64_t nanoseconds = 0;  // the forecast
   // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
   ComponentId component = ComponentId::none;
@@ -117,6 +121,7 @@ struct Candidate {
   Parameters parameters;
   std::uint64_t segment;
   std::uint64_t nanoseconds;
+  std::uint32_t segments_in_flight = 1;
 };
 
 // Every algorithm that `auto` may choose for the call, its choice first and the slowest last.

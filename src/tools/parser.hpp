@@ -46,4 +46,14 @@ class Parser : public CLI::App {
   };
 };
 
+// In Gbit/s.
+inline CLI::Option* add_link_rate(CLI::App& app, std::uint32_t& megabytes_a_second) {
+  return app
+      .add_option_function<double>(
+          "--link", [&](double gigabits) { megabytes_a_second = std::lround(125 * gigabits); },
+          "The Gbit/s that a node's adapter reports")
+      ->check(CLI::Range(0.01, 1e5))
+      ->type_name("RATE");
+}
+
 }  // namespace ucg::tools

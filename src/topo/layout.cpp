@@ -60,14 +60,16 @@ Partition::Partition(std::span<const std::uint64_t> labels)
   consecutive_ = std::ranges::is_sorted(members_);
 }
 
-Layout::Layout(std::span<const Place> places, std::uint32_t oversubscription, Fabric fabric)
+Layout::Layout(std::span<const Place> places, std::uint32_t oversubscription, Fabric fabric,
+               Wire wire)
     : size_(static_cast<Rank>(places.size())),
       nodes_(by_node(places)),
       sockets_(subdivide(nodes_, places, &Place::socket)),
       all_bound_(std::ranges::none_of(
           places, [](const Place& place) { return place.socket == Place::unbound; })),
       oversubscription_(oversubscription),
-      fabric_(fabric) {
+      fabric_(fabric),
+      wire_(wire) {
   for (const auto label : {&Place::socket, &Place::numa, &Place::cache}) {
     const Partition& coarser = tiers_.empty() ? nodes_ : tiers_.front();
     if (divides(coarser, places, label))

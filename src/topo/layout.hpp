@@ -60,11 +60,17 @@ class Partition {
 // What joins the nodes. Over TCP, a message costs the CPU ten times as much.
 enum class Fabric : std::uint8_t { rdma, tcp };
 
+// What a node's link to the others says of itself. 0 where that is unknown, or there is no link.
+struct Wire {
+  std::uint32_t latency_ns = 0, megabytes_a_second = 0;
+  std::uint64_t tcp_cards = 0;  // over which a long message may be spread
+};
+
 class Layout {
  public:
   // `oversubscription`: how many ranks take turns on one CPU, on the machine where that is most.
   explicit Layout(std::span<const Place> places, std::uint32_t oversubscription = 1,
-                  Fabric fabric = Fabric::rdma);
+                  Fabric fabric = Fabric::rdma, Wire wire = {});
 
   Rank size() const { return size_; }
   const Partition& nodes() const { return nodes_; }
@@ -76,6 +82,7 @@ class Layout {
   bool all_bound() const { return all_bound_; }
   std::uint32_t oversubscription() const { return oversubscription_; }
   Fabric fabric() const { return fabric_; }
+  Wire wire() const { return wire_; }
 
  private:
   Rank size_;
@@ -84,6 +91,7 @@ class Layout {
   bool all_bound_;
   std::uint32_t oversubscription_;
   Fabric fabric_;
+  Wire wire_;
 };
 
 }  // namespace ucg

@@ -149,6 +149,22 @@ Fabric fabric_of(std::span<const Locality> processes) {
   return std::ranges::all_of(processes, &Locality::has_rdma) ? Fabric::rdma : Fabric::tcp;
 }
 
+Wire wire_of(std::span<const Locality> processes) {
+  const auto is_with_first = [&](const Locality& it) { return it.host == processes.front().host; };
+  if (std::ranges::all_of(processes, is_with_first)) return {};
+  Wire worst{.megabytes_a_second = UINT32_MAX};
+  for (const Locality& it : processes) {
+    worst.latency_ns = std::max(worst.latency_ns, it.wire.latency_ns);
+    worst.tcp_cards = std::max(worst.tcp_cards, it.wire.tcp_cards);
+    if (it.wire.megabytes_a_second != 0)
+      worst.megabytes_a_second = std::min(worst.megabytes_a_second, it.wire.megabytes_a_second);
+  }
+  constexpr std::uint32_t ten_gigabits = 1250;
+  if (worst.megabytes_a_second == UINT32_MAX)
+    worst.megabytes_a_second = ten_gigabits * (fabric_of(processes) == Fabric::rdma ? 10 : 1);
+  return worst;
+}
+
 std::uint64_t cache_share(std::span<const Locality> processes, const Locality& one) {
   constexpr std::uint64_t usual_share = 2U << 20U;
   if (one.cache == Place::unbound) return usual_share;

@@ -20,7 +20,8 @@ struct Locality {
   std::uint32_t first_cpu = 0;           // of the binding
   std::uint32_t bound_cpus = 1;
   std::uint32_t machine_cpus = 1;  // what the job may use of the machine, its CPU quota included
-  std::uint64_t has_rdma = 0;      // for the transport to fill in
+  std::uint64_t has_rdma = 0;      // these two are for the transport to fill in
+  Wire wire;
 
   Place place() const { return {host, socket, numa, cache}; }
 };
@@ -33,6 +34,9 @@ std::uint32_t oversubscription(std::span<const Locality> processes);
 
 // RDMA only if all of these processes have it.
 Fabric fabric_of(std::span<const Locality> processes);
+
+// The slowest of these processes' links. Where none tells its rate, it is a usual one's.
+Wire wire_of(std::span<const Locality> processes);
 
 // The bytes of the last-level cache that fall to one of these processes.
 std::uint64_t cache_share(std::span<const Locality> processes, const Locality& one);

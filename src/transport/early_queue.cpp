@@ -24,7 +24,7 @@ void* EarlyMemory::do_allocate(std::size_t bytes, std::size_t /*alignment*/) {
   Spare*& spare = spares_[std::countr_zero(block)];
   // Several at once, since the order of arrival varies from call to call.
   if (spare == nullptr)
-    for (std::size_t blocks = std::clamp<std::size_t>((256 << 10U) / block, 1, 16); blocks > 0;
+    for (std::size_t blocks = std::clamp<std::size_t>((256 << 10U) / block, 1, 128); blocks > 0;
          --blocks)
       keep(::operator new(block), block);
   spare_bytes_ -= block;
@@ -61,7 +61,7 @@ EarlyFragment* EarlyQueue::front(Tag tag) {
 
 std::optional<Tag> EarlyQueue::tag_of_group(Tag group) const {
   for (const auto& [tag, queue] : queues_)
-    if (tag - group < stream_limit) return tag;
+    if (tag - group < Tag{stream_limit} * tags_of_stream) return tag;
   return std::nullopt;
 }
 

@@ -9,6 +9,8 @@ namespace ucg {
 using Tag = std::uint64_t;
 
 inline constexpr std::uint32_t stream_limit = 1U << 24U;
+// Segments that are in flight together have tags that lie `stream_limit` apart.
+inline constexpr std::uint32_t tags_of_stream = 4;
 inline constexpr std::uint64_t message_bytes_limit = std::uint64_t{1} << 56U;
 
 struct Header {

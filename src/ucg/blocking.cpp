@@ -60,8 +60,8 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
   try {
     const Decision& decision = decide();
     has_begun = true;
-    const bool is_cut =
-        decision.segment != 0 && decision.segment < std::max(call.bytes, call.largest);
+    const std::uint64_t segment = decision.segmenting.bytes;
+    const bool is_cut = segment != 0 && segment < std::max(call.bytes, call.largest);
     if (decision.plans == nullptr || is_cut) return false;
 
     Stream& stream = group.blocking_stream();

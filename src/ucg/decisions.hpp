@@ -25,7 +25,7 @@ struct Decision {
   ComponentId component = ComponentId::none;
   const Rule* host_rule = nullptr;
   const char* algorithm = nullptr;
-  std::uint64_t segment = 0;
+  Segmenting segmenting;
   std::uint32_t signature = 0;  // of all but the size on which the schedule depends
   Stats* stats = nullptr;       // null without a report
   Seconds forecast{0};

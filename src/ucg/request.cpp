@@ -145,7 +145,7 @@ bool Request::begin_running() {
   if (decision_.plans == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
   return arguments_.empty ||
-         start(Phase::running, *decision_.plans, arguments_.operands, decision_.segment);
+         start(Phase::running, *decision_.plans, arguments_.operands, decision_.segmenting);
 }
 
 bool Request::begin_refusing(ucs_status_t reason) {
@@ -154,7 +154,7 @@ bool Request::begin_refusing(ucs_status_t reason) {
 }
 
 bool Request::start(Phase phase, PlanCache& plans, const Operands& operands,
-                    std::uint64_t segment) {
+                    Segmenting segmenting) {
   phase_ = phase;
   if (!task_) task_ = group_->context().borrow_task();
   Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase)};
@@ -162,7 +162,7 @@ bool Request::start(Phase phase, PlanCache& plans, const Operands& operands,
     header.bytes = arguments_.bytes;
     header.signature = decision_.signature + arguments_.signature;
   }
-  return task_->start(plans, operands, segment, header, checkpoint_);
+  return task_->start(plans, operands, segmenting, header, checkpoint_);
 }
 
 ucs_status_t Request::finish() {

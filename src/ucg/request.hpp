@@ -93,7 +93,7 @@ class Request {
   bool decide();
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
-  bool start(Phase phase, PlanCache& plans, const Operands& operands, std::uint64_t segment = 0);
+  bool start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting = {});
   ucs_status_t finish();
   static void combine(const void* left, void* right, std::size_t count, void* request);
 

@@ -110,7 +110,7 @@ CallSummary Request::summary_for(Rank peer) const {
                       .compares = compares_,
                       .is_running = phase_ == Phase::running};
   // What is relayed reaches its rank whatever the counts.
-  if (has_private_counts() && decision_.segment == 0) {
+  if (has_private_counts() && decision_.segmenting.bytes == 0) {
     summary.bytes = arguments_.bytes_to(peer);
     summary.room = arguments_.bytes_from(peer);
   }

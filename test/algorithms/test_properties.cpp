@@ -43,7 +43,8 @@ void verify_a_trial(Collective collective) {
                      .radix = draw_radix(),
                      .rank_order = draw(0, 1) == 0,
                      .node_radix = draw_radix(),
-                     .leaders = draw(1, 20)}};
+                     .leaders = draw(1, 20),
+                     .blocks = draw(1, 20)}};
   for (const Algorithm& algorithm : algorithms_of(collective)) {
     if (const auto fault = prove(algorithm, trial, draw(0, 1000)))
       RC_FAIL(std::string(algorithm.name) + ", rank " + std::to_string(fault->rank) + ": " +

@@ -1,9 +1,13 @@
 // Every algorithm gives the right result, over each way that bytes can travel.
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
 #include <numeric>
 
 #include "everything.hpp"
+#include "trial.hpp"
 #include "world.hpp"
 
 namespace ucg::test {
@@ -39,6 +43,43 @@ TEST(Results, MembersMayCountTheSameBytesInDifferentTypes) {
       EXPECT_TRUE(data == expected) << name;
     }
   });
+}
+
+using Algorithms = std::map<ucg_collective_t, std::string>;
+
+// Each call has a few segments, so that some executors get more than others, or hundreds.
+void try_short_segments(const char* layout, std::uint32_t ranks, const Algorithms& algorithms) {
+  std::string rules;
+  for (const auto& [collective, name] : algorithms)
+    rules += std::string(R"({"segment": 1000, "collective": ")") + ucg_collective_name(collective) +
+             R"(", "algorithm": ")" + name + R"("},)";
+  const std::string path = testing::TempDir() + "segments" + std::to_string(getpid());
+  std::ofstream(path) << R"({"version": 1, "rules": [)" << rules << "]}";
+  const World world(ranks, {{"LAYOUT", layout}, {"RULES", path}});
+  std::filesystem::remove(path);
+  world.run([&](std::uint32_t rank) {
+    for (const auto& [collective, name] : algorithms)
+      for (const std::size_t count : {126, 300, 1100, 2600, 30'001})
+        for (const bool in_place : {false, true}) {
+          const Trial trial({collective, ranks, 1, count, in_place}, rank);
+          EXPECT_EQ(ucg_collective_run(world.group(rank), &trial.params()), UCS_OK);
+          EXPECT_TRUE(trial.right()) << ucg_collective_name(collective) << ' ' << count;
+          EXPECT_EQ(ucg_group_last_algorithm(world.group(rank)), name);
+        }
+  });
+}
+
+TEST(Results, WithSeveralSegmentsInFlight) {
+  const Algorithms algorithms{{UCG_BCAST, "node_circulant"},
+                              {UCG_ALLREDUCE, "rabenseifner"},
+                              {UCG_REDUCE, "circulant"},
+                              {UCG_ALLGATHERV, "ring"},
+                              {UCG_ALLTOALL, "pairwise"},
+                              {UCG_REDUCE_SCATTER, "ring"},
+                              {UCG_REDUCE_SCATTER_BLOCK, "linear"},
+                              {UCG_EXSCAN, "chain"}};
+  try_short_segments("3x1x1", 3, algorithms);
+  try_short_segments("2x1x2", 4, algorithms);
 }
 
 TEST(Results, OverTcp) {

@@ -135,6 +135,31 @@ def test_an_interrupted_run_resumes_with_what_it_had(mpi):
 
 
 @pytest.mark.only("openmpi")
+def test_calibration_and_rules_share_a_file_and_a_job_uses_both(mpi):
+    path = mpi.folder / "job.json"
+    calibrate = "--calibrate --batches 3 --max-size 1K -o job.json"
+    launched(mpi, 2, calibrate, {"LAYOUT": "2x1x1"})
+    model = json.loads(path.read_text())["model"]
+    assert "network_latency_ns" in model and "memory_latency_ns" not in model
+
+    write_table(mpi.folder / "table", lambda size: {"auto": (9, 0.01), "ring": (1, 0.01)},
+                machine=json.loads(path.read_text())["machine"])
+    alone(mpi, "--refit table -o job.json")
+    tuned = json.loads(path.read_text())
+    assert (tuned["version"], tuned["model"]) == (2, model) and tuned["rules"]
+
+    launched(mpi, 2, calibrate)
+    again = json.loads(path.read_text())
+    assert again["rules"] == tuned["rules"] and "memory_latency_ns" in again["model"]
+    run = mpi.run(2, [mpi.program("install/one_allreduce")], {"RULES": path})
+    assert [row["algorithm"] != "host" for row in run.rows("allreduce")] == [True]
+
+    path.write_text(edited := "# ours\n" + path.read_text())
+    assert "stays as it is" in launched(mpi, 2, calibrate, succeeds=False).stderr
+    assert path.read_text() == edited
+
+
+@pytest.mark.only("openmpi")
 def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
     run = alone(mpi, "-n 2 --exhaustive --batches 1000 --max-size 64M --time-limit 3s -o job.json",
                 limit=60)

@@ -1,4 +1,4 @@
-test('scale', executable('test_scale', 'test_growth.cpp', 'test_memory.cpp', 'test_plans.cpp',
+test('scale', executable('test_scale', 'test_growth.cpp', 'test_memory.cpp', 'test_plans.cpp', 'test_wire.cpp',
   override_options: 'optimization=0', dependencies: [select_dep, gtest_dep]),
   suite: 'scale', timeout: 120)
 

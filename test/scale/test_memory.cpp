@@ -59,8 +59,8 @@ std::uint64_t need(const Layout& layout, const Call& call, const Candidate& cand
     for (const bool in_place : {false, traits_of(call.collective).reduces}) {
       const Schedule schedule = build_schedule(
           *candidate.algorithm, {layout, rank, size / 2, in_place, candidate.parameters});
-      most =
-          std::max(most, blocks_needed(schedule) * block_bytes(call, candidate.segment, schedule));
+      most = std::max(most, candidate.segments_in_flight * blocks_needed(schedule) *
+                                block_bytes(call, candidate.segment, schedule));
     }
   }
   return most;

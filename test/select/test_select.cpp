@@ -170,9 +170,10 @@ TEST(Auto, PassesOneLongBlockAmongShortOnesOnInSegments) {
   const Layout layout = regular(64, 1, 1);
   Call call{
       .collective = allgatherv, .bytes = 1U << 20U, .equal_blocks = false, .total = 64U << 20U};
-  EXPECT_EQ(choose({}, {}, layout, call).segment, 0U);
+  const Choice even = choose({}, {}, layout, call);
   call.largest = call.total;
   const Choice skewed = choose({}, {}, layout, call);
+  EXPECT_GT(skewed.nanoseconds, even.nanoseconds);
   EXPECT_EQ(skewed.algorithm->name, "ring");
   EXPECT_GT(skewed.segment, 0U);
 }

@@ -4,6 +4,10 @@ shared_module('saboteur', 'saboteur.c', include_directories: includes,
 
 test('files', executable('test_files', 'test_files.cpp', override_options: 'optimization=0',
   dependencies: [command_line_dep, gtest_dep, dependency('gmock', include_type: 'system')]), suite: 'tools')
+if have_tuner
+  test('fit', executable('test_fit', 'test_fit.cpp', dependencies: [tuning_dep, gtest_dep]),
+    suite: 'tools', timeout: 120)
+endif
 executable('sessions', 'sessions.c', c_args: '-D_GNU_SOURCE',
   dependencies: [ucg_dep, meson.get_compiler('c').find_library('m')])
 

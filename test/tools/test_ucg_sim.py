@@ -77,6 +77,15 @@ def test_a_platform_file_gives_latency_and_bandwidth(rows, cluster):
     assert long["simulated_us"] == pytest.approx(2 * 50 + 10000, rel=0.01)
 
 
+def test_a_calibration_or_a_link_sets_the_rate(rows, tmp_path):
+    (tmp_path / "job.json").write_text('{"version":2,"model":{"link_byte_ps":4000},"rules":[]}')
+    call = "-l 9x1x1 --network tcp -c bcast -s 16000000 -a auto"
+    (calibrated,) = rows(call, env={"UCX_BUILTIN_RULES": "job.json"})
+    (nominal,) = rows(f"{call} --link 2")
+    for time in (calibrated["simulated_us"], calibrated["forecast_us"], nominal["simulated_us"]):
+        assert 64000 < time < 64000 / 0.8
+
+
 def test_flows_share_a_backbone(rows, cluster):
     (row,) = rows(f"{cluster(backbone='1GBps')} -l 8x1x1 -c alltoall -a pairwise -s 1000000")
     assert row["simulated_us"] == pytest.approx(8 * 7 * 1000, rel=0.03)

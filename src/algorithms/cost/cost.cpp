@@ -8,15 +8,16 @@ namespace {
 // The time that the ends of a hop's messages spend, and the time that their node needs.
 struct Effort {
   Fixed latency, one_end, all_sends, all_receives, node_per_member;
+  Fixed wire_per_member;  // the part of that which is bytes between nodes
 };
 
 // `remote`: the fraction of the messages that leave their node.
 Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
-  const Medium& medium = remote > 0 ? *level.network : *level.local;
+  const Medium& medium = remote > 0 ? level.machine->network : *level.local;
   const Fixed peers = hop.peers;
   const Fixed one_end = medium.time_at_one_end(hop.bytes);
-  const bool written_once = hop.same && &medium != level.network;
-  const bool folds_from_slot = level.is_small_group && &medium != level.network;
+  const bool written_once = hop.same && &medium != &level.machine->network;
+  const bool folds_from_slot = level.is_small_group && &medium != &level.machine->network;
   const Fixed reducing = !hop.folded ? 0
                                      : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
                                                                     : machine::reduce_per_byte);
@@ -26,6 +27,7 @@ Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
       .all_sends = written_once ? one_end + (peers - 1) * medium.per_message : peers * one_end,
       .all_receives = peers * (one_end + reducing),
       .node_per_member = (remote > 0 ? remote : 1) * peers * medium.time_of_node(hop.bytes),
+      .wire_per_member = remote * peers * hop.bytes * medium.node_per_byte,
   };
 }
 
@@ -54,24 +56,29 @@ Fixed remote_in_groups(const Level& level, const Hop& hop) {
 
 // The level as the hop's groups find it.
 Level for_groups(Level level, const Hop& hop) {
-  if (groups_fit(hop, level.cache_run)) level.local = &machine::shared_memory;
+  if (groups_fit(hop, level.cache_run)) level.local = &level.machine->shared_memory;
   return level;
 }
 
-Cost both_ways(const Level& level, const Hop& hop, Fixed remote) {
+Cost both_ways(const Level& level, const Hop& hop, Fixed remote, bool changes_peers) {
   if (hop.peers == 0) return {};
-  const Effort effort = effort_of(level, hop, remote);
+  Effort effort = effort_of(level, hop, remote);
+  if (level.size > 2 && (changes_peers || hop.peers > 1)) {
+    effort.node_per_member =
+        effort.node_per_member + (machine::incast - 1) * effort.wire_per_member;
+    effort.wire_per_member = machine::incast * effort.wire_per_member;
+  }
   const Fixed busiest = effort.all_sends + effort.all_receives;
   Fixed mean = busiest;
   Fixed node_per_member = effort.node_per_member;
   if (remote > 0 && remote < 1) {
     const Effort local = effort_of(level, hop, 0);
     mean = remote * busiest + (1 - remote) * (local.all_sends + local.all_receives);
-    if (level.local != level.network)
+    if (level.local != &level.machine->network)
       node_per_member = std::max(node_per_member, (1 - remote) * local.node_per_member);
   }
   return {effort.latency + std::max(busiest, level.per_node * node_per_member),
-          level.density * mean, 1};
+          level.density * mean, 1, level.per_node * effort.wire_per_member};
 }
 
 // The two ends of a long message work at the same time.
@@ -79,10 +86,12 @@ Cost one_way(const Level& level, const Hop& hop, Fixed Effort::* parent_time) {
   if (hop.peers == 0) return {};
   const Effort effort = effort_of(level, hop, remote_in_groups(level, hop));
   const std::uint32_t per_parent = std::min(hop.distance * (hop.peers + 1), level.size);
-  const Fixed node_time =
-      std::max(effort.node_per_member, level.per_node * effort.node_per_member / per_parent);
-  return {effort.latency + std::max(effort.*parent_time, node_time),
-          level.density * (effort.*parent_time + hop.peers * effort.one_end) / per_parent, 1};
+  const auto of_node = [&](Fixed time) {
+    return std::max(time, level.per_node * time / per_parent);
+  };
+  return {effort.latency + std::max(effort.*parent_time, of_node(effort.node_per_member)),
+          level.density * (effort.*parent_time + hop.peers * effort.one_end) / per_parent, 1,
+          of_node(effort.wire_per_member)};
 }
 
 }  // namespace
@@ -98,25 +107,28 @@ Level Level::core(std::uint32_t members) const {
 }
 
 Cost Level::exchange(const Hop& hop) const {
-  return both_ways(for_groups(*this, hop), hop, remote_in_groups(*this, hop));
+  return both_ways(for_groups(*this, hop), hop, remote_in_groups(*this, hop), true);
 }
 
 Cost Level::shift(const Hop& hop) const {
-  return both_ways(*this, hop, keeps_period(*this, hop) ? 0 : remote_in_ring(*this, hop));
+  return both_ways(*this, hop, keeps_period(*this, hop) ? 0 : remote_in_ring(*this, hop),
+                   hop.distance > 1);
 }
 
 Cost Level::shuffle(Hop hop) const {
   hop.distance = size / 2;
   return both_ways(*this, hop,
-                   is_small_group ? remote_in_ring(*this, hop) : remote_among_all(*this));
+                   is_small_group ? remote_in_ring(*this, hop) : remote_among_all(*this), true);
 }
 
 Cost Level::relay(const Hop& hop, std::uint32_t hops, std::uint32_t remote_hops) const {
-  const auto time = [&](Fixed remote) {
+  const auto one = [&](Fixed remote) {
     const Effort effort = effort_of(*this, hop, remote);
-    return effort.latency + (hop.folded ? effort.all_receives : effort.all_sends);
+    const Fixed busy = hop.folded ? effort.all_receives : effort.all_sends;
+    return Cost{effort.latency + std::max(busy, effort.wire_per_member), 0, 1,
+                effort.wire_per_member};
   };
-  return {remote_hops * time(1) + (hops - remote_hops) * time(0), 0, hops};
+  return remote_hops * one(1) + (hops - remote_hops) * one(0);
 }
 
 Cost Level::fan_in(const Hop& hop) const {
@@ -129,22 +141,22 @@ Cost Level::fan_out(const Hop& hop) const {
 
 Cost Level::copy(Fixed bytes, Fixed steps) const {
   const Fixed busy = steps * machine::per_copy + bytes * machine::copy_per_byte;
-  return {std::max(busy, per_node * bytes * machine::shared_memory.node_per_byte), density * busy};
+  return {std::max(busy, per_node * bytes * machine->shared_memory.node_per_byte), density * busy};
 }
 
-CostModel::CostModel(const Layout& layout, bool shared_memory)
+CostModel::CostModel(const Layout& layout, const Machine& machine, bool shared_memory)
     : oversubscription(layout.oversubscription()) {
   const Partition& nodes = layout.nodes();
   const Partition& sockets = layout.sockets();
-  const Medium* network = layout.fabric() == Fabric::rdma ? &machine::rdma : &machine::tcp;
-  const Medium* nearest = shared_memory ? &machine::shared_memory : network;
+  const Medium* network = &machine.network;
+  const Medium* nearest = shared_memory ? &machine.shared_memory : network;
   const Medium* local =
-      shared_memory && !layout.tiers().empty() ? &machine::distant_memory : nearest;
+      shared_memory && !layout.tiers().empty() ? &machine.distant_memory : nearest;
   const std::uint32_t ranks = nodes.largest();
   const std::uint32_t node_sockets = (sockets.units() - 1) / nodes.units() + 1;
   const bool is_small_group = layout.size() <= 8 && nodes.units() <= 2;
   const auto level = [&](std::uint32_t size, std::uint32_t run, Fixed per_node) {
-    return Level{size, run, per_node, per_node / ranks, local, network, is_small_group};
+    return Level{size, run, per_node, per_node / ranks, local, &machine, is_small_group};
   };
   everyone = level(layout.size(), nodes.consecutive() ? ranks : 1, ranks);
   node = level(ranks, ranks, ranks);
@@ -167,15 +179,21 @@ CostModel::CostModel(const Layout& layout, bool shared_memory)
     everyone.cache_run = node.cache_run = socket.cache_run = layout.tiers().front().largest();
   last_node_size = layout.size() - nodes.ranks_before(nodes.units() - 1);
   smallest_node_size = nodes.smallest();
-  segment = nodes.units() > 1 ? network->segment : local->segment;
+  const Medium& slowest = nodes.units() > 1 ? *network : *local;
+  segment = slowest.segment;
+  // Segments get in each other's way in shared memory, which costs a copy: too much for a busy CPU.
+  segments_in_flight = ranks > 1 && oversubscription > 2 ? 1 : slowest.segments_in_flight;
 }
 
 Fixed CostModel::nanoseconds(const Cost& cost) const {
-  if (oversubscription <= 1) return cost.path.coarse();
+  // It is added last, so that no time of the CPUs can hide it.
+  const Fixed congestion = node.machine->congestion * cost.wire;
+  if (oversubscription <= 1) return (cost.path + congestion).coarse();
   // Work beside the critical path fills its gaps, though never perfectly.
   const Fixed work = oversubscription * cost.work;
-  const Fixed switches = oversubscription * cost.waits * machine::context_switch;
-  return (std::max(cost.path, work) + std::min(cost.path, work) / 8 + switches).coarse();
+  const Fixed switches = oversubscription * cost.waits * node.machine->context_switch;
+  return (std::max(cost.path, work) + std::min(cost.path, work) / 8 + switches + congestion)
+      .coarse();
 }
 
 std::uint64_t CostModel::long_segment() const { return machine::segments_per_pass * segment; }
@@ -203,7 +221,7 @@ Fixed CostModel::block(std::uint32_t blocks, std::uint64_t its_segment) const {
 
 Level CostModel::lanes(std::uint32_t count) const {
   const Fixed leaders = count;
-  return {node_leaders.size,  1, leaders, leaders / node.size, node.local, node.network,
+  return {node_leaders.size,  1, leaders, leaders / node.size, node.local, node.machine,
           node.is_small_group};
 }
 

@@ -11,6 +11,7 @@
 
 namespace ucg {
 
+struct Machine;
 struct Medium;
 
 // Times are in nanoseconds.
@@ -18,16 +19,17 @@ struct Cost {
   Fixed path = 0;   // the critical path, if every rank has a CPU
   Fixed work = 0;   // CPU time, averaged over the group's ranks
   Fixed waits = 0;  // dependent steps on the critical path
+  Fixed wire = 0;   // what the bytes on that path take of the links between nodes
 
   Cost& operator+=(const Cost& other) {
-    return *this = {path + other.path, work + other.work, waits + other.waits};
+    return *this = {path + other.path, work + other.work, waits + other.waits, wire + other.wire};
   }
   friend Cost operator+(Cost left, const Cost& right) { return left += right; }
   friend Cost operator*(Fixed times, const Cost& cost) {
-    return {times * cost.path, times * cost.work, times * cost.waits};
+    return {times * cost.path, times * cost.work, times * cost.waits, times * cost.wire};
   }
   // The same time, spent waiting for others.
-  Cost idle() const { return {path, 0, waits}; }
+  Cost idle() const { return {path, 0, waits, wire}; }
 };
 
 // One round, as a busy member sees it.
@@ -46,7 +48,7 @@ struct Level {
   Fixed per_node;       // members of all these subgroups on one node
   Fixed density;        // the same, as a fraction of the node's ranks
   const Medium* local;  // what joins the members on one node
-  const Medium* network;
+  const Machine* machine;
   // The constants were tuned on small groups, with each round priced by its longest way. So they
   // hold there only without the finer terms that larger groups need.
   bool is_small_group;
@@ -78,7 +80,8 @@ struct Tuned {
 
 // The prices of one call on one layout.
 struct CostModel {
-  CostModel(const Layout& layout, bool shared_memory);
+  // The machine must outlast the model.
+  CostModel(const Layout& layout, const Machine& machine, bool shared_memory);
 
   Fixed nanoseconds(const Cost& cost) const;
   // The longest of so many parts of the bytes. Elements are never cut.
@@ -87,6 +90,10 @@ struct CostModel {
   std::uint64_t segment_among(std::uint32_t blocks) const;
   // A segment that only bounds memory, and so may be long.
   std::uint64_t long_segment() const;
+  // For an algorithm that gains by segments only where messages cross a network both ways.
+  std::uint64_t segment_between_nodes(std::uint64_t otherwise) const {
+    return node_leaders.size > 1 ? segment : otherwise;
+  }
   // What it costs an algorithm without segments to need scratch for so many blocks.
   Cost scratch(Fixed blocks) const;
   // The most memory that `auto` lets a rank use for scratch and for messages that wait to be
@@ -132,7 +139,8 @@ struct CostModel {
   std::uint32_t last_node_size;  // launchers leave the last node short
   std::uint32_t smallest_node_size;
   std::uint32_t oversubscription;
-  std::uint64_t segment;  // of the slowest link in use
+  std::uint64_t segment;  // these two of the slowest link in use
+  std::uint32_t segments_in_flight;
 
   Fixed bytes = 0;    // as in Call
   Fixed density = 1;  // the share of the blocks that are not empty
@@ -152,7 +160,7 @@ struct CostModel {
 struct Forecast {
   Cost cost;
   std::uint64_t segment = 0;
-  std::uint32_t radix = 2, node_radix = 2, leaders = 1;
+  std::uint32_t radix = 2, node_radix = 2, leaders = 1, blocks = 2;
   // The most bytes of scratch that a rank writes, and twice its longest fold: once for the message
   // and once for a copy that the user's op may need. Up to three segments go without saying.
   Fixed memory = 0;

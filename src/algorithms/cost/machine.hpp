@@ -1,6 +1,4 @@
-// The machine that the cost model assumes. Times are in nanoseconds.
-//
-// These are constants, not measurements, because every rank must reach the same choice.
+// The machine that the cost model assumes where it knows no better. Times are in nanoseconds.
 #pragma once
 
 #include <algorithm>
@@ -30,6 +28,8 @@ struct Medium {
   Fixed node_per_message, node_per_byte;
   // The bytes at which a message's fixed costs no longer matter.
   std::uint64_t segment;
+  // Inside a node, the fragments of one message already keep both of its ends at work.
+  std::uint32_t segments_in_flight = 1;
 };
 
 namespace machine {
@@ -63,6 +63,7 @@ inline constexpr Medium rdma{
     .node_per_message = 50,
     .node_per_byte = Fixed(2) / 25,
     .segment = 512U << 10U,
+    .segments_in_flight = 3,  // to receive, to fold and to send
 };
 
 inline constexpr Medium tcp{
@@ -73,7 +74,13 @@ inline constexpr Medium tcp{
     .node_per_message = 500,
     .node_per_byte = Fixed(1) / 5,
     .segment = 512U << 10U,
+    .segments_in_flight = 2,  // and the kernel's buffers hold more
 };
+
+// Where the link is slower than a CPU, it has a queue, in which every step of a rendezvous waits.
+// So a segment is then an eager message, although that is copied once more. Only a rendezvous can
+// use several devices, so a node that has them keeps it.
+inline constexpr std::uint64_t segment_on_slow_tcp = 256U << 10U;
 
 inline constexpr Fixed per_copy = 10;
 inline constexpr Fixed copy_per_byte = Fixed(1) / 15;
@@ -86,6 +93,15 @@ inline constexpr Fixed slot_reduce_per_byte = Fixed(1) / 40;
 // Where ranks take turns on a CPU, each wait costs one of these for each of them.
 inline constexpr Fixed context_switch = 2000;
 
+// Other jobs and oversubscribed switches take much of a link's nominal rate, so a forecast adds
+// this share of its time on the wire. Of two near ties, `auto` thus takes the one that needs it
+// less.
+inline constexpr Fixed nominal_congestion = 1;
+inline constexpr Fixed measured_congestion = Fixed(1) / 16;
+
+// Where all ranks send, and not just to one fixed peer each, flows meet at their receivers.
+inline constexpr Fixed incast = Fixed(9) / 8;
+
 // The most segments that a pass covers when its messages hold many blocks.
 inline constexpr std::uint64_t segments_per_pass = 8;
 // A pass holds at least a cache line for each rank, and an algorithm may need three passes.
@@ -96,4 +112,13 @@ inline constexpr std::uint64_t memory_for_blocks = 64U << 20U;
 inline constexpr std::uint64_t memory_per_block = 64U << 10U;
 
 }  // namespace machine
+
+// The constants for one group, equal on all of its ranks.
+struct Machine {
+  Medium network;
+  Medium shared_memory = machine::shared_memory, distant_memory = machine::distant_memory;
+  Fixed context_switch = machine::context_switch;
+  Fixed congestion = 0;
+};
+
 }  // namespace ucg

@@ -103,6 +103,29 @@ Forecast node_forecast(const CostModel& model) {
 
 }  // namespace
 
+// The fewest messages, where blocks are so short that their bytes do not count.
+extern const Recipe knomial_reduce_scatter{
+    [](Builder& builder) {
+      const Tree tree = knomial_tree(builder.everyone(), builder.parameters().radix);
+      const Range all = builder.input();
+      Partial sum{all, builder.in_place() ? all : builder.scratch_like(all)};
+      fan_in(builder, tree, sum);
+      if (!tree.parent) builder.settle(sum);
+      const Range held = sum.home.slice(tree.subtree.first, tree.subtree.count);
+      scatter_down(builder, tree, held);
+      builder.copy(builder.output(), sum.home.block(builder.rank()));
+    },
+    [](const CostModel& model) {
+      const Level& all = model.everyone;
+      const Tuned best = model.best_radix(all, [&](std::uint32_t radix) {
+        return fan_in_cost(all, radix, all.size * model.bytes) +
+               subtree_blocks_cost(all, radix, model.bytes);
+      });
+      return Forecast{.cost = best.cost + all.copy(model.bytes) + model.scratch(all.size),
+                      .radix = best.radix,
+                      .memory = model.whole_blocks(Fixed(3) * all.size)};
+    }};
+
 extern const Recipe linear_gather{
     [](Builder& builder) { gather(builder, flat_tree(builder.everyone())); }, linear_forecast};
 

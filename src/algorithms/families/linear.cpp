@@ -57,8 +57,9 @@ extern const Recipe linear_allgather{
     },
     [](const CostModel& model) {
       return Forecast{allgather_cost(model.everyone, model.bytes) +
-                      model.everyone.copy(model.bytes) +
-                      excess_cost(model, model.everyone, model.everyone.size)};
+                          model.everyone.copy(model.bytes) +
+                          excess_cost(model, model.everyone, model.everyone.size),
+                      model.segment_between_nodes(0)};
     }};
 
 extern const Recipe direct_allreduce{

@@ -55,7 +55,7 @@ Forecast alltoall_forecast(const CostModel& model, std::uint32_t batch) {
   const auto peers = static_cast<std::uint32_t>(with_data.rounded());
   return {model.density * batches_cost(model.everyone, {model.bytes, peers}) +
               model.everyone.copy(model.bytes),
-          model.long_segment()};
+          model.segment_between_nodes(model.long_segment())};
 }
 
 }  // namespace

@@ -32,9 +32,9 @@ inline constexpr std::uint32_t pipeline_blocks = 8;
 void pipelined_fan_in(Builder& builder, const Tree& tree, Partial sum);
 void pipelined_fan_out(Builder& builder, const Tree& tree, Range data);
 // `kind` gives the tree's arity as its peers.
-Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind);
+Forecast pipeline_forecast(const CostModel& model, const Level& level, Hop kind);
 // Where a rank has no output to fold into.
-Fixed pipeline_memory(const CostModel& model);
+Forecast with_pipeline_memory(const CostModel& model, Forecast forecast);
 
 // linear.cpp: one round, in which member i is responsible for share i of the data.
 void direct_reduce_scatter(Builder& builder, const Subgroup& subgroup, Range data, Partial& share,

@@ -22,26 +22,45 @@ void pipelined_fan_out(Builder& builder, const Tree& tree, Range data) {
     fan_out(builder, tree, data.block(index));
 }
 
-Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind) {
+namespace {
+
+Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind, std::uint64_t segment) {
   if (level.size == 1) return {};
   const bool chain = kind.peers == 1;
   const std::uint32_t depth = chain ? level.size - 1 : std::bit_width(level.size) - 1;
-  // Each pass takes one round more than it has blocks.
-  const Fixed passes = std::max<Fixed>(1, model.bytes / (pipeline_blocks * model.segment));
+  const Fixed passes = std::max<Fixed>(1, model.bytes / (pipeline_blocks * segment));
   kind.bytes = model.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
   const Cost round = chain ? level.shift(kind) : level.shuffle(kind);
-  const Cost flowing = passes * pipeline_blocks * round;
-  if (level.is_small_group) return flowing + (depth + passes - 2) * round.idle();
+  Cost flowing = passes * pipeline_blocks * round;
+  // Its first member only sends, and its last only receives.
+  if (chain && !level.is_small_group) flowing.work = flowing.work * (level.size - 1) / level.size;
+  // A pass takes one round more than it has blocks, which between nodes the next pass fills.
+  const Fixed gaps = level.run < level.size ? 0 : passes - 1;
+  if (level.is_small_group) return flowing + (depth - 1 + gaps) * round.idle();
 
   // The last block has the way to itself, and a chain leaves each node only once.
   const std::uint32_t crossings = (level.size - 1) / level.run;
   const std::uint32_t remote_hops = std::min(depth - 1, chain ? crossings : crossings * depth);
-  return flowing + (passes - 1) * round.idle() + level.relay(kind, depth - 1, remote_hops);
+  return flowing + gaps * round.idle() + level.relay(kind, depth - 1, remote_hops);
 }
 
-Fixed pipeline_memory(const CostModel& model) {
-  return (pipeline_blocks + 2) * model.block(pipeline_blocks, model.segment);
+}  // namespace
+
+// Short blocks fill a pipeline sooner, which counts where the network is slow.
+Forecast pipeline_forecast(const CostModel& model, const Level& level, Hop kind) {
+  const std::uint64_t shortest = model.segment / (level.run < level.size ? 16 : 1);
+  Forecast best{pipeline_cost(model, level, kind, model.segment), model.segment};
+  for (std::uint64_t segment = model.segment / 2; segment >= shortest; segment /= 2)
+    if (const Cost cost = pipeline_cost(model, level, kind, segment);
+        model.nanoseconds(cost) < model.nanoseconds(best.cost))
+      best = {cost, segment};
+  return best;
+}
+
+Forecast with_pipeline_memory(const CostModel& model, Forecast forecast) {
+  forecast.memory = (pipeline_blocks + 2) * model.block(pipeline_blocks, forecast.segment);
+  return forecast;
 }
 
 namespace {
@@ -53,8 +72,7 @@ constexpr Recipe bcast{
       pipelined_fan_out(builder, complete_tree(builder.everyone(), arity), builder.output());
     },
     [](const CostModel& model) {
-      return Forecast{pipeline_cost(model, model.everyone, {.peers = arity, .same = true}),
-                      model.segment};
+      return pipeline_forecast(model, model.everyone, {.peers = arity, .same = true});
     }};
 
 // Each leader hands every block to its whole node as well.
@@ -68,9 +86,9 @@ constexpr Recipe node_bcast{
     },
     [](const CostModel& model) {
       const Cost inside = fan_out_cost(model.node, model.node.size, model.part(pipeline_blocks));
-      return Forecast{
-          pipeline_cost(model, model.node_leaders, {.peers = arity}) + pipeline_blocks * inside,
-          model.segment};
+      Forecast forecast = pipeline_forecast(model, model.node_leaders, {.peers = arity});
+      forecast.cost += pipeline_blocks * inside;
+      return forecast;
     }};
 
 template <std::uint32_t arity>
@@ -80,10 +98,8 @@ constexpr Recipe reduce{
       pipelined_fan_in(builder, complete_tree(builder.everyone(), arity), builder.partial());
     },
     [](const CostModel& model) {
-      return Forecast{
-          .cost = pipeline_cost(model, model.everyone, {.peers = arity, .folded = true}),
-          .segment = model.segment,
-          .memory = pipeline_memory(model)};
+      return with_pipeline_memory(
+          model, pipeline_forecast(model, model.everyone, {.peers = arity, .folded = true}));
     }};
 
 }  // namespace

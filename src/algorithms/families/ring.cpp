@@ -93,7 +93,7 @@ extern const Recipe ring_allgather{
     [](const CostModel& model) {
       const Level& all = model.everyone;
       const Cost even = lap_cost(all, {model.bytes}) + all.copy(model.bytes);
-      if (model.excess == 0) return Forecast{even};
+      if (model.excess == 0) return Forecast{even, model.segment_between_nodes(0)};
       // A long block goes round in segments, so that all ranks pass on a part of it at once.
       const Hop segment{std::min<Fixed>(model.excess, model.segment)};
       return Forecast{even + lap_cost(all, segment).idle() + all.shift({model.excess}),

@@ -144,13 +144,11 @@ Forecast line_forecast(const CostModel& model) {
 }
 
 Forecast chain_forecast(const CostModel& model) {
-  return {pipeline_cost(model, model.everyone, {.folded = true}), model.segment};
+  return pipeline_forecast(model, model.everyone, {.folded = true});
 }
 
 Forecast shifted_chain_forecast(const CostModel& model) {
-  Forecast forecast = chain_forecast(model);
-  forecast.memory = pipeline_memory(model);
-  return forecast;
+  return with_pipeline_memory(model, chain_forecast(model));
 }
 
 template <Forecast (&scan_forecast)(const CostModel&)>

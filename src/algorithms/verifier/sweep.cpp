@@ -44,7 +44,12 @@ class Dice {
   std::uint32_t radix() { return 2 + below(below(4) == 0 ? 2 * every_count_up_to : 7); }
 
   Parameters parameters() {
-    return {{radix(), radix(), radix(), radix()}, radix(), below(2) == 0, radix(), 1 + below(9)};
+    return {{radix(), radix(), radix(), radix()},
+            radix(),
+            below(2) == 0,
+            radix(),
+            1 + below(9),
+            1 + below(20)};
   }
 
   std::vector<Place> places(Shape shape, Rank ranks) {
@@ -101,12 +106,12 @@ std::string describe(const Fault& fault, const Trial& trial, Shape shape) {
     if (stage.algorithm != nullptr) stages += fmt::format(", stage {}", stage.algorithm->name);
   return fmt::format(
       "rank {}: {} ({} ranks, {} layout, root {}, in place: {}, degrees {},{},{},{}, radix {}, "
-      "node radix {}, {} leaders{}{})",
+      "node radix {}, {} leaders, {} blocks{}{})",
       fault.rank, fault.what, trial.layout.size(), shape_names[static_cast<std::size_t>(shape)],
       trial.root, in_place_names[static_cast<std::size_t>(trial.in_place)], degrees.inter_fanin,
       degrees.inter_fanout, degrees.intra_fanin, degrees.intra_fanout, parameters.radix,
-      parameters.node_radix, parameters.leaders, parameters.rank_order ? ", rank order" : "",
-      stages);
+      parameters.node_radix, parameters.leaders, parameters.blocks,
+      parameters.rank_order ? ", rank order" : "", stages);
 }
 
 // Returns whether larger rank counts are worth trying.
@@ -156,7 +161,8 @@ Parameters with_drawn_stages(const Algorithm& algorithm, const Layout& layout,
           (!ordered || inner.order != Order::any))
         fit.push_back(&inner);
     const Parameters drawn = dice.parameters();
-    *choice++ = {fit[dice.below(fit.size())], drawn.radix, drawn.node_radix, drawn.leaders};
+    *choice++ = {fit[dice.below(fit.size())], drawn.radix, drawn.node_radix, drawn.leaders,
+                 drawn.blocks};
   }
   return parameters;
 }

@@ -17,7 +17,8 @@ void read_rules(const Source& source, RuleSet& set);
 // own_format.cpp
 void read_own_rules(const JsonNode& document, RuleSet& set);
 // With `machine`, a reader on another kind of machine is warned.
-std::string own_rules_json(std::span<const Rule> rules, std::string_view machine = {});
+std::string own_rules_json(std::span<const Rule> rules, std::string_view machine = {},
+                           const Calibration& calibration = {});
 // The model of this machine's CPU, in lower case.
 std::string this_machine();
 

@@ -11,7 +11,8 @@
 namespace ucg {
 namespace {
 
-constexpr std::uint64_t format_version = 1;
+// A file is written in the earliest version that can hold it.
+constexpr std::uint64_t first_version = 1, version_with_model = 2;
 
 constexpr std::array conditions = {Fact::ranks, Fact::nodes, Fact::ranks_per_node, Fact::bytes,
                                    Fact::commutative};
@@ -69,6 +70,21 @@ Rule rule_in(const JsonNode& node) {
   return rule;
 }
 
+Calibration calibration_in(const JsonNode& model) {
+  std::vector<std::string_view> names(constants.size());
+  std::ranges::transform(constants, names.begin(), &Constant::name);
+  model.allow_only(names);
+  Calibration calibration{};
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    const JsonNode* value = model.find(names[index]);
+    if (value == nullptr) continue;
+    calibration[index] = value->number();
+    if (calibration[index] == 0 || calibration[index] > largest_constant)
+      value->fail(fmt::format("{} is from 1 to {}", in_quotes(value->key), largest_constant));
+  }
+  return calibration;
+}
+
 using Json = nlohmann::ordered_json;
 
 Json json_of(Interval interval, Fact fact) {
@@ -95,11 +111,16 @@ Json json_of(const Rule& rule) {
 
 void read_own_rules(const JsonNode& document, RuleSet& set) {
   const JsonNode& version = document.at("version");
-  if (version.number() != format_version)
-    version.fail(fmt::format("this UCG reads version {} of its rules, not {}", format_version,
-                             version.number()));
-  document.allow_only({"version", "machine", "note", "rules"});
-  set.formats.emplace_back("UCG's rules, version 1");
+  if (version.number() < first_version || version.number() > version_with_model)
+    version.fail(fmt::format("this UCG reads versions {} and {} of its rules, not {}",
+                             first_version, version_with_model, version.number()));
+  document.allow_only({"version", "machine", "model", "note", "rules"});
+  set.formats.push_back(fmt::format("UCG's rules, version {}", version.number()));
+  if (const JsonNode* model = document.find("model")) {
+    if (version.number() < version_with_model)
+      model->fail(fmt::format("'model' needs version {}", version_with_model));
+    set.calibration = calibration_in(*model);
+  }
   if (const JsonNode* machine = document.find("machine");
       machine != nullptr && machine->text() != this_machine())
     set.warnings.push_back(fmt::format("{}: the rules were measured on {}, but this machine is {}",
@@ -110,14 +131,20 @@ void read_own_rules(const JsonNode& document, RuleSet& set) {
 }
 
 // A line for each rule, so that a report's line number names one.
-std::string own_rules_json(std::span<const Rule> rules, std::string_view machine) {
+std::string own_rules_json(std::span<const Rule> rules, std::string_view machine,
+                           const Calibration& calibration) {
   if (rules.size() > most_rules)
     throw RulesError(
         fmt::format("{} rules are more than the {} that UCG loads", rules.size(), most_rules));
-  std::string text = fmt::format("{{\n  \"version\": {},\n", format_version);
+  Json model;
+  for (std::size_t index = 0; index < constants.size(); ++index)
+    if (calibration[index] != 0) model[std::string(constants[index].name)] = calibration[index];
+  std::string text =
+      fmt::format("{{\n  \"version\": {},\n", model.empty() ? first_version : version_with_model);
   if (!machine.empty())
     text += fmt::format("  \"machine\": {},\n",
                         Json(machine).dump(-1, ' ', false, Json::error_handler_t::replace));
+  if (!model.empty()) text += fmt::format("  \"model\": {},\n", model.dump());
   text += "  \"rules\": [";
   for (const Rule& rule : rules)
     text += (&rule == rules.data() ? "\n    " : ",\n    ") + json_of(rule).dump();

@@ -25,6 +25,7 @@ struct RulesError : std::runtime_error {
 struct RuleSet {
   std::vector<Rule> rules;
   MockupLimits limits;
+  Calibration calibration{};
   std::vector<std::string> formats;   // of the files read
   std::vector<std::string> notes;     // on parts that UCG has no use for
   std::vector<std::string> warnings;  // on likely mistakes

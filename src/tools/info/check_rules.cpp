@@ -20,6 +20,10 @@ void check_rules(const std::string& path) {
   if (set.limits != MockupLimits{})
     fmt::print("A mock-up may be charged {} bytes for messages and {} for ints.\n",
                set.limits.messages, set.limits.ints);
+  if (set.calibration != Calibration{}) fmt::print("\nmodel\n");
+  for (std::size_t index = 0; index < constants.size(); ++index)
+    if (set.calibration[index] != 0)
+      fmt::print("  {} = {}\n", constants[index].name, set.calibration[index]);
 
   for (const Collective collective : all_collectives) {
     std::string_view heading = traits_of(collective).name;

@@ -38,7 +38,7 @@ Layout layout_for(const Question& question, const Settings& settings) {
   return Layout(
       places,
       question.oversubscription.value_or(oversubscription(std::vector(places.size(), here))),
-      fabric);
+      fabric, question.wire);
 }
 
 // Only what all ranks of a run would know.
@@ -80,6 +80,7 @@ Json json_of(const Algorithm* algorithm, const Parameters& parameters, std::uint
           {"radix", parameters.radix},
           {"node_radix", parameters.node_radix},
           {"leaders", parameters.leaders},
+          {"blocks", parameters.blocks},
           {"segment", segment}};
 }
 
@@ -104,6 +105,7 @@ void print_json(const Answer& answer) {
   object.update(json_of(choice.algorithm, choice.parameters, choice.segment));
   if (choice.component != ComponentId::none)
     object.update({{"algorithm", name_of(choice.component)}, {"id", Json()}});
+  object["segments_in_flight"] = choice.segments_in_flight;
   object["chosen_by"] = name_of(choice.origin);
   object["rule"] = choice.rule ? Json(choice.rule->source) : Json();
   object["stages"] = stage_names(choice);
@@ -146,7 +148,7 @@ void print_text(const Answer& answer) {
   constexpr std::string_view row = "{:<32} {:>11} {:>6} {:>10} {:>7} {:>9}\n";
   fmt::print("\n");
   fmt::print(row, "candidate of auto", "forecast_us", "radix", "node_radix", "leaders", "segment");
-  for (const auto& [algorithm, parameters, segment, nanoseconds] : candidates)
+  for (const auto& [algorithm, parameters, segment, nanoseconds, in_flight] : candidates)
     fmt::print(row, label(algorithm), fmt::format("{:.2f}", microseconds(nanoseconds)),
                parameters.radix, parameters.node_radix, parameters.leaders, segment);
 }

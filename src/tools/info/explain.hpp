@@ -16,6 +16,7 @@ struct Question {
   std::optional<std::string> hint;
   std::optional<std::uint32_t> oversubscription;
   std::string network;  // rdma or tcp; empty for what this machine has
+  Wire wire;
   std::string bytes = "8";
   std::string element_size = "8";
   bool non_commutative = false;

@@ -8,7 +8,7 @@
 
 #include "algorithms/composition.hpp"
 #include "topo/locality.hpp"
-#include "transport/ucp/context.hpp"
+#include "transport/ucp/performance.hpp"
 
 namespace ucg::info {
 namespace {
@@ -63,9 +63,15 @@ void print_topology() {
   fmt::print("Bound CPUs:   {}, from CPU {}\n", here.bound_cpus, here.first_cpu);
   fmt::print("Usable CPUs:  {} (with more ranks than these, waits yield at once)\n",
              here.machine_cpus);
-  const UcpContext context(TransportList().values_to_try().front(), {});
+  Worker worker;
   fmt::print("UCX:          {}\n", ucp_get_version_string());
-  fmt::print("Devices:      {}\n", fmt::join(context.resources(), " "));
+  fmt::print("Devices:      {}\n", fmt::join(worker.ucp().resources(), " "));
+  const Wire wire = nominal_wire(worker, 1);
+  fmt::print(
+      "Link:         {}\n",
+      wire.megabytes_a_second == 0
+          ? "tells no rate"
+          : fmt::format("{:.3g} Gbit/s, {} ns", wire.megabytes_a_second / 125.0, wire.latency_ns));
 }
 
 void print_algorithms() {

@@ -51,6 +51,7 @@ CLI::Option* add_explain(CLI::App& app, Options& options) {
       app.add_option("--network", question.network,
                      "What joins the nodes (default: as on this machine)")
           ->transform(CLI::IsMember({"rdma", "tcp"}, CLI::ignore_case)),
+      tools::add_link_rate(app, question.wire.megabytes_a_second),
       app.add_option("--crowding", question.oversubscription,
                      "Ranks a CPU (default: as if all ranks ran on this machine)")
           ->check(CLI::Range(Rank{1}, max_simulated_ranks)),

@@ -15,7 +15,8 @@ std::uint64_t border(std::uint64_t smaller, std::uint64_t larger) {
 
 }  // namespace
 
-std::string rules_json(const Layout& layout, const Winners& winners) {
+std::string rules_json(const Layout& layout, const Winners& winners,
+                       const Calibration& calibration) {
   std::vector<Rule> rules;
   for (const auto& [collective, by_size] : winners) {
     Conditions when = Conditions()
@@ -32,7 +33,7 @@ std::string rules_json(const Layout& layout, const Winners& winners) {
       least = most + 1;
     }
   }
-  return own_rules_json(rules);
+  return own_rules_json(rules, {}, calibration);
 }
 
 }  // namespace ucg::sim

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "algorithms/cost/calibration.hpp"
 #include "algorithms/registry.hpp"
 
 namespace ucg::sim {
@@ -13,6 +14,7 @@ namespace ucg::sim {
 using Winners = std::map<Collective, std::map<std::uint64_t, const Algorithm*>>;
 
 // The rules hold for this many ranks and nodes, and from the least size to the largest.
-std::string rules_json(const Layout& layout, const Winners& winners);
+std::string rules_json(const Layout& layout, const Winners& winners,
+                       const Calibration& calibration);
 
 }  // namespace ucg::sim

@@ -37,9 +37,10 @@ class Study {
   Study(const Options& options, const Policy& policy)
       : options_(options),
         policy_(policy),
-        layout_(options.places, 1, options.network == "tcp" ? Fabric::tcp : Fabric::rdma),
-        platform_(options.platform, layout_.nodes().units(),
-                  layout_.fabric() == Fabric::tcp ? machine::tcp : machine::rdma),
+        layout_(options.places, 1, options.network == "tcp" ? Fabric::tcp : Fabric::rdma,
+                options.wire),
+        machine_(machine_of(layout_, policy.calibration)),
+        platform_(options.platform, layout_.nodes().units(), machine_.network),
         sheet_(options.format, {{"version", UCG_VERSION},
                                 {"platform", options.platform},
                                 {"network", options.network},
@@ -55,7 +56,8 @@ class Study {
       for (const std::uint64_t bytes : options_.sizes) compare(collective, bytes);
     }
     sheet_.finish();
-    if (options_.rules) write_atomically(*options_.rules, rules_json(layout_, winners_));
+    if (options_.rules)
+      write_atomically(*options_.rules, rules_json(layout_, winners_, policy_.calibration));
   }
 
  private:
@@ -109,7 +111,7 @@ class Study {
           fmt::format("{} does not fit this layout and these settings; see "
                       "ucg_info --explain {} --algorithm {}",
                       name_of(hint), traits_of(call.collective).name, name_of(hint)));
-    return {{choice.algorithm, choice.parameters, choice.segment, 0}};
+    return {{choice.algorithm, choice.parameters, choice.segment, 0, choice.segments_in_flight}};
   }
 
   std::optional<Outcome> simulate(const Call& call, std::uint64_t bytes,
@@ -121,11 +123,11 @@ class Study {
       messages += scripts.back().messages();
       if (messages > static_cast<double>(options_.max_messages)) return std::nullopt;
     }
-    return replay(platform_, layout_, scripts);
+    return replay(platform_, machine_, layout_, scripts);
   }
 
   void print(Collective collective, std::uint64_t bytes, const Entry& entry, const Entry& best) {
-    const auto& [algorithm, parameters, segment, forecast] = entry.candidate;
+    const auto& [algorithm, parameters, segment, forecast, in_flight] = entry.candidate;
     const auto when = [](bool known, double value) { return known ? Cell(value) : Cell(); };
     const bool ran = entry.outcome.has_value();
     sheet_.add({
@@ -149,6 +151,7 @@ class Study {
   const Options& options_;
   const Policy& policy_;
   Layout layout_;
+  Machine machine_;
   Platform platform_;
   tools::Sheet sheet_;
   Winners winners_;

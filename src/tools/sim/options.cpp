@@ -58,6 +58,7 @@ std::optional<Options> parse_options(const Words& arguments) {
   app.add_option("--network", options.network, "rdma or tcp")
       ->transform(CLI::IsMember({"rdma", "tcp"}, CLI::ignore_case))
       ->capture_default_str();
+  tools::add_link_rate(app, options.wire.megabytes_a_second);
   list("-c,--collectives", collectives, "Names, or all")->default_str("barrier,bcast,allreduce");
   list("-s,--sizes", sizes, "Bytes, as 4K or FIRST:LAST[:FACTOR]")->default_str(sizes.front());
   list("-a,--algorithms", options.algorithms, "Names, ids or auto (default: auto's candidates)");

@@ -16,6 +16,7 @@ struct Options {
   std::vector<Place> places;
   std::string platform = "fat-tree";
   std::string network = "rdma";
+  Wire wire;
   std::vector<Collective> collectives;
   std::vector<std::uint64_t> sizes;
   std::vector<std::string> algorithms;  // none: every candidate of auto

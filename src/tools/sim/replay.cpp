@@ -23,6 +23,7 @@ struct Passage {
 
 struct Parcel {
   Rank from, to;
+  std::size_t lane;
   std::uint64_t bytes;
   Passage leaves;  // the sender's CPU
 };
@@ -32,6 +33,7 @@ struct Node {
   std::queue<Parcel> adapter;  // it sends one at a time, from the front
 };
 
+// One of the segments that a rank has in flight.
 struct Player {
   Passage write(const Medium& medium, Fixed bytes) {
     const Fixed first_bytes = std::min(bytes, Medium::long_message_bytes);
@@ -39,31 +41,38 @@ struct Player {
     return {head, clock += double(medium.time_at_one_end(bytes))};
   }
 
-  std::size_t pass = 0, round = 0, received = 0;
-  std::uint64_t repeats = 0;
+  Rank rank = 0;
+  std::size_t lane = 0, segment = 0, round = 0, received = 0;
   bool in_round = false;
   std::size_t in_adapter = 0;
-  double clock = 0;      // when its CPU is free
+  double clock = 0;      // when its next step can begin
   double last_tail = 0;  // of all that it has sent, received and copied
   std::multimap<Rank, Passage> inbox;
 };
 
 class Replay {
  public:
-  Replay(Platform& platform, const Layout& layout, std::span<const Script> scripts)
+  Replay(Platform& platform, const Machine& machine, const Layout& layout,
+         std::span<const Script> scripts)
       : platform_(platform),
+        machine_(machine),
         layout_(layout),
         scripts_(scripts),
+        lanes_(scripts.front().in_flight),
         nodes_(layout.nodes().units()),
-        players_(layout.size()) {}
+        players_(layout.size() * lanes_),
+        cpu_free_(layout.size()) {}
 
   Outcome run() {
-    CostModel model(layout_, true);
+    CostModel model(layout_, machine_, true);
     platform_.run([&] {
-      for (Rank rank = 0; rank < layout_.size(); ++rank) {
-        model.bytes = scripts_[rank].scratch_bytes;
-        players_[rank].clock = double(model.scratch(1).path);
-        await_round(rank);
+      for (std::size_t index = 0; index < players_.size(); ++index) {
+        Player& player = players_[index];
+        player.rank = index / lanes_;
+        player.segment = player.lane = index % lanes_;
+        model.bytes = scripts_[player.rank].scratch_bytes;
+        player.clock = double(model.scratch(1).path);
+        await_round(player);
       }
     });
     for (const Player& player : players_) {
@@ -80,11 +89,12 @@ class Replay {
     if (node_of(one) != node_of(other)) return platform_.fabric();
     const std::span<const Partition> tiers = layout_.tiers();
     const bool near = tiers.empty() || tiers[0].unit_of(one) == tiers[0].unit_of(other);
-    return near ? machine::shared_memory : machine::distant_memory;
+    return near ? machine_.shared_memory : machine_.distant_memory;
   }
 
-  const Turn& turn_of(Rank rank) const {
-    return scripts_[rank].passes[players_[rank].pass].rounds[players_[rank].round];
+  Player& player_of(Rank rank, std::size_t lane) { return players_[(rank * lanes_) + lane]; }
+  const Pass& pass_of(const Player& player) const {
+    return scripts_[player.rank].pass(player.segment);
   }
 
   // Returns when the node's memory has done so much more.
@@ -93,32 +103,34 @@ class Replay {
     return free = std::max(free, platform_.now()) + double(nanoseconds);
   }
 
-  void await_round(Rank rank) {
-    if (players_[rank].pass < scripts_[rank].passes.size())
-      platform_.at(players_[rank].clock, [this, rank] { begin_round(rank); });
+  void await_round(Player& player) {
+    if (player.segment < scripts_[player.rank].segments)
+      platform_.at(player.clock, [this, &player] { begin_round(player); });
   }
 
-  void begin_round(Rank rank) {
-    Player& player = players_[rank];
-    const Turn& turn = turn_of(rank);
+  void begin_round(Player& player) {
+    const Rank rank = player.rank;
+    const Turn& turn = pass_of(player)[player.round];
+    player.clock = std::max(player.clock, cpu_free_[rank]);
     std::optional<double> in_slots;  // since when; ranks of a node share one copy
     for (const Message& message : turn.sends) {
       const Medium& medium = medium_between(rank, message.peer);
       if (!message.repeated) in_slots.reset();
       if (&medium == &platform_.fabric()) {
-        queue_at_adapter({rank, message.peer, message.bytes, player.write(medium, message.bytes)});
+        queue_at_adapter(
+            {rank, message.peer, player.lane, message.bytes, player.write(medium, message.bytes)});
         continue;
       }
       Passage leaves = player.write(medium, in_slots ? 0 : message.bytes);
       if (in_slots) leaves.head = *in_slots + double(medium.per_message);
       in_slots = leaves.head;
-      send_through_memory({rank, message.peer, message.bytes, leaves}, medium);
+      send_through_memory({rank, message.peer, player.lane, message.bytes, leaves}, medium);
     }
-    player.clock += turn.work;
+    cpu_free_[rank] = player.clock += turn.work;
     if (turn.copied > 0)
-      player.last_tail = use_memory(rank, turn.copied * machine::shared_memory.node_per_byte);
+      player.last_tail = use_memory(rank, turn.copied * machine_.shared_memory.node_per_byte);
     player.in_round = true;
-    advance(rank);
+    advance(player);
   }
 
   void send_through_memory(const Parcel& parcel, const Medium& medium) {
@@ -127,7 +139,7 @@ class Replay {
   }
 
   void queue_at_adapter(const Parcel& parcel) {
-    ++players_[parcel.from].in_adapter;
+    ++player_of(parcel.from, parcel.lane).in_adapter;
     outcome_.network_bytes += static_cast<double>(parcel.bytes);
     std::queue<Parcel>& adapter = nodes_[node_of(parcel.from)].adapter;
     adapter.push(parcel);
@@ -150,61 +162,69 @@ class Replay {
   void end_flow(const Parcel& parcel, Passage flow) {
     const double latency = platform_.latency(node_of(parcel.from), node_of(parcel.to));
     deliver(parcel, parcel.leaves.no_sooner_than(flow).after(latency));
-    Player& sender = players_[parcel.from];
+    Player& sender = player_of(parcel.from, parcel.lane);
     sender.last_tail = std::max(sender.last_tail, flow.tail);
     --sender.in_adapter;
-    advance(parcel.from);
+    advance(sender);
   }
 
   void deliver(const Parcel& parcel, Passage arrival) {
-    players_[parcel.to].inbox.emplace(parcel.from, arrival);
-    advance(parcel.to);
+    Player& receiver = player_of(parcel.to, parcel.lane);
+    receiver.inbox.emplace(parcel.from, arrival);
+    advance(receiver);
   }
 
   // Takes the round's messages in order, as far as they have been sent.
-  void advance(Rank rank) {
-    Player& player = players_[rank];
+  void advance(Player& player) {
+    const Rank rank = player.rank;
     if (!player.in_round) return;
-    for (const Message& message : std::span(turn_of(rank).receives).subspan(player.received)) {
+    for (const Message& message :
+         std::span(pass_of(player)[player.round].receives).subspan(player.received)) {
       const auto found = player.inbox.lower_bound(message.peer);
       if (found == player.inbox.end() || found->first != message.peer) return;
+      // Until then, the CPU is free for the rank's other segments.
+      constexpr double precision = 2;
+      if (lanes_ > 1 && found->second.head > platform_.now() + precision) {
+        platform_.at(found->second.head, [this, &player] { advance(player); });
+        return;
+      }
       const Passage arrival = player.inbox.extract(found).mapped();
-      player.clock = std::max(player.clock, arrival.head) + message.work +
-                     double(medium_between(rank, message.peer).time_at_one_end(message.bytes));
+      cpu_free_[rank] = player.clock =
+          std::max({player.clock, cpu_free_[rank], arrival.head}) + message.work +
+          double(medium_between(rank, message.peer).time_at_one_end(message.bytes));
       player.last_tail = std::max(player.last_tail, arrival.tail);
       ++player.received;
     }
-    if (player.in_adapter == 0) end_round(rank);
+    if (player.in_adapter == 0) end_round(player);
   }
 
-  void end_round(Rank rank) {
-    Player& player = players_[rank];
-    const Pass& pass = scripts_[rank].passes[player.pass];
+  void end_round(Player& player) {
     player.clock = std::max(player.clock, player.last_tail);
     player.in_round = false;
     player.received = 0;
-    if (++player.round == pass.rounds.size()) {
+    if (++player.round == pass_of(player).size()) {
       player.round = 0;
-      if (++player.repeats == pass.times) {
-        player.repeats = 0;
-        ++player.pass;
-      }
+      player.segment += lanes_;
     }
-    await_round(rank);
+    await_round(player);
   }
 
   Platform& platform_;
+  const Machine& machine_;
   const Layout& layout_;
   std::span<const Script> scripts_;
+  std::size_t lanes_;
   std::vector<Node> nodes_;
   std::vector<Player> players_;
+  std::vector<double> cpu_free_;  // by rank
   Outcome outcome_;
 };
 
 }  // namespace
 
-Outcome replay(Platform& platform, const Layout& layout, std::span<const Script> scripts) {
-  return Replay(platform, layout, scripts).run();
+Outcome replay(Platform& platform, const Machine& machine, const Layout& layout,
+               std::span<const Script> scripts) {
+  return Replay(platform, machine, layout, scripts).run();
 }
 
 }  // namespace ucg::sim

@@ -1,6 +1,6 @@
 // Runs all ranks' scripts on a simulated machine.
 //
-// What a rank's CPU and a node's memory spend comes from machine.hpp, as in the forecasts. So the
+// What a rank's CPU and a node's memory spend comes from the Machine, as in the forecasts. So the
 // two differ only in what a forecast leaves out: dependencies, pipelining and a shared network.
 #pragma once
 
@@ -16,6 +16,7 @@ struct Outcome {
   double network_bytes = 0;
 };
 
-Outcome replay(Platform& platform, const Layout& layout, std::span<const Script> scripts);
+Outcome replay(Platform& platform, const Machine& machine, const Layout& layout,
+               std::span<const Script> scripts);
 
 }  // namespace ucg::sim

@@ -8,25 +8,16 @@
 namespace ucg::sim {
 namespace {
 
-// A segment's elements, spread over the blocks with the longer ones first.
-struct Lengths {
-  std::uint64_t elements, element_size, blocks;
+std::uint64_t length_of(const Range& range, const SplitBlocks& blocks) {
+  return blocks.offset(range.end()) - blocks.offset(range.first);
+}
 
-  std::uint64_t of(const Range& range) const {
-    const auto start = [this](std::uint64_t block) {
-      return block / blocks * elements + block % blocks * (elements / blocks) +
-             std::min(block % blocks, elements % blocks);
-    };
-    return (start(range.end()) - start(range.first)) * element_size;
-  }
-};
-
-Turn write_turn(std::span<const Step> steps, const Lengths& lengths, bool signals) {
+Turn write_turn(std::span<const Step> steps, const SplitBlocks& blocks, bool signals) {
   Turn turn;
   const Range* last_sent = nullptr;
   for (const Step& step : steps) {
     const bool sends = step.action == Action::send;
-    const std::uint64_t bytes = lengths.of(sends ? step.left : step.target);
+    const std::uint64_t bytes = length_of(sends ? step.left : step.target, blocks);
     if (bytes == 0 && !signals) continue;
     const bool reduces = step.action == Action::reduce || step.action == Action::fold_after ||
                          step.action == Action::fold_before;
@@ -49,9 +40,9 @@ Turn write_turn(std::span<const Step> steps, const Lengths& lengths, bool signal
 
 double Script::messages() const {
   double count = 0;
-  for (const Pass& pass : passes)
-    for (const Turn& turn : pass.rounds)
-      count += static_cast<double>(pass.times) * static_cast<double>(turn.sends.size());
+  for (const Turn& turn : full)
+    count += static_cast<double>(segments - 1) * static_cast<double>(turn.sends.size());
+  for (const Turn& turn : last) count += static_cast<double>(turn.sends.size());
   return count;
 }
 
@@ -60,30 +51,24 @@ Script write_script(const Layout& layout, const Call& call, std::uint64_t bytes,
   const Schedule schedule =
       build_schedule(*candidate.algorithm, {layout, rank, 0, false, candidate.parameters});
   const bool signals = traits_of(call.collective).geometry == Geometry::none;
-  const auto lengths_with = [&](std::uint64_t elements) {
-    return Lengths{elements, call.element_size, schedule.blocks};
+  const Segments segments(signals ? 0 : bytes, call.element_size,
+                          candidate.algorithm->relays ? 0 : candidate.segment, schedule.blocks);
+  const auto blocks_of = [&](std::size_t segment) {
+    return SplitBlocks(segments.length(segment), call.element_size, schedule.blocks);
   };
-
-  Script script;
-  const auto add_pass = [&](std::uint64_t elements, std::uint64_t times) {
-    if (times == 0) return;
-    Pass& pass = script.passes.emplace_back(Pass{.times = times});
+  const auto pass_over = [&](std::size_t segment) {
+    Pass pass;
     for (const Round& round : schedule.rounds)
-      pass.rounds.push_back(
+      pass.push_back(
           write_turn(std::span(schedule.steps).subspan(round.first, round.end - round.first),
-                     lengths_with(elements), signals));
+                     blocks_of(segment), signals));
+    return pass;
   };
-  const std::uint64_t extent = signals ? 0 : bytes / call.element_size;
-  const std::uint64_t segment = candidate.algorithm->relays ? 0 : candidate.segment;
-  const std::uint64_t window = segment / call.element_size * schedule.blocks;
-  const std::uint64_t whole_windows = window == 0 || extent == 0 ? 0 : (extent - 1) / window;
-  if (!schedule.rounds.empty()) {
-    add_pass(window, whole_windows);
-    add_pass(extent - whole_windows * window, 1);
-  }
-  script.scratch_bytes = lengths_with(whole_windows > 0 ? window : extent)
-                             .of({Buffer::scratch, 0, schedule.scratch_blocks});
-  return script;
+  return {.full = segments.count > 1 ? pass_over(0) : Pass(),
+          .last = pass_over(segments.count - 1),
+          .segments = schedule.rounds.empty() ? 0 : segments.count,
+          .in_flight = std::min<std::size_t>(candidate.segments_in_flight, segments.count),
+          .scratch_bytes = length_of({Buffer::scratch, 0, schedule.scratch_blocks}, blocks_of(0))};
 }
 
 }  // namespace ucg::sim

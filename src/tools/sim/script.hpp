@@ -21,17 +21,16 @@ struct Turn {
   std::uint64_t copied = 0;  // the bytes of all local steps
 };
 
-// A run of the schedule over one segment, so many times.
-struct Pass {
-  std::vector<Turn> rounds;
-  std::uint64_t times;
-};
+// A run of the schedule over one segment.
+using Pass = std::vector<Turn>;
 
 struct Script {
-  std::vector<Pass> passes;
-  std::uint64_t scratch_bytes = 0;
-
+  const Pass& pass(std::size_t segment) const { return segment + 1 < segments ? full : last; }
   double messages() const;
+
+  Pass full, last;
+  std::size_t segments = 0, in_flight = 1;
+  std::uint64_t scratch_bytes = 0;
 };
 
 // `bytes` are those of the vector or of each rank's block, even where the call does not share them.

@@ -24,6 +24,17 @@ void print_export(std::string_view variable, std::string_view value) {
   fmt::print("  export {}={}\n", variable, shell_word(value));
 }
 
+// New rules replace the old ones, but not the constants beside them.
+Calibration calibration_in(const std::string& path) {
+  RuleSet set;
+  try {
+    if (fs::is_regular_file(path)) read_rules(path, set);
+  } catch (const RulesError&) {
+    return {};
+  }
+  return set.calibration;
+}
+
 // The last finding is that of the whole allocation.
 void print_gain(const std::vector<Finding>& findings) {
   const Finding& whole = findings.back();
@@ -39,6 +50,26 @@ void print_gain(const std::vector<Finding>& findings) {
 }
 
 }  // namespace
+
+std::optional<RuleSet> written_by_tuner(const std::string& path) {
+  try {
+    if (!fs::is_regular_file(path)) return std::nullopt;
+    RuleSet set;
+    const Source source = Source::read(path);
+    read_rules(source, set);
+    const Source rewritten("", own_rules_json(set.rules, this_machine(), set.calibration));
+    return rewritten.text() == source.text() ? std::optional(set) : std::nullopt;
+  } catch (const RulesError&) {
+    return std::nullopt;
+  }
+}
+
+void print_use_of_rules(const std::string& path, bool for_host) {
+  fmt::print("\nTo use the rules, give all ranks:\n");
+  if (for_host)
+    for (const auto& [variable, value] : host::needed_variables()) print_export(variable, value);
+  print_export(for_host ? host::rules_variable : "UCX_BUILTIN_RULES", fs::absolute(path).string());
+}
 
 void write_rules(const Measurements& measurements, const std::string& path) {
   const bool for_host = measurements.target != "ucg";
@@ -68,13 +99,11 @@ void write_rules(const Measurements& measurements, const std::string& path) {
     fmt::print("UCG loads {} rules, so the {} that gain least are left out.\n", most_rules,
                dropped);
   write_atomically(
-      path, for_host ? host::rules_file(all) : own_rules_json(rules_of(all), measurements.machine));
+      path, for_host ? host::rules_file(all)
+                     : own_rules_json(rules_of(all), measurements.machine, calibration_in(path)));
 
   if (all.empty()) fmt::print("Nothing was measured, so the file holds no rules.\n");
-  fmt::print("\nTo use the rules, give all ranks:\n");
-  if (for_host)
-    for (const auto& [variable, value] : host::needed_variables()) print_export(variable, value);
-  print_export(for_host ? host::rules_variable : "UCX_BUILTIN_RULES", fs::absolute(path).string());
+  print_use_of_rules(path, for_host);
 }
 
 void write_profiles(const Measurements& measurements, Shape shape, const std::string& folder) {

@@ -5,35 +5,10 @@
 #include <algorithm>
 #include <numeric>
 
-#include "topo/locality.hpp"
-#include "transport/network.hpp"
-#include "ucg/config/settings.hpp"
+#include "tools/tune/job_layout.hpp"
 
 namespace ucg::tune {
 namespace {
-
-const Settings& settings() {
-  static const Settings once = read_settings();
-  return once;
-}
-
-const Locality& here() {
-  static const Locality once = [] {
-    Locality found = detect_locality();
-    found.has_rdma = detect_rdma(settings().transport == Transport::ofi);
-    return found;
-  }();
-  return once;
-}
-
-template <typename Plain>
-std::vector<Plain> from_all_ranks(const Plain& mine, MPI_Comm comm) {
-  int ranks = 0;
-  PMPI_Comm_size(comm, &ranks);
-  std::vector<Plain> all(ranks);
-  PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, all.data(), sizeof mine, MPI_BYTE, comm);
-  return all;
-}
 
 std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std::uint64_t bytes) {
   std::string text = fmt::format("{} {}", rank, choice.segment < bytes ? choice.segment : 0);
@@ -53,12 +28,6 @@ std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std
 
 }  // namespace
 
-Place own_place() {
-  int rank = 0;
-  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  return settings().place_of(rank, here().place());
-}
-
 std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm) {
   std::vector<std::size_t> firsts(benchmark.algorithms.size());
   std::iota(firsts.begin(), firsts.end(), 0);
@@ -66,15 +35,13 @@ std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm 
 
   int rank = 0;
   PMPI_Comm_rank(comm, &rank);
-  const std::vector<Locality> processes = from_all_ranks(here(), comm);
-  const Layout layout(from_all_ranks(own_place(), comm), oversubscription(processes),
-                      fabric_of(processes));
+  const Layout layout = layout_of(members_of(comm));
   const Call call{benchmark.collective, benchmark.bytes,
                   traits_of(benchmark.collective).reduces ? element_bytes : 1};
   std::vector<std::uint64_t> hashes;  // 0 for one that must stand alone
   for (const std::string& name : benchmark.algorithms) {
     const Choice choice =
-        choose(settings().policy, parse_preference(benchmark.collective, name), layout, call);
+        choose(job_settings().policy, parse_preference(benchmark.collective, name), layout, call);
     const bool runs =
         choice.algorithm != nullptr && (name == baseline || choice.algorithm->name == name);
     hashes.push_back(runs ? hash_of(choice, layout, rank, benchmark.bytes) : 0);

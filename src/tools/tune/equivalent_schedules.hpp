@@ -7,12 +7,8 @@
 
 #include "mpi/abi/mpi.hpp"
 #include "tools/tune/benchmark.hpp"
-#include "topo/layout.hpp"
 
 namespace ucg::tune {
-
-// This rank's, as UCG sees it: so a simulated one, if that is set.
-Place own_place();
 
 // Collective. For each of the benchmark's algorithms, the first of those that have its schedules.
 std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm);

@@ -6,6 +6,7 @@
 #include "mpi/direct.hpp"
 #include "select/rules/formats.hpp"
 #include "tools/command_line.hpp"
+#include "tools/tune/calibrate.hpp"
 #include "tools/tune/conclusions.hpp"
 #include "tools/tune/driver.hpp"
 #include "tools/tune/host.hpp"
@@ -28,18 +29,22 @@ void use_kept_measurements(const Options& options) {
   write_rules(measurements, options.output);
 }
 
-void take_part(const perf::Job& job, const Options& options, const perf::Stopwatch& since_start) {
-  Workers workers(job, options);
-  if (job.rank() != 0) {
-    workers.serve();
-    return;
-  }
+void search(const Options& options, const perf::Stopwatch& since_start, Workers& workers) {
   Measurements measurements = open_measurements(options);
   run_driver(options, since_start, workers, measurements);
   if (options.guidelines)
     write_profiles(measurements, workers.allocation(), options.output);
   else
     write_rules(measurements, options.output);
+}
+
+void take_part(const perf::Job& job, const Options& options, const perf::Stopwatch& since_start) {
+  Workers workers(job, options);
+  if (job.rank() != 0) {
+    workers.serve();
+    return;
+  }
+  (options.calibrate ? calibrate : search)(options, since_start, workers);
   workers.dismiss();
 }
 

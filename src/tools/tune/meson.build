@@ -11,7 +11,7 @@ tune_options_dep = declare_dependency(
   dependencies: [command_line_dep, select_dep])
 # All that needs no MPI.
 tuning_dep = declare_dependency(
-  link_with: static_library('tuning', 'findings.cpp', 'forest.cpp', 'guidelines.cpp',
+  link_with: static_library('tuning', 'findings.cpp', 'fit.cpp', 'forest.cpp', 'guidelines.cpp',
     'measurements.cpp', 'model.cpp', 'progress.cpp', 'replay.cpp', 'search.cpp', 'space.cpp',
     # The CSV library cuts long names short on purpose.
     cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-stringop-truncation'),
@@ -24,7 +24,8 @@ foreach name, abi : abis
   endif
   shared_library('tune_worker_' + name,
     perf_calls, 'driver.cpp', 'conclusions.cpp', 'workers.cpp', 'equivalent_schedules.cpp',
-    'benchmark.cpp', 'main.cpp', 'host_@0@.cpp'.format(name), kwargs: worker_options,
+    'benchmark.cpp', 'calibrate.cpp', 'job_layout.cpp', 'main.cpp',
+    'host_@0@.cpp'.format(name), kwargs: worker_options,
     dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, abi['core_dep'],
                    ucg_dep, json_dep],
     override_options: 'optimization=1')

@@ -18,6 +18,7 @@ constexpr const char* summary =
     "Measures collectives on this allocation, and writes the rules that make them faster.";
 
 constexpr const char* examples = R"(Examples:
+  mpirun -n 256 ucg_tune --calibrate --output job.json
   mpirun -n 256 ucg_tune --collectives allreduce,bcast --max-size 1M --output job.json
   mpirun -n 256 ucg_tune --report last-run.json --time-limit 2m --output job.json
   mpirun -n 256 ucg_tune --target host --output host.rules
@@ -129,6 +130,9 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
   add_scope(app, options, texts);
   add_effort(app, options, texts);
   add_files(app, options);
+  app.add_flag("--calibrate", options.calibrate, "Fit the constants of auto, in under a minute")
+      ->excludes("--collectives", "--report", "--target", "--guidelines", "--exhaustive",
+                 "--measurements", "--resume", "--refit", "--replay");
   app.add_option("-n,--ranks", options.ranks, "Start a job of this many ranks here")
       ->check(CLI::Range(2U, 1U << 20U));
   app.add_option("--mpi", options.mpi,
@@ -143,7 +147,10 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     throw UsageError("--output names the file of measurements");
   options.seconds = tools::parse_seconds("--time-limit", texts.time_limit);
   options.for_host = texts.target == "host";
-  if (texts.report.empty()) {
+  if (options.calibrate) {
+    options.collectives = {bcast, allreduce, reduce};
+    if (app.count("--batches") == 0) options.batches = 5;
+  } else if (texts.report.empty()) {
     options.collectives = collectives_named(texts.collectives, options);
     options.usual_max_sizes.fill(1 << 20U);
   } else {

@@ -24,6 +24,7 @@ struct Options {
   bool exhaustive = false;
   bool resume = false;
   bool guidelines = false;
+  bool calibrate = false;
   std::string refit, replay;  // measurements to use instead of a job
 
   // For starting the job.

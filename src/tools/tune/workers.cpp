@@ -4,7 +4,8 @@
 #include <thread>
 
 #include "algorithms/composition.hpp"
-#include "tools/tune/equivalent_schedules.hpp"
+#include "tools/tune/benchmark.hpp"
+#include "tools/tune/calibrate.hpp"
 #include "tools/tune/guidelines.hpp"
 #include "tools/tune/host.hpp"
 
@@ -24,6 +25,7 @@ void share(void* data, std::size_t bytes) {
 }
 
 std::vector<std::string> contenders(Collective collective, const Options& options) {
+  if (options.calibrate) return calibration_contenders(collective);
   if (options.guidelines) return guideline_contenders(collective);
   std::vector<std::string> names;
   if (options.for_host) {
@@ -39,20 +41,28 @@ std::vector<std::string> contenders(Collective collective, const Options& option
 
 }  // namespace
 
-Workers::Workers(const perf::Job& job, const Options& options) : job_(job), options_(options) {
-  const std::uint64_t mine = own_place().node;
-  std::vector<std::uint64_t> labels(job.size());
-  PMPI_Allgather(&mine, 1, MPI_UINT64_T, labels.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
-  const Partition nodes(labels);
-  allocation_.ranks_per_node = nodes.largest();
-  job_rank_ = nodes.index_of(job.rank());
-  for (std::uint32_t node = 0; node < nodes.units(); ++node) {
-    if (nodes.members(node).size() < nodes.largest()) continue;
-    if (node == nodes.unit_of(job.rank())) node_ = allocation_.nodes;
-    ++allocation_.nodes;
-  }
+Workers::Workers(const perf::Job& job, const Options& options)
+    : job_(job),
+      options_(options),
+      members_(members_of(MPI_COMM_WORLD)),
+      nodes_(tune::layout_of(members_).nodes()) {
+  allocation_.ranks_per_node = nodes_.largest();
+  for (std::uint32_t node = 0; node < nodes_.units(); ++node)
+    full_nodes_.push_back(nodes_.members(node).size() == nodes_.largest() ? allocation_.nodes++
+                                                                          : UINT32_MAX);
+  node_ = full_nodes_[nodes_.unit_of(job.rank())];
+  job_rank_ = nodes_.index_of(job.rank());
   for (const Collective collective : options.collectives)
     algorithms_[collective] = contenders(collective, options);
+}
+
+Layout Workers::layout_of(Shape shape) const {
+  std::vector<Member> team;
+  for (Rank rank = 0; rank < members_.size(); ++rank)
+    if (full_nodes_[nodes_.unit_of(rank)] < shape.nodes &&
+        nodes_.index_of(rank) < shape.ranks_per_node)
+      team.push_back(members_[rank]);
+  return tune::layout_of(team);
 }
 
 // The other ranks come here from `serve`, and get their arguments from rank 0.

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/perf/job.hpp"
+#include "tools/tune/job_layout.hpp"
 #include "tools/tune/measurements.hpp"
 #include "tools/tune/options.hpp"
 
@@ -30,6 +31,9 @@ class Workers {
     return algorithms_.at(collective);
   }
 
+  // Of a point with this shape, on the first nodes.
+  Layout layout_of(Shape shape) const;
+
   // On rank 0. Runs the benchmarks side by side, on disjoint nodes.
   std::vector<std::vector<Timing>> measure(std::vector<Assignment> round, double seconds);
   void dismiss() { measure({}, 0); }
@@ -39,6 +43,10 @@ class Workers {
  private:
   const perf::Job& job_;
   const Options& options_;
+  std::vector<Member> members_;
+  Partition nodes_;
+  std::vector<std::uint32_t>
+      full_nodes_;  // the numbers of those with the most ranks, or UINT32_MAX
   Shape allocation_{0, 0};
   std::uint32_t node_ = UINT32_MAX, job_rank_ = 0;  // this rank's
   std::map<Collective, std::vector<std::string>> algorithms_;

@@ -125,4 +125,11 @@ UcpContext::UcpContext(const std::string& transports, const Options& options)
   context_.reset(start(config.get(), options));
 }
 
+bool UcpContext::reaches_other_hosts() const { return has_rdma_ || has_any(resources_, {"tcp/"}); }
+
+std::size_t UcpContext::tcp_cards() const {
+  return std::ranges::count_if(
+      resources_, [](const std::string& it) { return it.starts_with("tcp/") && it != "tcp/lo"; });
+}
+
 }  // namespace ucg

@@ -36,6 +36,8 @@ class UcpContext {
     bool detects_failures = false;
     // UCX picks its transports by these. 0 if unknown.
     std::uint32_t job_size = 0, ranks_on_node = 0;
+
+    bool spans_nodes() const { return ranks_on_node > 0 && job_size > ranks_on_node; }
   };
 
   UcpContext(const std::string& transports, const Options& options);
@@ -43,6 +45,9 @@ class UcpContext {
   ucp_context_h handle() const { return context_.get(); }
   // Whether UCX has found a working RDMA device that its settings allow.
   bool has_rdma() const { return has_rdma_; }
+  bool reaches_other_hosts() const;
+  // Loopback is none.
+  std::size_t tcp_cards() const;
   // Each transport with its device, such as "tcp/eth0" and "rc_mlx5/mlx5_0:1".
   const std::vector<std::string>& resources() const { return resources_; }
 

@@ -22,6 +22,7 @@ class Worker final : private Tracker {
 
   ucp_context_h context() const { return context_->handle(); }
   bool has_rdma() const { return context_->has_rdma(); }
+  const UcpContext& ucp() const { return *context_; }
   ucp_worker_h handle() const { return worker_.get(); }
   std::vector<std::byte> address() const;
 

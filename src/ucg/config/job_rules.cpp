@@ -49,6 +49,7 @@ RuleSet read_all(const std::string& path) {
 
 std::string checksum_of(const RuleSet& set) {
   std::string meaning = fmt::format("{} {}", set.limits.messages, set.limits.ints);
+  for (const std::uint64_t constant : set.calibration) meaning += fmt::format(" {}", constant);
   for (const Rule& rule : set.rules)
     meaning += fmt::format("\n{} {} {}", index_of(rule.collective), describe(rule.when),
                            describe_choice(rule));
@@ -76,6 +77,7 @@ void load_rules(Settings& settings) {
   settings.rules_checksum = checksum_of(set);
   settings.rules_name_host =
       std::ranges::any_of(set.rules, [](const Rule& rule) { return rule.choice.host; });
+  settings.policy.calibration = set.calibration;
   settings.policy.mockup_limits = set.limits;
   settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(set.rules));
 }

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "transport/shm/mappings.hpp"
+#include "transport/ucp/performance.hpp"
 #include "ucg/plugin/loader.hpp"
 #include "util/error.hpp"
 #include "util/random_id.hpp"
@@ -48,6 +49,8 @@ Network& PeerTable::start_network() {
     auto network = std::make_unique<Network>(id_, options);
     if (!guard.restrict_to_owner()) continue;
     locality_.has_rdma = network->has_rdma();
+    if (options.ucp.spans_nodes() && !options.libfabric)
+      locality_.wire = nominal_wire(network->worker(), ranks_on_node);
     return *(network_ = std::move(network));
   }
   throw Error(UCS_ERR_SHMEM_SEGMENT, "another process keeps attaching UCG's shared memory");
@@ -212,8 +215,8 @@ Members PeerTable::members(std::span<const ProcessId> ids, Rank rank) {
   const std::uint32_t turns = oversubscription(locality);
   oversubscribed_ |= turns > 1;
   if (Arena* arena = network_->arena()) arena->oversubscribed = oversubscribed_;
-  return {rank, Layout(places, turns, fabric_of(locality)), std::move(links), network_.get(),
-          cache_share(locality, locality[rank])};
+  return {rank, Layout(places, turns, fabric_of(locality), wire_of(locality)), std::move(links),
+          network_.get(), cache_share(locality, locality[rank])};
 }
 
 }  // namespace ucg

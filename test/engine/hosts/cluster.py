@@ -24,6 +24,10 @@ def bytes_received(host, card="fh0"):
     return int(on_host(host, f"cat /sys/class/net/{card}/statistics/rx_bytes").stdout)
 
 
+def bytes_sent(host):
+    return int(on_host(host, "cat /sys/class/net/fh0/statistics/tx_bytes").stdout)
+
+
 def leftovers(host):
     """The host's files in shared memory, and its SysV segments."""
     return on_host(host, "ls -A /dev/shm; tail -n +2 /proc/sysvipc/shm").stdout.splitlines()

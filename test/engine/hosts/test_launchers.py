@@ -1,11 +1,12 @@
 """MPI programs on several hosts, whose places UCG finds out for itself."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
 
-from cluster import bytes_received, on_host
+from cluster import bytes_received, bytes_sent, on_host
 from driver import Driver
 
 EVEN = (1, 1, 2, 2)
@@ -67,6 +68,22 @@ def copies_received(mpi, algorithm):
 def test_a_node_aware_bcast_crosses_to_each_other_host_once(mpi):
     assert copies_received(mpi, 2) == pytest.approx({1: 0, 2: 1, 3: 1}, abs=0.25)
     assert sum(copies_received(mpi, 1).values()) > 3.5  # one that is not does worse
+
+
+def test_ucx_tells_the_rate_of_a_hosts_link(build):
+    shown = on_host(1, f"UCX_NET_DEVICES=fh0 {build.bin}/ucg_info --topology").stdout
+    rate = float(re.search(r"Link: +([\d.]+) Gbit/s", shown)[1])
+    assert rate == pytest.approx(10, rel=0.1)  # that of a veth, less the headers
+
+
+def test_auto_sends_a_long_bcast_out_of_each_host_once(mpi):
+    size = 8 << 20
+    mpi.placement = (1, 2, 3, 4)
+    before = [bytes_sent(host) for host in mpi.placement]
+    run = mpi.run(4, [program(mpi, "one_bcast"), size])
+    assert [row["algorithm"] != "host" for row in run.rows("bcast")] == [True]
+    most = max(bytes_sent(host) - count for host, count in zip(mpi.placement, before))
+    assert most / size == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.parametrize("earlier_calls", [0, pytest.param(1, marks=pytest.mark.only("mpich"))],
