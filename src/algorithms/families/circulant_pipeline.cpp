@@ -38,9 +38,9 @@ class Circulant {
       // The sender has the base blocks of the ranks just behind it.
       BlockSet offered = missing & base_blocks(rank - skips_[round + 1] + 1, rank - skips_[round]);
       if (offered == 0) offered = missing & base_blocks(rank - reach, rank - skips_[round + 1]);
-      const int block = highest(round + 1 == rounds() ? missing : offered);
-      missing &= ~(BlockSet{1} << block);
-      blocks.push_back(block - rounds());
+      const BlockSet block = std::bit_floor(round + 1 == rounds() ? missing : offered);
+      missing &= ~block;
+      blocks.push_back(highest(block) - rounds());
     }
     return blocks;
   }

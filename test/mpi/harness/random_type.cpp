@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <string_view>
 #include <utility>
 
 namespace {
@@ -12,6 +13,15 @@ MPI_Aint extent_of(MPI_Datatype type) {
   MPI_Aint extent = 0;
   MPI_Type_get_extent(type, &lower_bound, &extent);
   return extent;
+}
+
+// Intel MPI 2021.17 packs the wrong elements for a short last cycle of an outer dimension, so it is
+// no reference for them.
+bool misplaces_last_cycle() {
+  std::array<char, 8192> version{};
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  return std::string_view(version.data()).starts_with("Intel");
 }
 
 // Each of these makes a type of `rows` times `columns` of `inner`.
@@ -78,7 +88,8 @@ struct Constructor {
   MPI_Datatype distributed() const {
     const std::array processes{own.between(1, 2), own.between(1, 2)};
     const int process = own.between(0, (processes[0] * processes[1]) - 1);
-    const int cycle = own.between(1, 3);
+    const int order = own.pick({MPI_ORDER_C, MPI_ORDER_FORTRAN});
+    const int cycle = own.between(1, order == MPI_ORDER_FORTRAN && misplaces_last_cycle() ? 1 : 3);
     const int last = columns - 1;
     const std::array sizes{
         rows * processes[0],
@@ -87,8 +98,7 @@ struct Constructor {
     const std::array<int, 2> lengths{MPI_DISTRIBUTE_DFLT_DARG, cycle};
     MPI_Datatype made = MPI_DATATYPE_NULL;
     MPI_Type_create_darray(processes[0] * processes[1], process, 2, sizes.data(), kinds.data(),
-                           lengths.data(), processes.data(),
-                           own.pick({MPI_ORDER_C, MPI_ORDER_FORTRAN}), inner, &made);
+                           lengths.data(), processes.data(), order, inner, &made);
     return made;
   }
 
