@@ -32,8 +32,8 @@ struct Arguments {
     return traits.geometry != Geometry::shared_counts &&
            traits.geometry != Geometry::private_counts && !has_datatypes(params) &&
            !is_to_neighbors(params) &&
-           !(traits.reduces && has(params, UCG_COLLECTIVE_PARAM_FIELD_USER_OP) &&
-             has(params, UCG_COLLECTIVE_PARAM_FIELD_OP) && params.op == UCG_OP_USER);
+           (!traits.reduces || !has(params, UCG_COLLECTIVE_PARAM_FIELD_USER_OP) ||
+            !has(params, UCG_COLLECTIVE_PARAM_FIELD_OP) || params.op != UCG_OP_USER);
   }
   static bool has_datatypes(const ucg_collective_params_t& params) {
     return (params.field_mask & (UCG_COLLECTIVE_PARAM_FIELD_DATATYPES |

@@ -48,20 +48,27 @@ Traffic traffic_of(const Layout& layout, const Call& call, const Candidate& cand
   std::vector<double> sent(nodes.units());
   std::vector<double> received(nodes.units());
   Traffic traffic;
+  const auto send = [&](Rank rank, const Step& step) {
+    const Runner& me = runners[rank];
+    auto& inbox = runners[step.peer].inbox[rank];
+    if (nodes.unit_of(rank) == nodes.unit_of(step.peer)) {
+      inbox.emplace_back(me.hops, me.chain);
+      return;
+    }
+    const double bytes = double(step.left.count * call.bytes) / me.schedule.blocks;
+    traffic.bytes = std::max({traffic.bytes, sent[nodes.unit_of(rank)] += bytes,
+                              received[nodes.unit_of(step.peer)] += bytes});
+    const Fixed one_end = machine::rdma.time_at_one_end(static_cast<std::uint64_t>(bytes));
+    for (const Rank end : {rank, step.peer})
+      traffic.busy = std::max(traffic.busy, runners[end].busy += double(one_end));
+    inbox.emplace_back(me.hops + 1, me.chain + double(machine::rdma.latency + one_end));
+  };
   const auto take_step = [&](Rank rank) {
     Runner& me = runners[rank];
     if (me.next == me.schedule.steps.size()) return false;
     const Step& step = me.schedule.steps[me.next];
     if (step.action == Action::send) {
-      const bool remote = nodes.unit_of(rank) != nodes.unit_of(step.peer);
-      const double bytes = remote ? double(step.left.count * call.bytes) / me.schedule.blocks : 0;
-      traffic.bytes = std::max({traffic.bytes, sent[nodes.unit_of(rank)] += bytes,
-                                received[nodes.unit_of(step.peer)] += bytes});
-      const Fixed one_end = machine::rdma.time_at_one_end(static_cast<std::uint64_t>(bytes));
-      for (const Rank end : {rank, step.peer})
-        if (remote) traffic.busy = std::max(traffic.busy, runners[end].busy += double(one_end));
-      const double trip = remote ? double(machine::rdma.latency + one_end) : 0;
-      runners[step.peer].inbox[rank].emplace_back(me.hops + remote, me.chain + trip);
+      send(rank, step);
     } else if (!is_local(step.action)) {
       auto& messages = me.inbox[step.peer];
       if (messages.empty()) return false;
