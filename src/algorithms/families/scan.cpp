@@ -1,4 +1,4 @@
-// Prefix reductions. Exscan shifts the inputs up by one rank and scans over all but the first.
+// Prefix reductions. Most Exscans shift the inputs up by one rank and scan over all but the first.
 #include "algorithms/families/phases.hpp"
 
 namespace ucg {
@@ -72,6 +72,23 @@ void in_line(Builder& builder, const Subgroup& subgroup, Partial sum) {
   if (subgroup.me > 0) builder.fold_before(subgroup[subgroup.me - 1], sum);
   if (subgroup.me + 1 < subgroup.size) builder.send(subgroup[subgroup.me + 1], sum.value);
   builder.settle(sum);
+}
+
+// It needs no shift: what a rank receives is its result.
+void exscan_in_line(Builder& builder) {
+  const Subgroup all = builder.everyone();
+  const bool has_next = all.me + 1 < all.size;
+  Range sum = builder.input();
+  if (all.me > 0 && has_next) {
+    sum = builder.scratch_like(builder.output());
+    const bool is_in_place = builder.input() == builder.output();
+    if (is_in_place) builder.copy(sum, builder.input());
+    builder.receive(all.me - 1, builder.output());
+    builder.reduce(sum, builder.output(), is_in_place ? sum : builder.input());
+  } else if (all.me > 0) {
+    builder.receive(all.me - 1, builder.output());
+  }
+  if (has_next) builder.send(all.me + 1, sum);
 }
 
 using Method = void(Builder& builder, const Subgroup& subgroup, Partial sum);
@@ -168,7 +185,7 @@ extern const Recipe multiplying_scan{scan<by_multiplying>, multiplying_forecast}
 extern const Recipe chain_scan{scan<by_chain, pipeline_blocks>, chain_forecast};
 extern const Recipe linear_scan{scan<in_line>, line_forecast};
 extern const Recipe node_aware_scan{scan<by_nodes>, nodes_forecast};
-extern const Recipe linear_exscan{exscan<in_line>, after_shift<line_forecast>};
+extern const Recipe linear_exscan{exscan_in_line, line_forecast};
 extern const Recipe node_aware_exscan{exscan<by_nodes>, after_shift<nodes_forecast>};
 extern const Recipe doubling_exscan{exscan<by_doubling>, after_shift<doubling_forecast>};
 extern const Recipe multiplying_exscan{exscan<by_multiplying>, after_shift<multiplying_forecast>};
