@@ -4,8 +4,9 @@
 # shellcheck disable=SC2034  # each script takes the lists that it needs
 {
   build_packages=(g++ meson ninja-build pkgconf libucx-dev ucx-utils libhwloc-dev libhwy-dev
-    libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin libmpich-dev mpich)
-  optional_packages=(libfabric-dev libsimgrid-dev libboost-dev libdlib-dev libfccp-dev help2man)
+    libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin libmpich-dev
+    mpich)
+  optional_packages=(libfabric-dev libsimgrid-dev libdlib-dev libfccp-dev help2man)
   test_packages=("${optional_packages[@]}" gfortran libgtest-dev libgmock-dev librapidcheck-dev
     python3-pytest python3-mpi4py hpcc iproute2 gnuplot-nox graphviz abigail-tools cmake make
     environment-modules)

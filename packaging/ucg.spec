@@ -11,6 +11,7 @@ BuildRequires:  gcc-c++ >= 12
 BuildRequires:  libstdc++-static
 BuildRequires:  meson >= 1.0
 BuildRequires:  help2man
+BuildRequires:  boost-devel
 BuildRequires:  pkgconfig(ucx) >= 1.13
 BuildRequires:  pkgconfig(hwloc) >= 2.1
 BuildRequires:  pkgconfig(libhwy) >= 1.0

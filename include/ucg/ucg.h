@@ -222,6 +222,16 @@ ucs_status_t ucg_datatype_create(const ucg_run_t* runs, size_t run_count, ptrdif
 /* No request may use it any more. Datatypes that were made from it stay usable. */
 void ucg_datatype_destroy(ucg_datatype_h datatype);
 
+/* ---- Memory ---- */
+
+/* Gives memory that the node's other members reach in place, which saves a long message one copy.
+ * It belongs to no context, and any thread may call. After UCS_ERR_NO_MEMORY, ordinary memory may
+ * still be had. */
+ucs_status_t ucg_mem_alloc(size_t bytes, void** address);
+
+/* Returns UCS_ERR_NO_ELEM for memory from elsewhere, and leaves that alone. */
+ucs_status_t ucg_mem_free(void* address);
+
 /* ---- Collectives ---- */
 
 typedef struct {

@@ -168,6 +168,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
                       .single_copy = plan_->saves_work && is_only_stored,
                       .is_answered = !operands_->to_neighbors,
                       .stamp = step.shared ? stamp : 0,
+                      .load = operands_->is_blocking ? step.load : 0,
                       .packing_room = room});
   send.ended = send.message.advance();
   if (send.ended) --sends_running_;

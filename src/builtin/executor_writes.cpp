@@ -91,6 +91,8 @@ void Executor::choose_destination(Write& write, const Fragment& first) {
     borrow_bounce(write, length);
   else if (write.target.is_gapped() && first.protocol == Protocol::rendezvous)
     borrow_bounce(write, 0);
+  else if (!folds(step))
+    write.message.let_sender_write(step.load, step.last_use && outgrows_cache_);
   write.has_arrived = true;
 }
 

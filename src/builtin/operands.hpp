@@ -60,6 +60,7 @@ struct Operands {
 
   Collective collective = Collective::barrier;
   bool in_place = false;
+  bool is_blocking = false;   // so peers may count on this rank to go on
   bool to_neighbors = false;  // blocks belong to edges
   // Nothing else of the context moves while the op runs, so a fragment stays where it is.
   bool user_op_keeps_lock = false;

@@ -30,6 +30,18 @@ void mark_last_uses(std::vector<PlanStep>& steps) {
   }
 }
 
+// Asking a sender to write takes more turns on a CPU, and a page lies near whoever first touches
+// it.
+void mark_loads(std::span<PlanStep> round, const Members& members) {
+  const Layout& layout = members.layout;
+  if (layout.oversubscription() > 1) return;
+  const Partition& nearest = layout.tiers().empty() ? layout.nodes() : layout.tiers().front();
+  const std::size_t messages = round.size() - std::ranges::count(round, nullptr, &PlanStep::link);
+  for (PlanStep& step : round)
+    if (step.link != nullptr && nearest.unit_of(step.peer) == nearest.unit_of(members.rank))
+      step.load = messages;
+}
+
 }  // namespace
 
 Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec)
@@ -62,6 +74,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
 
   for (const Round& round : rounds) {
     widest_round = std::max<std::size_t>(widest_round, round.end - round.first);
+    mark_loads({steps.begin() + round.first, steps.begin() + round.end}, members);
     for (std::uint32_t send = round.first + 1; send < round.first_other; ++send)
       if (steps[send - 1].left == steps[send].left)
         steps[send - 1].shared = steps[send].shared = true;

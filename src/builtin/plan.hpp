@@ -14,8 +14,10 @@ namespace ucg {
 struct PlanStep : Step {
   Link* link = nullptr;        // none if the step is local
   Channel* channel = nullptr;  // the link's, once it is open
-  bool shared = false;         // the send before or after this one has the same data
-  bool last_use = false;       // no later step touches the target
+  // The round's messages, or 0 if neither end is to write to the other's memory.
+  std::uint32_t load = 0;
+  bool shared = false;    // the send before or after this one has the same data
+  bool last_use = false;  // no later step touches the target
   bool awaits_oversubscribed =
       false;  // the round awaits all other members, and they take turns on CPUs
 };

@@ -83,7 +83,7 @@ foreach name, family : {'openmpi': 'openmpi', 'mpich': 'mpich', 'standard': 'mpi
 
   shared_library('adapter_' + name,
     'preload/attach.cpp', 'preload/collectives.cpp', 'preload/communicators.cpp',
-    'preload/constructors.cpp', 'preload/holds.cpp', 'preload/lifetime.cpp',
+    'preload/constructors.cpp', 'preload/holds.cpp', 'preload/lifetime.cpp', 'preload/memory.cpp',
     'preload/presence_@0@.cpp'.format(family), 'preload/requests.cpp', 'preload/spawn.cpp',
     name_prefix: '', dependencies: core_dep,
     cpp_args: [component_defines, '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin), hot_path],

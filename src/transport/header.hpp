@@ -43,6 +43,8 @@ enum class Protocol : std::uint8_t {
   slot,             // in a slot of the sender's arena
   packet,           // on the transport
   single_copy,      // the data is a ProcessBuffer, which the receiver copies and answers
+  mapped,           // the data is a MappedOffer, which the receiver reads in place and answers
+  written,          // the data says how many bytes of that message its sender has written in place
   rendezvous,       // the receiver fetches it through the transport
   request_to_send,  // no data: the sender goes on once the receiver has answered
 };

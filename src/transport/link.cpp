@@ -40,7 +40,8 @@ struct Link::Connection {
   std::unique_ptr<Endpoint> other;  // if UCP is not the transport
   std::optional<Attachment> attachment;
   std::optional<Channel> channel;
-  bool sent_handshake = false, has_disconnected = false;
+  PeerHeaps heaps;
+  bool sent_handshake = false, has_disconnected = false, refuses_mapping = false;
   Handshake ours, theirs;
   std::uint32_t sent = 0;
   std::optional<std::uint32_t> latest_data;  // its number
@@ -277,6 +278,12 @@ void Link::release() {
   network_.drop_inbox(PeerAddress::unpack(packed_address_).header.id);
 }
 
+void Link::unmap_pages() {
+  if (channel_ == nullptr) return;
+  channel_->unmap_slots();
+  connection_->heaps.unmap();
+}
+
 void Link::discard_group(Tag group) {
   if (!connection_) return;
   if (channel_ != nullptr) channel_->discard_group(group);
@@ -348,6 +355,18 @@ bool Link::peer_may_read_our_buffers() const {
 
 bool Link::read_peer_memory(std::uint64_t address, std::span<std::byte> into) const {
   return read_process(connection_->address.header.pid, address, into);
+}
+
+std::optional<HeapBuffer> Link::find_in_heaps(std::span<const std::byte> data) const {
+  if (connection_->refuses_mapping || network_.detects_failures()) return std::nullopt;
+  return HeapBuffer::find(network_.heaps(), data);
+}
+
+void Link::note_refused_mapping() { connection_->refuses_mapping = true; }
+
+std::byte* Link::map(const HeapBuffer& buffer, PeerHeaps::Access access) {
+  Connection& it = *connection_;
+  return network_.single_copy() ? it.heaps.map(it.address.header.pid, buffer, access) : nullptr;
 }
 
 }  // namespace ucg

@@ -61,6 +61,8 @@ class Link {
   void close_guarded_endpoint();
   // For a peer that has left: frees all that was held for it.
   void release();
+  // For a neighbour that no group needs: lets go of the pages of its slots and heaps.
+  void unmap_pages();
   // Frees what has come for a group that is gone.
   void discard_group(Tag group);
 
@@ -86,6 +88,11 @@ class Link {
   bool peer_may_read_our_buffers() const;
   // Returns false if the kernel refuses.
   bool read_peer_memory(std::uint64_t address, std::span<std::byte> into) const;
+  // Nothing unless the data lies in a heap, which the peer has never failed to map.
+  std::optional<HeapBuffer> find_in_heaps(std::span<const std::byte> data) const;
+  void note_refused_mapping();
+  // Null if the kernel or the settings refuse. It lasts until the next call.
+  std::byte* map(const HeapBuffer& buffer, PeerHeaps::Access access);
 
  private:
   // How the two ends learn of each other's death.

@@ -7,7 +7,7 @@
 namespace ucg {
 namespace {
 
-constexpr std::size_t single_copy_from = 64 << 10U;
+constexpr std::size_t single_copy_from = 64 << 10U, mapped_from = 16 << 10U;
 // An offer cannot be empty, so this stands in it for an empty message.
 constexpr std::byte token{};
 
@@ -66,9 +66,14 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
   state_ = State::eager;
   if (link.channel() != nullptr) {
     fragment_bytes_ = slot_fill_for(data.size);
-    if (options.single_copy && data.size >= single_copy_from && !data.is_gapped() &&
-        link.peer_may_read_our_buffers())
+    const bool may_be_read = data.size >= mapped_from && !data.is_gapped();
+    if (const auto buffer = may_be_read ? link.find_in_heaps(data.bytes()) : std::nullopt) {
+      in_heap_ = *buffer;
+      state_ = State::mapped;
+    } else if (may_be_read && options.single_copy && data.size >= single_copy_from &&
+               link.peer_may_read_our_buffers()) {
       state_ = State::single_copy;
+    }
   } else {
     const TransportLimits& limits = link.limits();
     const bool needs_credit = !data.empty() || !options.is_answered;
@@ -91,10 +96,11 @@ void Outgoing::abandon() {
   stop();
   // A packet is read from the data whatever the peer does.
   if (state_ == State::rendezvous) transfer_ = {};
-  if (state_ == State::awaits_copy) state_ = State::cleared;
+  if (state_ == State::awaits_copy || state_ >= State::mapped) state_ = State::cleared;
 }
 
 bool Outgoing::advance_on_channel(Channel& channel) {
+  if (state_ >= State::mapped && !advance_mapped(channel)) return false;
   if (state_ == State::awaits_clearance || state_ == State::awaits_copy) {
     const std::optional<Reply> reply = channel.take_reply(header_);
     if (!reply) return stopped_ && state_ == State::awaits_clearance;

@@ -20,6 +20,8 @@ struct SendOptions {
   bool single_copy = false;  // the peer will just store the message, so it may as well fetch it
   bool is_answered = true;   // so a sender of empty messages cannot run far ahead
   std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
+  // The sender's messages in this round, both ways. 0 if it will not write to the peer's heap.
+  std::uint32_t load = 0;
   // Where gapped data is packed, a fragment at a time, for a link without a channel.
   std::span<std::byte> packing_room;
 };
@@ -51,11 +53,18 @@ class Outgoing {
     rendezvous,   // the next step is to offer a fragment on the transport
     awaits_clearance,
     awaits_copy,
+    mapped,          // the data is in a heap, and the next step is to say where
+    awaits_mapping,  // the receiver reads it all, or asks for its tail to be written
+    written,         // the next step is to say so
+    awaits_head,     // which the receiver reads meanwhile
   };
 
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
   bool advance_on_transport();
+  // In message_mapped.cpp.
+  bool advance_mapped(Channel& channel);
+  void write_tail(const Reply& reply);
   bool has_more() const { return !stopped_ && (!begun_ || sent_ < data_.size); }
   Region next_fragment() const {
     return data_.slice(sent_, std::min(fragment_bytes_, data_.size - sent_));
@@ -68,7 +77,9 @@ class Outgoing {
   std::size_t sent_ = 0, fragment_bytes_ = 0;
   State state_ = State::eager;
   bool begun_ = false, stopped_ = false;
-  Transfer transfer_;  // of the latest fragment
+  HeapBuffer in_heap_{};
+  std::size_t written_ = 0;  // to the receiver's heap
+  Transfer transfer_;        // of the latest fragment
 };
 
 class Incoming {
@@ -83,6 +94,13 @@ class Incoming {
     ended_ = false;
     owed_ = Owed::nothing;
     bounced_ = {};
+    load_ = 0;
+  }
+  // For a message that is only stored at `whole`: its sender may do that, if it has less to do.
+  // `load` is as in SendOptions.
+  void let_sender_write(std::uint32_t load, bool nontemporal) {
+    load_ = load;
+    nontemporal_ = nontemporal;
   }
 
   // The next fragment, once those of earlier calls are discarded. Throws Mismatch.
@@ -93,8 +111,9 @@ class Incoming {
     return peek_past_others();
   }
 
-  // Calls use(offset, bytes) on each fragment that brings its data. Others are fetched to `whole`,
-  // or if that is null, to `bounce`, and then go to `use` too. Returns true at the message's end.
+  // Calls use(offset, bytes) on each fragment that can be read in place. Others are fetched to
+  // `whole`, or if that is null, to `bounce`, and then go to `use` too. Returns true at the
+  // message's end.
   template <typename Use>
   bool advance(std::byte* whole, Storage& bounce, Use use) {
     while (true) {
@@ -108,6 +127,10 @@ class Incoming {
       if (!fragment) return false;
       if (fragment->brings_data()) [[likely]] {
         use(count(fragment->data.size()), fragment->data);
+      } else if (fragment->protocol == Protocol::mapped) {
+        if (const auto data = map(*fragment, whole); !data.empty()) use(count(data.size()), data);
+      } else if (fragment->protocol == Protocol::written) {
+        count_written(*fragment);
       } else if (!fetch(*fragment, whole, bounce)) {
         return false;
       }
@@ -120,8 +143,11 @@ class Incoming {
   bool has_arrived() const { return received_ > 0 || link_->peek(header_.tag); }
   // Whether the rest has yet to be sent. It looks at all that has arrived.
   bool is_missing();
-  // Whether the transport has finished with the buffer.
-  bool is_quiet() { return transfer_.over(); }
+  // Whether the transport and the sender have finished with the buffer.
+  bool is_quiet() {
+    if (awaits_writer_ && link_->peek(header_.tag)) awaits_writer_ = false;
+    return !awaits_writer_ && transfer_.over();
+  }
   std::size_t length() const { return length_; }
   std::size_t received() const { return received_; }
 
@@ -140,11 +166,17 @@ class Incoming {
   [[noreturn]] void refuse(const Header& theirs) const;
   bool fetch(const Fragment& fragment, std::byte* whole, Storage& bounce);
   bool settle();
+  // In message_mapped.cpp. The first returns the head of the message, which is to be read in place.
+  std::span<const std::byte> map(const Fragment& fragment, std::byte* whole);
+  std::size_t ask_for_tail(std::uint32_t senders_load, std::byte* whole);
+  void count_written(const Fragment& fragment);
 
   Link* link_ = nullptr;
   Header header_;
   std::size_t length_ = 0, received_ = 0;
   bool any_length_ = false, ended_ = false;
+  bool nontemporal_ = false, awaits_writer_ = false;
+  std::uint32_t load_ = 0;
   Owed owed_ = Owed::nothing;
   std::byte token_{};
   std::span<std::byte> bounced_;  // the fragment that is being fetched

@@ -22,6 +22,7 @@ PeerAddress PeerAddress::unpack(std::span<const std::byte> packed) {
 
 Network::Network(ProcessId id, const Options& options)
     : id_(id),
+      heaps_(options.heaps),
       single_copy_(options.single_copy),
       detects_failures_(options.ucp.detects_failures),
       worker_(options.ucp),

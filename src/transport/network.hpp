@@ -15,6 +15,7 @@
 #include "transport/liveness_socket.hpp"
 #include "transport/loaded_transport.hpp"
 #include "transport/shm/arena.hpp"
+#include "transport/shm/peer_heaps.hpp"
 #include "transport/staging.hpp"
 #include "transport/ucp/worker.hpp"
 
@@ -48,6 +49,7 @@ class Network final : private PacketHandler {
   struct Options {
     bool shared_memory, single_copy, libfabric;
     UcpContext::Options ucp;
+    HeapFiles heaps{};
   };
 
   // If no shared memory can be had, all traffic goes through the transport.
@@ -59,6 +61,7 @@ class Network final : private PacketHandler {
   std::vector<std::byte> packed_address() const;
   bool has_rdma() const { return transport_ ? transport_->has_rdma() : worker_.has_rdma(); }
   bool single_copy() const { return single_copy_; }
+  const HeapFiles& heaps() const { return heaps_; }
   // The settings ask for it, but the host had none left.
   bool lacks_shared_memory() const { return lacks_shared_memory_; }
   bool detects_failures() const { return detects_failures_; }
@@ -112,6 +115,7 @@ class Network final : private PacketHandler {
                Offer offer) noexcept override;
 
   ProcessId id_;
+  HeapFiles heaps_;
   bool single_copy_, detects_failures_;
   bool lacks_shared_memory_ = false, lost_a_packet_ = false;
   LivenessSocket liveness_socket_;  // goes out last

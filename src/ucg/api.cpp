@@ -1,11 +1,11 @@
 // The C API: handles to objects, the lock, and exceptions to statuses.
 #include <ucg/ucg.h>
 
-#include <cerrno>
 #include <memory>
 #include <mutex>
 
 #include "ucg/context.hpp"
+#include "util/errno_guard.hpp"
 #include "util/error.hpp"
 #include "util/log.hpp"
 
@@ -19,22 +19,10 @@ Context& object(ucg_context_h handle) { return *reinterpret_cast<Context*>(handl
 Group& object(ucg_group_h handle) { return *reinterpret_cast<Group*>(handle); }
 Request& object(ucg_request_h handle) { return *reinterpret_cast<Request*>(handle); }
 
-// The program's errno is its own.
-class ErrnoGuard {
- public:
-  ErrnoGuard() = default;
-  ErrnoGuard(const ErrnoGuard&) = delete;
-  ErrnoGuard& operator=(const ErrnoGuard&) = delete;
-  ~ErrnoGuard() { errno = saved_; }
-
- private:
-  int saved_ = errno;
-};
-
 // Runs `body`, which returns a status or nothing.
 template <typename Body>
 ucs_status_t guarded(Body body) noexcept {
-  const ErrnoGuard errno_guard;
+  const ucg::ErrnoGuard errno_guard;
   try {
     if constexpr (std::is_void_v<decltype(body())>) {
       body();

@@ -6,14 +6,14 @@ settings_dep = declare_dependency(
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'agreed_sizes.cpp', 'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'datatype_api.cpp',
-  'decisions.cpp', 'group.cpp', 'member_set.cpp', 'neighborhood.cpp', 'request.cpp',
-  'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
+  'decisions.cpp', 'group.cpp', 'member_set.cpp', 'memory_api.cpp', 'neighborhood.cpp',
+  'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
   'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
   'plugin/component_team.cpp', 'plugin/loader.cpp', 'plugin/packed_arguments.cpp',
   'report/file_name.cpp', 'report/profile.cpp', 'report/report.cpp',
   'wireup/bootstrap.cpp', 'wireup/peer_info.cpp', 'wireup/peer_table.cpp',
   dependencies: [settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep,
-                 own_runtime_dep],
+                 heap_dep, own_runtime_dep],
   cpp_args: [whole_program, narrow_copies],
   # The module stays loaded, and points into this library.
   link_args: whole_program + narrow_copies + ['-Wl,--version-script=' + ucg_exports, '-Wl,-z,nodelete'],

@@ -12,6 +12,7 @@ constexpr Operands barrier_operands{};
 
 void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose) {
   arguments_ = arguments;
+  arguments_.operands.is_blocking = purpose != Purpose::in_background;
   group_ = &group;
   hints_ = group.hints();
   purpose_ = purpose;

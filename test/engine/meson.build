@@ -29,6 +29,10 @@ test('engine', engine_test, args: '--gtest_filter=-' + too_slow,
 test('allocation', executable('allocation_test', 'allocation_test.cpp', dependencies: world_dep),
   env: engine_env, depends: libucg_builtin, suite: unless_tsan, protocol: 'gtest', timeout: 300,
   is_parallel: false)
+test('mapped', executable('mapped_test', 'mapped_test.cpp', dependencies: [world_dep, topo_dep],
+    export_dynamic: true),
+  args: has_tsan ? '--gtest_filter=-*Nodes' : [], env: engine_env, depends: libucg_builtin,
+  suite: 'engine', protocol: 'gtest', timeout: 300, is_parallel: false)
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)

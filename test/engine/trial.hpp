@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory_resource>
 #include <vector>
 
 namespace ucg::test {
@@ -40,7 +41,7 @@ class Trial {
 
   Shape shape_;
   std::uint32_t rank_;
-  std::vector<Value> input_, original_input_, output_, expected_;
+  std::pmr::vector<Value> input_, original_input_, output_, expected_;
   std::vector<std::size_t> send_counts_, receive_counts_;
   std::vector<std::ptrdiff_t> send_at_, receive_at_;
   ucg_collective_params_t params_{};

@@ -60,6 +60,9 @@ def test_nothing_else_is_exported(build, tmp_path):
     for library in libraries:
         if library.name == "libucg.so":
             allowed = public
+        elif library.name == "libucg_heap.so":
+            allowed = (r"(m|c|re|aligned_)alloc|(posix_)?memalign|malloc_usable_size|free"
+                       r"|ucg_malloc_heap_file")
         elif library.parent.name == "ucx":
             allowed = r"ucs_module_global_init|ucg_\w+"
         elif library.parent.name == "ucg":

@@ -22,6 +22,7 @@ scenario_sources = files(
   'scenarios/constructors.cpp',
   'scenarios/device.cpp',
   'scenarios/differential.cpp',
+  'scenarios/heap.cpp',
   'scenarios/huge.cpp',
   'scenarios/intercommunicators.cpp',
   'scenarios/layouts.cpp',

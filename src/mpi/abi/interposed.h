@@ -96,6 +96,8 @@
                (int count, char** commands, char*** argvs, const int* processes,                  \
                 const MPI_Info* infos, int root, MPI_Comm comm, MPI_Comm* children, int* codes),  \
                (count, commands, argvs, processes, infos, root, comm, children, codes))           \
+  UCG_FUNCTION(Alloc_mem, (MPI_Aint bytes, MPI_Info info, void* address), (bytes, info, address)) \
+  UCG_FUNCTION(Free_mem, (void* address), (address))                                              \
   UCG_FUNCTION(Type_free, (MPI_Datatype* type), (type))                                           \
   UCG_FUNCTION(Op_free, (MPI_Op* op), (op))                                                       \
   UCG_FUNCTION(Start, (MPI_Request* request), (request))                                          \

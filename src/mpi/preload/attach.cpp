@@ -7,6 +7,7 @@
 #include "mpi/abi/mpi.hpp"
 #include "mpi/core/libucg.hpp"
 #include "mpi/core/startup.hpp"
+#include "mpi/preload/interpose.hpp"
 #include "mpi/stub/stub.h"
 #include "mpi/watcher.h"
 #include "util/text.hpp"
@@ -38,11 +39,12 @@ void offer_component() {
       "Open MPI did not select UCG's component; see its variables coll and coll_ucg_priority");
 }
 
-bool serves_open_mpi() {
+ucg_takes_t attach_to_open_mpi() {
   const std::string version = library_version();
   if (!startup::is_turned_off() && fits_component(version)) {
     offer_component();
-    return false;
+    is_beside_component = true;
+    return UCG_TAKES_MEMORY;
   }
   // Others may differ in the internal functions that UCG calls. A vendor's banner tells nothing.
   const bool is_4 = version.starts_with("Open MPI v4.");
@@ -50,20 +52,20 @@ bool serves_open_mpi() {
     throw std::runtime_error("UCG knows Open MPI 4 and 5, but this is " +
                              version.substr(0, version.find(',')));
   if (is_4) setenv("OMPI_MCA_coll_ucg_priority", "-1", 1);  // in case the site has the component
-  return true;
+  return UCG_TAKES_ALL;
 }
 
 }  // namespace
 }  // namespace ucg::mpi
 
-bool ucg_adapter_attach(void* library) {
+ucg_takes_t ucg_adapter_attach(void* library) {
   using namespace ucg::mpi;
   try {
     bind_library(library);
-    return abi != Abi::openmpi || serves_open_mpi();
+    return abi == Abi::openmpi ? attach_to_open_mpi() : UCG_TAKES_ALL;
   } catch (const std::exception& error) {
     ucg_stay_out(ucg::printable(error.what()).c_str(),
                  !startup::is_turned_off() && ucg_launcher_rank() <= 0);
-    return false;
+    return UCG_TAKES_NONE;
   }
 }

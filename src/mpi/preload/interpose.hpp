@@ -11,6 +11,8 @@ namespace ucg::mpi {
 
 // Whether UCG has started in this process, and not yet stopped.
 bool is_serving();
+// Open MPI 4's component runs the collectives then, and the adapter never starts.
+inline bool is_beside_component = false;
 // Null in a program that has only Sessions.
 std::shared_ptr<const ParentGroup> world_group();
 

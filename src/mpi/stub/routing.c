@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdbool.h>
 
 #include "mpi/stub/objects.h"
 #include "mpi/stub/stub.h"
@@ -14,6 +15,7 @@
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static const struct link_map* host;
 static void* adapter;
+static ucg_takes_t takes;
 
 /* Null for a profiler, or an MPI that UCG does not know. */
 static const char* abi_of(const struct link_map* object) {
@@ -23,21 +25,24 @@ static const char* abi_of(const struct link_map* object) {
   return ucg_own_symbol(object->l_name, "MPIR_Dup_fn") != NULL ? "mpich" : NULL;
 }
 
-static void* load_adapter(const char* abi) {
+static void load_adapter(const char* abi) {
   char folder[PATH_MAX] = "";
   char path[2 * PATH_MAX];
   if (realpath(ucg_stub_object()->l_name, folder) != NULL) *strrchr(folder, '/') = '\0';
   snprintf(path, sizeof path, "%s/ucg/adapter_%s.so", folder, abi);
-  void* loaded = dlopen(path, RTLD_NOW);
+  adapter = dlopen(path, RTLD_NOW);
   __typeof__(ucg_adapter_attach)* attach =
-      loaded != NULL ? ucg_real_dlsym()(loaded, "ucg_adapter_attach") : NULL;
-  if (attach != NULL) return attach(ucg_open_object(host)) ? loaded : NULL;
-  ucg_stay_out(dlerror(), ucg_launcher_rank() <= 0);
-  return NULL;
+      adapter != NULL ? ucg_real_dlsym()(adapter, "ucg_adapter_attach") : NULL;
+  if (attach != NULL)
+    takes = attach(ucg_open_object(host));
+  else
+    ucg_stay_out(dlerror(), ucg_launcher_rank() <= 0);
 }
 
 void* ucg_adapter_symbol(const char* name) {
-  return adapter != NULL ? ucg_real_dlsym()(adapter, name) : NULL;
+  const bool is_taken =
+      takes == UCG_TAKES_ALL || (takes == UCG_TAKES_MEMORY && strstr(name, "_mem") != NULL);
+  return is_taken ? ucg_real_dlsym()(adapter, name) : NULL;
 }
 
 void* ucg_replace(void* function, const char* name) {
@@ -47,7 +52,7 @@ void* ucg_replace(void* function, const char* name) {
   const char* abi = host == NULL && object != NULL ? abi_of(object) : NULL;
   if (abi != NULL) {
     host = object;
-    adapter = load_adapter(abi);
+    load_adapter(abi);
   }
   char ours[128];
   snprintf(ours, sizeof ours, "ucg_mpi%s", strchr(name, '_'));

@@ -2,8 +2,6 @@
 #ifndef UCG_MPI_STUB_STUB_H
 #define UCG_MPI_STUB_STUB_H
 
-#include <stdbool.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -14,9 +12,14 @@ extern unsigned ucg_stub_lookups;
 
 /* An adapter's. Its version of MPI_<name> is ucg_mpi_<name>. */
 
-/* Returns whether the adapter takes this MPI library's calls. If not, it has said why, or has
- * arranged for the component to take them. */
-bool ucg_adapter_attach(void* library);
+/* Which of an MPI library's calls the adapter takes. */
+typedef enum {
+  UCG_TAKES_NONE,   /* it has said why */
+  UCG_TAKES_MEMORY, /* MPI_Alloc_mem and MPI_Free_mem, since the component takes the collectives */
+  UCG_TAKES_ALL
+} ucg_takes_t;
+
+ucg_takes_t ucg_adapter_attach(void* library);
 /* Before each PMIx_Commit, with the library that will run it. Not all adapters have it. */
 void ucg_adapter_before_commit(void* pmix);
 

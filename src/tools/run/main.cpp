@@ -79,26 +79,29 @@ fs::path find_program(const std::string& name, const std::string& first_folders)
   throw Failure(fmt::format("{}: no such program", name), not_found);
 }
 
-// Last, so that the user's profilers see each call first.
-void preload_stub() {
+// Returns its name for LD_PRELOAD.
+std::string find_library(const char* name) {
   const fs::path bin = fs::read_symlink("/proc/self/exe").parent_path();
-  fs::path stub = (bin / UCG_BIN_TO_LIB / "libucg_mpi.so").lexically_normal();
-  if (!fs::exists(stub))
-    throw Failure(fmt::format("{} is missing; run the installed ucg_run", stub.string()));
-  if (stub.native().find(':') != std::string::npos)
-    throw Failure(fmt::format("cannot load {}: the path holds a colon", stub.string()));
-  if (stub.native().find(' ') != std::string::npos) {  // which LD_PRELOAD takes for a separator
-    set_path("LD_LIBRARY_PATH", stub.parent_path(), from_environment("LD_LIBRARY_PATH"));
-    stub = stub.filename();
+  fs::path library = (bin / UCG_BIN_TO_LIB / name).lexically_normal();
+  if (!fs::exists(library))
+    throw Failure(fmt::format("{} is missing; run the installed ucg_run", library.string()));
+  if (library.native().find(':') != std::string::npos)
+    throw Failure(fmt::format("cannot load {}: the path holds a colon", library.string()));
+  if (library.native().find(' ') != std::string::npos) {  // which LD_PRELOAD takes for a separator
+    set_path("LD_LIBRARY_PATH", library.parent_path(), from_environment("LD_LIBRARY_PATH"));
+    library = library.filename();
   }
-  set_path("LD_PRELOAD", from_environment("LD_PRELOAD"), stub);
+  return library;
 }
 
 [[noreturn]] void run(char** command, const std::string& folders) {
   const fs::path program = find_program(command[0], folders);
-  preload_stub();
-  if (ucg_launcher_rank() <= 0 && access(program.c_str(), X_OK) == 0 &&
-      ucg::parse_yes_or_no(from_environment("UCX_BUILTIN_ENABLE")) != false)
+  const bool is_enabled = ucg::parse_yes_or_no(from_environment("UCX_BUILTIN_ENABLE")) != false;
+  // The heap comes before the user's allocator, and the stub after the user's profilers.
+  if (is_enabled && ucg::parse_yes_or_no(from_environment("UCX_BUILTIN_HEAP")) == true)
+    set_path("LD_PRELOAD", find_library("libucg_heap.so"), from_environment("LD_PRELOAD"));
+  set_path("LD_PRELOAD", from_environment("LD_PRELOAD"), find_library("libucg_mpi.so"));
+  if (is_enabled && ucg_launcher_rank() <= 0 && access(program.c_str(), X_OK) == 0)
     ucg::run::start_watcher();
   execvp(program.c_str(), command);
   const int error = errno;

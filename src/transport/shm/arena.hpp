@@ -15,6 +15,7 @@
 #include "transport/early_queue.hpp"
 #include "transport/header.hpp"
 #include "transport/shm/copy.hpp"
+#include "transport/shm/peer_heaps.hpp"
 #include "transport/shm/slot_pool.hpp"
 #include "transport/ucp/worker.hpp"
 
@@ -36,11 +37,14 @@ struct alignas(line_bytes) Cell {
   std::array<std::byte, capacity> payload;
 };
 
-// To a request to send or a single copy: the receiver has begun on the message, or has copied it.
+// The receiver has begun on a message that asked first, or has read one from its sender's memory.
 struct Reply {
   Tag tag;
   std::uint32_t call;
-  bool refused;  // a single copy failed
+  bool refused;  // it could not read the message
+  // Where the sender of a mapped message is to write its last bytes, if anywhere.
+  bool nontemporal = false;
+  HeapBuffer tail{};
 };
 
 // What one process tells one neighbour. Replies travel apart, so that data is never in their way.

@@ -220,8 +220,11 @@ std::vector<Definition> definitions() {
       Scope::group, parse_plugin, Form::path);
   add({"DEVICE", "host", "Who gets a long call on device buffers: host, ucc or stage"},
       Scope::group, parse_device);
-  add({"SINGLE_COPY", "y", "Let this rank read large messages straight from a neighbour's memory"},
+  add({"SINGLE_COPY", "y", "Let this rank read and write long messages in a neighbour's memory"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.single_copy; }));
+  add({"HEAP", "n",
+       "Have ucg_run put the program's large allocations where neighbours can read them"},
+      Scope::process, yes_or_no([](Settings& it) -> bool& { return it.heap; }));
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
       Scope::group, yes_or_no([](Settings& it) -> bool& { return it.policy.reproducible; }));
   add({"CHECK", "n", "Compare each call's root, op and size across ranks"}, Scope::group,

@@ -36,6 +36,7 @@ struct Settings {
   FallbackMode fallback = FallbackMode::warn;
   std::vector<Place> layout;  // by launcher rank; empty unless simulated
   bool single_copy = true;
+  bool heap = false;
   bool check = false;
   std::chrono::nanoseconds timeout{0};  // 0: none
   std::string report;                   // stderr, stdout, or an absolute path with %r and the like

@@ -6,16 +6,24 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "heap/heap.hpp"
 #include "transport/shm/mappings.hpp"
 #include "transport/ucp/performance.hpp"
 #include "ucg/plugin/loader.hpp"
 #include "util/error.hpp"
+#include "util/library.hpp"
 #include "util/random_id.hpp"
 
 namespace ucg {
 namespace {
 
 static_assert(std::has_unique_object_representations_v<GroupHeader>, "padding would be sent");
+
+const HeapFile* malloc_heap() {
+  auto* const find =
+      function_in<decltype(ucg_malloc_heap_file)>(RTLD_DEFAULT, "ucg_malloc_heap_file");
+  return find != nullptr ? find() : nullptr;
+}
 
 std::string describe_shortage() {
   utsname system{};
@@ -42,7 +50,8 @@ Network& PeerTable::start_network() {
       .shared_memory = settings_.policy.shared_memory,
       .single_copy = settings_.single_copy,
       .libfabric = settings_.transport == Transport::ofi,
-      .ucp = {detects_failures_, launcher_ ? launcher_->size : 0, ranks_on_node}};
+      .ucp = {detects_failures_, launcher_ ? launcher_->size : 0, ranks_on_node},
+      .heaps = {&heap::file(), malloc_heap()}};
   // A child that the program forks meanwhile looks like an intruder too, so this tries again.
   for (int attempt = 0; attempt < 3; ++attempt) {
     const SegmentGuard guard;
@@ -61,6 +70,10 @@ const std::vector<std::byte>& PeerTable::own_info() {
   PeerInfo::Facts facts{.launcher_rank = launcher_rank(), .usable = settings_.usable};
   std::string complaints;
   for (const std::string& complaint : settings_.complaints) complaints += complaint + '\n';
+  if (settings_.heap && malloc_heap() == nullptr)
+    complaints +=
+        "UCX_BUILTIN_HEAP=y has no effect: set it in the environment of ucg_run, or preload "
+        "libucg_heap.so\n";
   std::vector<std::byte> address;
   std::string provider;
   try {
@@ -171,8 +184,8 @@ void PeerTable::release_all_but(const std::unordered_set<ProcessId>& needed) {
     if (link->peer_has_left()) {
       link->release();
       processes_.erase(process);
-    } else if (Channel* channel = link->channel()) {
-      channel->unmap_slots();
+    } else {
+      link->unmap_pages();
     }
   }
 }
