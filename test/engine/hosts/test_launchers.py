@@ -103,26 +103,40 @@ def test_libfabric_carries_every_algorithm_between_hosts(ucg, libfabric):
     ucg.served_by_all(run)
 
 
+def cards_of(host):
+    """In the kernel's order, which depends on their names and on the namespace."""
+    return re.findall(r"fh\d+", on_host(host, "ls -U /sys/class/net").stdout)
+
+
 @pytest.fixture
-def second_link():
-    """Joins hosts 1 and 2 directly, through interfaces named fh1."""
+def second_card():
+    """Joins hosts 1 and 2 directly, and gives the name of the new interfaces.
+
+    UCX 1.13 pairs TCP devices by their order, so both hosts must list theirs alike.
+    """
     other = (Path(os.environ["FAKEHOSTS_DIR"]) / "fh2").read_text().strip()
-    on_host(1, f"ip link add fh1 type veth peer name fh1 netns {other}")
+    for card in (f"fh{number}" for number in range(1, 100)):
+        on_host(1, f"ip link add {card} type veth peer name {card} netns {other}")
+        if cards_of(1) == cards_of(2):
+            break
+        on_host(1, f"ip link delete {card}")
+    else:
+        pytest.fail("no name gives both hosts the same order of cards")
     for host in (1, 2):
-        on_host(host, f"ip address add 10.78.0.{host}/24 dev fh1 && ip link set fh1 up")
+        on_host(host, f"ip address add 10.78.0.{host}/24 dev {card} && ip link set {card} up")
     for host in (1, 2):
-        on_host(host, "until grep -qx up /sys/class/net/fh1/operstate; do sleep 0.02; done")
-    yield
-    on_host(1, "ip link delete fh1")
+        on_host(host, f"until grep -qx up /sys/class/net/{card}/operstate; do sleep 0.02; done")
+    yield card
+    on_host(1, f"ip link delete {card}")
 
 
-@pytest.mark.usefixtures("second_link")
-def test_a_long_message_uses_both_cards(mpi):
+def test_a_long_message_uses_both_cards(mpi, second_card):
+    cards = ("fh0", second_card)
     size = 16 << 20
     mpi.placement = (1, 2)
-    before = [bytes_received(2, card) for card in ("fh0", "fh1")]
-    run = mpi.run(2, [program(mpi, "one_bcast"), size], env={"UCG_UCX_NET_DEVICES": "fh0,fh1"})
+    before = [bytes_received(2, card) for card in cards]
+    run = mpi.run(2, [program(mpi, "one_bcast"), size],
+                  env={"UCG_UCX_NET_DEVICES": ",".join(cards)})
     assert [row["algorithm"] != "host" for row in run.rows("bcast")] == [True]
-    shares = [(bytes_received(2, card) - count) / size
-              for card, count in zip(("fh0", "fh1"), before)]
+    shares = [(bytes_received(2, card) - count) / size for card, count in zip(cards, before)]
     assert shares == pytest.approx([0.5, 0.5], abs=0.2)
