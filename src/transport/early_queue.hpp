@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <list>
 #include <memory>
 #include <memory_resource>
@@ -18,6 +19,13 @@ namespace ucg {
 // Part of a message, where it lies.
 struct Fragment {
   bool brings_data() const { return protocol <= Protocol::packet; }
+  // What Channel::push_value has sent.
+  template <typename Value>
+  Value value() const {
+    Value sent{};
+    std::memcpy(static_cast<void*>(&sent), data.data(), sizeof sent);
+    return sent;
+  }
 
   const Header* header;
   std::span<const std::byte> data;

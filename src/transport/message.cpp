@@ -1,7 +1,5 @@
 #include "transport/message.hpp"
 
-#include <cstring>
-
 #include "transport/shm/single_copy.hpp"
 
 namespace ucg {
@@ -111,8 +109,7 @@ bool Outgoing::advance_on_channel(Channel& channel) {
     if (!channel.has_room()) return false;
     if (state_ == State::single_copy) {
       const ProcessBuffer source{reinterpret_cast<std::uintptr_t>(data_.address), data_.size};
-      channel.push(header_, Region::of(std::as_bytes(std::span(&source, 1))),
-                   Protocol::single_copy);
+      channel.push_value(header_, source, Protocol::single_copy);
       state_ = State::awaits_copy;
       return false;
     }
@@ -197,8 +194,7 @@ bool Incoming::fetch(const Fragment& fragment, std::byte* whole, Storage& bounce
   }
   owed_ = Owed::consent;
   if (fragment.protocol == Protocol::request_to_send) return true;
-  ProcessBuffer source{};
-  std::memcpy(&source, fragment.data.data(), sizeof source);
+  const auto source = fragment.value<ProcessBuffer>();
   if (source.length != length_ || received_ != 0) refuse(header_);
   // The kernel refuses some kinds of memory. The sender then sends fragments after all.
   if (whole != nullptr && link_->read_peer_memory(source.address, {whole, length_}))

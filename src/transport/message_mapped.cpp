@@ -1,8 +1,6 @@
 // Messages whose data lies in a heap. The receiver reads their head in place. If its own buffer is
 // in a heap too, it may ask the sender to write the tail meanwhile. What cannot be mapped goes in
 // fragments after all.
-#include <cstring>
-
 #include "transport/message.hpp"
 #include "transport/shm/copy.hpp"
 
@@ -13,18 +11,6 @@ struct MappedOffer {
   HeapBuffer source;
   std::uint64_t senders_load;
 };
-
-template <typename Payload>
-void push(Channel& channel, const Header& header, const Payload& payload, Protocol protocol) {
-  channel.push(header, Region::of(std::as_bytes(std::span(&payload, 1))), protocol);
-}
-
-template <typename Payload>
-Payload payload_of(const Fragment& fragment) {
-  Payload payload{};
-  std::memcpy(static_cast<void*>(&payload), fragment.data.data(), sizeof payload);
-  return payload;
-}
 
 // The end with less to do copies. In an exchange of two that is the sender, whose cache has the
 // data.
@@ -41,7 +27,7 @@ std::size_t tail_for(std::size_t length, std::uint32_t senders_load, std::uint32
 bool Outgoing::advance_mapped(Channel& channel) {
   if (state_ == State::mapped && !stopped_) {
     if (!channel.has_room()) return false;
-    push(channel, header_, MappedOffer{in_heap_, options_.load}, Protocol::mapped);
+    channel.push_value(header_, MappedOffer{in_heap_, options_.load}, Protocol::mapped);
     state_ = State::awaits_mapping;
   }
   if (state_ == State::awaits_mapping) {
@@ -56,7 +42,7 @@ bool Outgoing::advance_mapped(Channel& channel) {
   }
   if (state_ == State::written) {
     if (!channel.has_room()) return false;
-    push(channel, header_, written_, Protocol::written);
+    channel.push_value(header_, written_, Protocol::written);
     if (sent_ > 0) state_ = State::awaits_head;
     sent_ += written_;
   }
@@ -80,7 +66,7 @@ void Outgoing::write_tail(const Reply& reply) {
 }
 
 std::span<const std::byte> Incoming::map(const Fragment& fragment, std::byte* whole) {
-  const auto [source, senders_load] = payload_of<MappedOffer>(fragment);
+  const auto [source, senders_load] = fragment.value<MappedOffer>();
   if (source.length != length_ || received_ != 0) refuse(header_);
   const std::byte* data = link_->map(source, PeerHeaps::Access::read);
   if (data == nullptr) {
@@ -104,7 +90,7 @@ std::size_t Incoming::ask_for_tail(std::uint32_t senders_load, std::byte* whole)
 
 void Incoming::count_written(const Fragment& fragment) {
   awaits_writer_ = false;
-  count(payload_of<std::size_t>(fragment));
+  count(fragment.value<std::size_t>());
 }
 
 }  // namespace ucg

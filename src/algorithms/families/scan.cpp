@@ -81,10 +81,9 @@ void exscan_in_line(Builder& builder) {
   Range sum = builder.input();
   if (all.me > 0 && has_next) {
     sum = builder.scratch_like(builder.output());
-    const bool is_in_place = builder.input() == builder.output();
-    if (is_in_place) builder.copy(sum, builder.input());
+    if (builder.in_place()) builder.copy(sum, builder.input());
     builder.receive(all.me - 1, builder.output());
-    builder.reduce(sum, builder.output(), is_in_place ? sum : builder.input());
+    builder.reduce(sum, builder.output(), builder.in_place() ? sum : builder.input());
   } else if (all.me > 0) {
     builder.receive(all.me - 1, builder.output());
   }

@@ -86,7 +86,10 @@ void Arena::claim_next_slot(const SlotPool& pool, std::size_t bytes) const {
 Slot Arena::fill_slot(SlotPool& pool, const Region& data, std::uint64_t stamp, SlotWriter& writer) {
   const Slot slot = pool.next_free_slot();
   // Where ranks share CPUs, their slots would push each other out of the caches.
-  oversubscribed&& stamp == 0 ? pool.start_again() : pool.go_on_after(slot);
+  if (oversubscribed && stamp == 0)
+    pool.start_again();
+  else
+    pool.go_on_after(slot);
   writer.write(memory_->slot(slot), data);
   loans_[slot] = {.source = data, .stamp = stamp, .pool = &pool};
   if (stamp != 0 && slot < common_count_) latest_shared_ = slot;

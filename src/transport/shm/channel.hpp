@@ -48,6 +48,11 @@ class Channel {
     payload.pack(cell.payload.data());
     publish(cell, header, payload.size, protocol);
   }
+  // For a protocol whose cell describes the message, and does not bring it.
+  template <typename Value>
+  void push_value(const Header& header, const Value& value, Protocol protocol) {
+    push(header, Region::of(std::as_bytes(std::span(&value, 1))), protocol);
+  }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
   void push_slot(const Header& header, Slot slot, std::size_t length);
 
