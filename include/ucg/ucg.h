@@ -62,7 +62,13 @@ enum ucg_context_flags {
   /* The caller's own library runs collectives in the network, as with SHARP. So `auto` chooses
    * `host` for a blocking Barrier, Bcast, Allreduce or Reduce between nodes, unless it has a user's
    * op. All processes must agree on this. */
-  UCG_CONTEXT_FLAG_IN_NETWORK_HOST = 1 << 2
+  UCG_CONTEXT_FLAG_IN_NETWORK_HOST = 1 << 2,
+  /* A thread of UCG's advances the requests that are left alone, unless UCX_BUILTIN_PROGRESS is
+   * `caller`. It runs no callback, so set-up and a user's op still need calls from the program, and
+   * a request completes in the next one. The program need not allow threads. */
+  UCG_CONTEXT_FLAG_PROGRESS_THREAD = 1 << 3,
+  /* As PROGRESS_THREAD and THREADS, and that thread also calls a request's `done`. */
+  UCG_CONTEXT_FLAG_DONE_ON_THREAD = 1 << 4
 };
 
 /* UCG holds no lock while it runs a callback. A callback may call ucg_context_progress, but must
@@ -100,6 +106,14 @@ void ucg_context_allow_threads(ucg_context_h context);
 /* Advances every set-up and request without waiting, and returns how many are still unfinished.
  * With none it costs a few nanoseconds, and helps UCP to finish its own business with peers. */
 unsigned ucg_context_progress(ucg_context_h context);
+
+/* The same number, with no progress. */
+unsigned ucg_context_unfinished(ucg_context_h context);
+
+/* Gives a descriptor to poll, which belongs to the context. It is readable while
+ * ucg_context_progress has work that the thread does not do, such as completing a request. Any call
+ * on the context may complete one, so test a request before you wait for the descriptor. */
+ucs_status_t ucg_context_get_efd(ucg_context_h context, int* descriptor);
 
 /* UCG itself moves host memory only. The first call says whether UCX knows any other kind in this
  * process, and the second whether a buffer is of such a kind. Both start UCP. */
@@ -259,8 +273,9 @@ enum ucg_collective_params_field {
   UCG_COLLECTIVE_PARAM_FIELD_DONE = 1 << 8, /* done, done_arg */
   UCG_COLLECTIVE_PARAM_FIELD_RECEIVED = 1 << 9,
   UCG_COLLECTIVE_PARAM_FIELD_MEMORY_TYPE = 1 << 10,
-  UCG_COLLECTIVE_PARAM_FIELD_DATATYPES = 1 << 11,      /* send_datatype, recv_datatype */
-  UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES = 1 << 12 /* send_datatypes, recv_datatypes */
+  UCG_COLLECTIVE_PARAM_FIELD_DATATYPES = 1 << 11,       /* send_datatype, recv_datatype */
+  UCG_COLLECTIVE_PARAM_FIELD_BLOCK_DATATYPES = 1 << 12, /* send_datatypes, recv_datatypes */
+  UCG_COLLECTIVE_PARAM_FIELD_TIMEOUT = 1 << 13
 };
 
 enum ucg_collective_flags {
@@ -322,6 +337,10 @@ typedef struct {
   /* Either may be NULL, or else has one of those for each block that has a displacement. */
   const ucg_datatype_h* send_datatypes;
   const ucg_datatype_h* recv_datatypes;
+  /* A run that has not ended so long after its start fails with UCS_ERR_TIMED_OUT, and so does its
+   * group. 0 is never. Its buffers are then free only with UCG_CONTEXT_FLAG_DETECT_FAILURES, and
+   * otherwise once every member has destroyed its context. */
+  uint64_t timeout_ns;
 } ucg_collective_params_t;
 
 /* As in MPI, each of the three forms matches only its own kind on the other members, in the order

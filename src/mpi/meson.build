@@ -85,6 +85,7 @@ foreach name, family : {'openmpi': 'openmpi', 'mpich': 'mpich', 'standard': 'mpi
     'preload/attach.cpp', 'preload/collectives.cpp', 'preload/communicators.cpp',
     'preload/constructors.cpp', 'preload/holds.cpp', 'preload/lifetime.cpp', 'preload/memory.cpp',
     'preload/presence_@0@.cpp'.format(family), 'preload/requests.cpp', 'preload/spawn.cpp',
+    'preload/waits.cpp',
     name_prefix: '', dependencies: core_dep,
     cpp_args: [component_defines, '-DUCG_LIB_TO_BIN="@0@"'.format(lib_to_bin), hot_path],
     link_args: '-Wl,--version-script=' + here / 'preload/exports.map',
@@ -109,7 +110,7 @@ if component['library'] != ''
   # so the code must stay loaded.
   shared_library('mca_coll_ucg',
     'mca/attachment.cpp', 'mca/component.c', 'mca/constructors.c', 'mca/entries.cpp',
-    'mca/lifetime.c', 'mca/module.c', 'mca/pml_allgather.cpp', 'mca/request.c',
+    'mca/lifetime.c', 'mca/module.c', 'mca/pml_allgather.cpp', 'mca/request.c', 'mca/waits.c',
     name_prefix: '', dependencies: [abis['openmpi']['core_dep'], component_dep],
     c_args: ['-idirafter', here / 'mca/stand_in', '-DUCG_MAJOR=' + version[0],
              '-DUCG_MINOR=' + version[1], '-DUCG_PATCH=' + version[2],

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include "util/descriptor.hpp"
 #include "util/random_id.hpp"
 
 namespace ucg {
@@ -14,9 +15,6 @@ class LivenessSocket {
  public:
   // Any user can see the name, so it has nothing to do with the process's id.
   explicit LivenessSocket(std::uint64_t name = random_id());
-  LivenessSocket(const LivenessSocket&) = delete;
-  LivenessSocket& operator=(const LivenessSocket&) = delete;
-  ~LivenessSocket();
 
   std::uint64_t name() const { return name_; }
   // Equal for the sockets of a machine that can see each other; 0 if this one could not be bound.
@@ -26,7 +24,7 @@ class LivenessSocket {
 
  private:
   std::uint64_t name_;
-  int socket_;
+  Descriptor socket_;
   std::uint64_t scope_ = 0;
 };
 

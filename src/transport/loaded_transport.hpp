@@ -26,6 +26,9 @@ class LoadedTransport {
   virtual std::unique_ptr<Endpoint> connect(std::span<const std::byte> address) = 0;
   // Returns whether anything happened.
   virtual bool progress() = 0;
+  // As the Worker's. The descriptor is negative if the provider has none.
+  virtual bool arm() = 0;
+  virtual int descriptor() const = 0;
 };
 
 // What a module exports, under the name ucg_transport_module. It is private to one build.

@@ -87,6 +87,20 @@ void Network::collect_slots() {
     if (channel->slots_held() > 0) channel->collect();
 }
 
+bool Network::listen_to_neighbors() {
+  for (Channel* channel : channels_) channel->lose_patience();
+  return arena_ && arena_->doorbell().listen();
+}
+
+bool Network::arm_transports() {
+  return !poll_all() && worker_.arm() && (!transport_ || transport_->arm());
+}
+
+std::array<int, 3> Network::descriptors() {
+  return {worker_.descriptor(), transport_ ? transport_->descriptor() : -1,
+          arena_ ? arena_->doorbell().descriptor() : -1};
+}
+
 bool detect_rdma(bool libfabric) {
   struct : PacketHandler {
     void receive(const PacketHeader& /*header*/, std::span<const std::byte> /*data*/,

@@ -1,6 +1,7 @@
 // This process's end of all communication: its worker, its arena and how others reach them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -97,6 +98,16 @@ class Network final : private PacketHandler {
   }
   // Polling takes a system call, which is wasted if all links have channels.
   bool transport_carries_data = false;
+
+  // Before a sleep, in this order, and with a look at all that is awaited between the two. The
+  // first is as Doorbell::listen. The second returns false if there has been news since that look.
+  bool listen_to_neighbors();
+  bool arm_transports();
+  // Any news makes one of these readable. Some are negative.
+  std::array<int, 3> descriptors();
+  void stop_listening() {
+    if (arena_) arena_->doorbell().stop_listening();
+  }
 
   // Changes whenever data moves, so that a waiter can tell a long transfer from a late peer.
   std::uint64_t activity() const { return activity_; }

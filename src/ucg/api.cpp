@@ -123,6 +123,12 @@ unsigned ucg_context_progress(ucg_context_h context) {
   return self.unfinished();
 }
 
+unsigned ucg_context_unfinished(ucg_context_h context) { return object(context).unfinished(); }
+
+ucs_status_t ucg_context_get_efd(ucg_context_h context, int* descriptor) {
+  return locked(object(context), [&] { *descriptor = object(context).event_descriptor(); });
+}
+
 int ucg_context_has_device_memory(ucg_context_h context) {
   const ucg::Worker* worker = worker_of(object(context));
   return worker != nullptr && worker->knows_device_memory();

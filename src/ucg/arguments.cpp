@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 #include <span>
 
 #include "util/error.hpp"
@@ -149,6 +150,22 @@ void Arguments::read_datatypes(const ucg_collective_params_t& params) {
   if (operands.kernel != nullptr && is_one_pair(input.all, operands.element_size) &&
       is_one_pair(output.all, operands.element_size))
     operands.pair_kernel = find_pair_kernel(type, op);
+}
+
+std::size_t Arguments::own_bytes(Rank size) const {
+  const CollectiveTraits& traits = traits_of(call.collective);
+  if (traits.geometry == Geometry::equal && (traits.input_per_rank || traits.output_per_rank))
+    return bytes * size;
+  if (traits.geometry != Geometry::private_counts) return bytes;
+  const auto elements = [this](const ucg_blocks_t& blocks, Rank count) {
+    return blocks.counts != nullptr ? std::reduce(blocks.counts, blocks.counts + count)
+                                    : operands.count;
+  };
+  const bool has_edges = neighbors != nullptr;
+  return operands.element_size *
+         std::max(
+             elements(operands.input_blocks, has_edges ? blocks_of(neighbors->outgoing) : size),
+             elements(operands.output_blocks, has_edges ? blocks_of(neighbors->incoming) : size));
 }
 
 std::size_t Arguments::bytes_to(Rank peer) const {

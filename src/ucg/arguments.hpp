@@ -3,6 +3,8 @@
 
 #include <ucg/ucg.h>
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 
 #include "algorithms/neighbors.hpp"
@@ -43,6 +45,13 @@ struct Arguments {
   // After a constructor, which leaves them out so that a plain call pays nothing for them.
   void read_datatypes(const ucg_collective_params_t& params);
 
+  void read_timeout(const ucg_collective_params_t& params) {
+    if (has(params, UCG_COLLECTIVE_PARAM_FIELD_TIMEOUT))
+      timeout = std::chrono::nanoseconds(std::min<std::uint64_t>(params.timeout_ns, INT64_MAX));
+  }
+
+  // About how much this rank's buffers hold.
+  std::size_t own_bytes(Rank size) const;
   // Only where counts are private.
   std::size_t bytes_to(Rank peer) const;
   std::size_t bytes_from(Rank peer) const;
@@ -56,6 +65,7 @@ struct Arguments {
   ucg_op_t op = UCG_OP_LAST;
   ucs_memory_type_t memory_type = UCS_MEMORY_TYPE_HOST;
   const Neighbors* neighbors = nullptr;
+  std::chrono::nanoseconds timeout{0};  // 0: none
 
  private:
   [[noreturn, gnu::cold]] static void refuse(const char* why);

@@ -121,7 +121,8 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
                                                  FastPathState& fast_path) {
   const Operands& operands = arguments.operands;
   const bool has_user_op = arguments.op == UCG_OP_USER;
-  if ((has_user_op && threads_) || operands.received != nullptr || group.goes_to_host(arguments))
+  if ((has_user_op && has_threads()) || operands.received != nullptr ||
+      group.goes_to_host(arguments))
     return false;
   const auto decide = [&]() __attribute__((always_inline)) -> const Decision& {
     return group.decide(arguments, group.hints().code(arguments.call.collective), true);
@@ -144,6 +145,7 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
 ucs_status_t Context::run_to_end(Request& request) {
   ucs_status_t status = UCS_OK;
   wait_until([&] { return (status = request.advance()) != UCS_INPROGRESS; });
+  leaves_work_ |= work_without_requests() != Work::none;
   return status;
 }
 

@@ -31,22 +31,18 @@ void make_room(std::vector<Item>& list, std::size_t items) {
   if (list.capacity() < items) list.reserve(2 * items);
 }
 
-// Advances each item and drops those that end. Meanwhile callbacks and other threads may add more.
-template <typename Item, typename Advance>
-void advance_each(std::vector<Item*>& items, Advance advance) {
-  for (std::size_t i = 0, known = items.size(); i < known; ++i)
-    if (advance(*items[i])) items[i] = nullptr;
-  std::erase(items, nullptr);
-}
-
 }  // namespace
 
 Context::Context(const ucg_context_params_t& params)
-    : threads_(has(params, UCG_CONTEXT_FLAG_THREADS)),
-      settings_(settings_for(params)),
+    : settings_(settings_for(params)),
       detects_failures_(has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) ||
                         settings_.timeout.count() != 0),
-      peers_(settings_, detects_failures_) {
+      calls_back_on_thread_(has(params, UCG_CONTEXT_FLAG_DONE_ON_THREAD)),
+      peers_(settings_, detects_failures_),
+      thread_(*this, lock_,
+              settings_.progress_thread &&
+                  (calls_back_on_thread_ || has(params, UCG_CONTEXT_FLAG_PROGRESS_THREAD))) {
+  if (calls_back_on_thread_ || has(params, UCG_CONTEXT_FLAG_THREADS)) allow_threads();
   if (has(params, UCG_CONTEXT_PARAM_FIELD_LAUNCHER))
     peers_.place_in_job(params.launcher_rank, params.launcher_size);
   if (has(params, UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE))
@@ -58,7 +54,16 @@ Context::Context(const ucg_context_params_t& params)
   if (!settings_.report.empty()) report_.emplace();
 }
 
+bool Context::try_lock() {
+  if (!has_threads()) return lock(), true;
+  bool was_lent = false;
+  const bool is_locked = lock_.try_lock(was_lent);
+  if (was_lent) take_back();
+  return is_locked;
+}
+
 void Context::close() {
+  unlocked([this] { thread_.stop(); });
   const auto is_hopeful = [](const Group* group) { return group->status() == UCS_INPROGRESS; };
   wait_until([&] { return running_.empty() && std::ranges::none_of(setting_up_, is_hopeful); });
   disconnect();
@@ -92,6 +97,7 @@ Group& Context::create_group(const ucg_group_params_t& params) {
   if (!group.advance_bootstrap()) {
     ++group.users;
     setting_up_.push_back(&group);
+    leaves_work_ = true;
     count_unfinished();
   }
   return group;
@@ -233,11 +239,17 @@ std::optional<ucs_status_t> Context::answer(const Notice& query) {
 
 void Context::start(Request& request) {
   request.status = UCS_INPROGRESS;
-  const ucs_status_t status = stands_still_ ? UCS_INPROGRESS : request.advance();
+  leaves_work_ = true;
+  // A long call's first steps could take as long as all of it.
+  const bool is_for_thread =
+      thread_.expects_overlap() && request.is_long() && !request.needs_caller();
+  leaves_long_request_ |= is_for_thread;
+  const ucs_status_t status = stands_still_ || is_for_thread ? UCS_INPROGRESS : request.advance();
   if (status != UCS_INPROGRESS) {
     complete(request, status);
     return;
   }
+  request.go_to_background();
   running_.push_back(&request);
   count_unfinished();
 }
@@ -269,20 +281,16 @@ void Context::recycle(Request& request) {
 }
 
 void Context::progress() {
-  if (stands_still_ || std::exchange(progressing_, true)) return;
+  if (stands_still_ || progressing_) return;
+  if (is_event_signalled() && is_event_signalled_.exchange(false)) event_.consume();
+  progressing_ = true;
   progress_peers();
-  advance_each(setting_up_, [this](Group& group) {
-    if (!group.advance_bootstrap()) return false;
-    release(group);
-    return true;
-  });
-  advance_each(running_, [this](Request& request) {
-    const ucs_status_t status = request.advance();
-    if (status != UCS_INPROGRESS) complete(request, status);
-    return status != UCS_INPROGRESS;
-  });
+  // Callbacks and other threads may add more.
+  for (std::size_t i = 0, known = setting_up_.size(); i < known; ++i)
+    if (setting_up_[i]->advance_bootstrap()) release(*std::exchange(setting_up_[i], nullptr));
+  std::erase(setting_up_, nullptr);
   progressing_ = false;
-  count_unfinished();
+  advance_requests([](Request& request) { return request.advance_in_background(); });
 }
 
 void Context::progress_peers() noexcept {

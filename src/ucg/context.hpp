@@ -19,13 +19,17 @@
 #include "ucg/config/settings.hpp"
 #include "ucg/fault/failure_detector.hpp"
 #include "ucg/group.hpp"
+#include "ucg/progress/context_lock.hpp"
+#include "ucg/progress/progress_thread.hpp"
 #include "ucg/report/report.hpp"
 #include "ucg/request.hpp"
 #include "ucg/wireup/peer_table.hpp"
 
 namespace ucg {
 
-// Whoever calls a member holds the lock, which is real only if threads may call at once.
+class Sleeper;
+
+// Whoever calls a member holds the lock, or has borrowed it.
 class Context {
  public:
   explicit Context(const ucg_context_params_t& params);
@@ -35,21 +39,24 @@ class Context {
   // Waits for all that is unfinished, and writes the report.
   void close();
 
-  void allow_threads() { threads_ = true; }
-  bool has_threads() const { return threads_; }
+  void allow_threads() { lock_.allow_threads(); }
+  bool has_threads() const { return lock_.has_threads(); }
   void lock() {
-    if (threads_) mutex_.lock();
+    if (lock_.lock()) [[unlikely]]
+      take_back();
   }
-  bool try_lock() { return !threads_ || mutex_.try_lock(); }
+  bool try_lock();
   void unlock() {
-    if (threads_) mutex_.unlock();
+    if (leaves_work_) [[unlikely]]
+      hand_over();
+    lock_.unlock();
   }
   // For callbacks, which may call into the host MPI and from there back into UCG.
   template <typename Callback>
   auto unlocked(Callback callback) {
-    const auto relock = [](Context* context) { context->lock(); };
-    unlock();
-    const std::unique_ptr<Context, decltype(relock)> until_return(this);
+    const auto relock = [](ContextLock* lock) { lock->resume(); };
+    lock_.suspend();
+    const std::unique_ptr<ContextLock, decltype(relock)> until_return(&lock_);
     return callback();
   }
 
@@ -98,8 +105,19 @@ class Context {
   bool is_due_for_progress() {
     const unsigned polls = idle_polls_.load(std::memory_order_relaxed) + 1;
     idle_polls_.store(polls, std::memory_order_relaxed);
-    return unfinished() > 0 || polls % idle_polls_between_progress == 0;
+    return unfinished() > 0 || is_event_signalled() || polls % idle_polls_between_progress == 0;
   }
+
+  // In progress/background.cpp. The first runs no callback.
+  Work advance_on_thread() noexcept;
+  bool may_sleep(Sleeper& sleeper, Work work) noexcept;
+  bool is_on_thread() const { return is_on_thread_; }
+  bool owes_callbacks() const { return calls_back_on_thread_ && has_ended_requests_; }
+  // Takes the lock, and completes the requests that have ended on the thread.
+  void report_ended();
+  // These two are as ucg_context_get_efd. The second needs no lock.
+  int event_descriptor();
+  bool is_event_signalled() const { return is_event_signalled_.load(std::memory_order_relaxed); }
 
   const Settings& settings() const { return settings_; }
   PeerTable& peers() { return peers_; }
@@ -173,18 +191,31 @@ class Context {
   void recycle(Request& request);
   void progress_peers() noexcept;
   void count_unfinished();
+  template <typename Advance>
+  void advance_requests(Advance advance);
+  // A transport may keep the tail of a send that it calls complete, and does not tell for how long.
+  Work work_without_requests() const {
+    const Network* network = peers_.network();
+    return network != nullptr && network->transport_carries_data ? Work::drain : Work::none;
+  }
+  void hand_over();
+  void take_back();
+  void signal_event();
   template <typename Done>
   void wait_until(Done done);
 
-  bool threads_ = false;
+  ContextLock lock_;
+  bool leaves_work_ = false;  // perhaps, when the present call returns
+  bool leaves_long_request_ = false, has_ended_requests_ = false, is_on_thread_ = false;
   bool progressing_ = false, stands_still_ = false;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
-  std::mutex mutex_;
+  std::atomic<bool> is_event_signalled_ = false;
+  Descriptor event_;
   void (*idle_)(void*) = nullptr;
   void* idle_arg_ = nullptr;
 
   const Settings settings_;
-  const bool detects_failures_;
+  const bool detects_failures_, calls_back_on_thread_;
   std::optional<Report> report_;
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
@@ -199,6 +230,25 @@ class Context {
   std::vector<Request*> spare_requests_;
   std::vector<Group*> setting_up_, with_components_;
   std::vector<Request*> running_;  // oldest first
+  ProgressThread thread_;
 };
+
+// Completes each request for which `advance` gives a result. Meanwhile callbacks and other threads
+// may add more.
+template <typename Advance>
+void Context::advance_requests(Advance advance) {
+  if (stands_still_ || std::exchange(progressing_, true)) return;
+  has_ended_requests_ = false;
+  for (std::size_t i = 0, known = running_.size(); i < known; ++i) {
+    Request& request = *running_[i];
+    const ucs_status_t status = advance(request);
+    if (status == UCS_INPROGRESS) continue;
+    running_[i] = nullptr;
+    complete(request, status);
+  }
+  std::erase(running_, nullptr);
+  progressing_ = false;
+  count_unfinished();
+}
 
 }  // namespace ucg

@@ -64,6 +64,7 @@ class Group {
     Arguments arguments =
         to_neighbors ? Arguments(params, neighbors()) : Arguments(collective, params, rank_, size_);
     if (Arguments::has_datatypes(params)) arguments.read_datatypes(params);
+    arguments.read_timeout(params);
     if (!to_neighbors) agreed_sizes_.complete(collective, arguments.call);
     return arguments;
   }

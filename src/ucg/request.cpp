@@ -1,12 +1,14 @@
 #include "ucg/request.hpp"
 
 #include "ucg/context.hpp"
+#include "util/floating_point_guard.hpp"
 #include "util/log.hpp"
 
 namespace ucg {
 namespace {
 
 constexpr Operands barrier_operands{};
+constexpr std::size_t long_from = 128 << 10U;
 
 }  // namespace
 
@@ -21,6 +23,8 @@ void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose)
   host_rule_ = follows_rules ? group.host_rule(call()) : nullptr;
   for_host_ = is_new && (group.goes_to_host(arguments) || host_rule_ != nullptr);
   must_compare_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
+  is_long_ = purpose == Purpose::in_background && !for_host_ &&
+             arguments.own_bytes(group.size()) >= long_from;
   skip_reason_.reset();
 
   ucg_user_op_t& op = arguments_.operands.user_op;
@@ -40,6 +44,7 @@ void Request::post(Stream& stream) {
   decision_ = {};
   checkpoint_ = nullptr;
   watch_ = {};
+  deadline_ = {};
   ended_.clear();
   objection_.reset();
   compares_ = must_compare_;
@@ -70,6 +75,18 @@ ucs_status_t Request::advance() {
   } catch (...) {
     return break_off();
   }
+}
+
+void Request::go_to_background() {
+  outcome_ = UCS_INPROGRESS;
+  if (arguments_.operands.kernel != nullptr) fegetmode(&floating_point_mode_);
+}
+
+ucs_status_t Request::advance_in_background() {
+  if (outcome_ != UCS_INPROGRESS) return outcome_;
+  if (arguments_.operands.kernel == nullptr) return outcome_ = advance();
+  const BorrowedFloatingPointMode mode(floating_point_mode_);
+  return outcome_ = advance();
 }
 
 // This and each begin function return true if the request has ended.

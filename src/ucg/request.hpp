@@ -3,6 +3,7 @@
 
 #include <ucg/ucg.h>
 
+#include <cfenv>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -48,6 +49,16 @@ class Request {
 
   // Never waits, and reports its own failures. Returns UCS_INPROGRESS or the result.
   ucs_status_t advance();
+  // Once the call that has started it is to return. From then on, any thread advances it alike.
+  void go_to_background();
+  ucs_status_t advance_in_background();
+  ucs_status_t outcome() const { return outcome_; }
+  bool needs_caller() const {
+    return arguments_.op == UCG_OP_USER || group_->status() == UCS_INPROGRESS;
+  }
+  bool can_run_on_thread() const { return outcome_ == UCS_INPROGRESS && !needs_caller(); }
+  // Whether it takes longer than waking a thread does.
+  bool is_long() const { return is_long_; }
   // For a query about this call. Returns its result if the member will take no further part.
   std::optional<ucs_status_t> answer(const Notice& query);
 
@@ -81,6 +92,7 @@ class Request {
   // How long the request has waited in vain.
   struct Watch {
     Time tick{0}, waited{0}, next_query{0};
+    Time held_up{0};  // the part for which the program has waited too
     std::uint64_t progress = 0;
     Rank suspect = Notice::nobody;  // lost at the latest query
   };
@@ -99,6 +111,7 @@ class Request {
 
   // In request_failure.cpp: long waits, and failures.
   bool watch();
+  void check_deadline(Time now);
   void go_on_without_ended();
   bool query();
   bool give_last_chance(Rank lost);
@@ -123,6 +136,7 @@ class Request {
   Purpose purpose_ = Purpose::blocking;
   bool for_host_ = false;
   bool must_compare_ = false;  // at its next run
+  bool is_long_ = false;
   std::optional<ucs_status_t> skip_reason_;
 
   Stream own_stream_;
@@ -138,7 +152,11 @@ class Request {
   std::chrono::steady_clock::time_point posted_;
   Stall stall_;
 
+  ucs_status_t outcome_ = UCS_OK;   // in the background
+  femode_t floating_point_mode_{};  // of the call that has started it
+
   Watch watch_;
+  Time deadline_{0};                    // set at its first wait
   std::vector<Notice> ended_;           // by other members
   std::optional<CallError> objection_;  // to another member's call, from its query
 

@@ -46,15 +46,19 @@ bool Request::watch() {
   if (const Notice* failure = detector.failure_of(*group_))
     throw Error(failure->status,
                 fmt::format("{}, but {}", describe_wait(), describe_failure(*failure)));
+  check_deadline(now);
   // The call in front of this one is the one that waits.
   if (state_ == State::queued && group_->status() == UCS_OK) return false;
 
   const std::uint64_t progress = task_ ? task_->progress() : 0;
-  if (std::exchange(watch_.progress, progress) != progress)
+  if (std::exchange(watch_.progress, progress) != progress) {
     watch_ = {.tick = now, .progress = progress};
-  else
-    watch_.waited += std::min<Time>(now - before, longest_poll);
-  if (const Time limit = context.settings().timeout; limit != Time(0) && watch_.waited >= limit)
+  } else {
+    const Time polled = std::min<Time>(now - before, longest_poll);
+    watch_.waited += polled;
+    if (!context.is_on_thread()) watch_.held_up += polled;
+  }
+  if (const Time limit = context.settings().timeout; limit != Time(0) && watch_.held_up >= limit)
     throw Error(UCS_ERR_TIMED_OUT,
                 fmt::format("after UCX_BUILTIN_TIMEOUT={}s, {}",
                             std::chrono::duration<double>(limit).count(), describe_wait()));
@@ -65,6 +69,16 @@ bool Request::watch() {
     throw Error(UCS_ERR_NO_MEMORY, "there was no memory for a message that has arrived");
   go_on_without_ended();
   return watch_.waited >= std::max<Time>(watch_.next_query, first_query) && query();
+}
+
+void Request::check_deadline(Time now) {
+  const Time limit = arguments_.timeout;
+  if (limit == Time(0)) return;
+  if (deadline_ == Time(0)) deadline_ = now + std::min(limit, Time::max() - now);
+  if (now >= deadline_)
+    throw Error(UCS_ERR_TIMED_OUT,
+                fmt::format("after its timeout of {}s, {}",
+                            std::chrono::duration<double>(limit).count(), describe_wait()));
 }
 
 void Request::go_on_without_ended() {

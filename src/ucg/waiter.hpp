@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "builtin/module.hpp"
 #include "ucg/context.hpp"
+#include "ucg/progress/sleeper.hpp"
 
 namespace ucg {
 
@@ -16,14 +18,26 @@ class ProgressWaiter final : public Waiter {
   }
   ProgressWaiter(const ProgressWaiter&) = delete;
   ProgressWaiter& operator=(const ProgressWaiter&) = delete;
-  ~ProgressWaiter() { --context_.waiters; }
+  ~ProgressWaiter() {
+    --context_.waiters;
+    if (sleeper_) [[unlikely]]
+      wake_up();
+  }
 
   bool pause() override;
 
+  // A component's messages wake nobody.
+  bool may_sleep = true;
+
  private:
+  bool is_time_to_sleep() const;
+  bool sleep();
+  void wake_up();
+
   Context& context_;
-  unsigned idle_pauses_ = 0;
+  unsigned pauses_ = 0, idle_pauses_ = 0;  // in all, and since data last moved
   std::uint64_t activity_ = 0;
+  std::optional<Sleeper> sleeper_;
 };
 
 template <typename Done>

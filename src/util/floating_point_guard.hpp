@@ -1,4 +1,4 @@
-// Keeps a library's arithmetic from setting off the program's traps, or raising its flags.
+// The floating-point state in which UCG and its libraries compute.
 #pragma once
 
 #include <atomic>
@@ -8,6 +8,7 @@
 
 namespace ucg {
 
+// Keeps a library's arithmetic from setting off the program's traps, or raising its flags.
 // It is for every poll, so it avoids feholdexcept, and sets no mode that is in force already.
 class FloatingPointGuard {
  public:
@@ -41,6 +42,27 @@ class FloatingPointGuard {
   int raised_;
   bool has_set_mode_ = false;
   femode_t mode_{};
+};
+
+// Computes with the rounding that another call had, and with no traps.
+class BorrowedFloatingPointMode {
+ public:
+  explicit BorrowedFloatingPointMode(const femode_t& mode) {
+    fegetmode(&own_);
+    differs_ = std::memcmp(&own_, &mode, sizeof mode) != 0;
+    if (!differs_) return;
+    fesetmode(&mode);
+    fedisableexcept(FE_ALL_EXCEPT);
+  }
+  BorrowedFloatingPointMode(const BorrowedFloatingPointMode&) = delete;
+  BorrowedFloatingPointMode& operator=(const BorrowedFloatingPointMode&) = delete;
+  ~BorrowedFloatingPointMode() {
+    if (differs_) fesetmode(&own_);
+  }
+
+ private:
+  femode_t own_{};
+  bool differs_;
 };
 
 }  // namespace ucg

@@ -2,8 +2,10 @@
 #include "transport/shm/channel.hpp"
 
 #include <gtest/gtest.h>
+#include <poll.h>
 
 #include <algorithm>
+#include <random>
 #include <set>
 #include <thread>
 
@@ -43,6 +45,40 @@ bool receives(Channel& channel, Tag tag, std::uint32_t number) {
       return right;
     }
     std::this_thread::yield();
+  }
+}
+
+// As a Sleeper does, except that nothing but a ring ends the second sleep in time.
+template <typename Condition>
+bool sleeps_until(Arena& arena, Condition holds) {
+  Doorbell& doorbell = arena.doorbell();
+  while (true) {
+    const bool is_first_sleep = doorbell.listen();
+    if (holds()) break;
+    pollfd ring{doorbell.descriptor(), POLLIN};
+    if (poll(&ring, 1, is_first_sleep ? 1 : 30'000) == 0 && !is_first_sleep) return false;
+  }
+  doorbell.stop_listening();
+  return true;
+}
+
+TEST_F(Channels, WakeASleeperForEachFragmentAndForRoomToSend) {
+  constexpr int fragments = 20'000;
+  const auto dawdle = [](std::mt19937& random) {
+    if (random() % 512 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    for (unsigned spins = random() % 256; spins > 0; --spins) cpu_relax();
+  };
+  const std::jthread sender([&] {
+    std::mt19937 random(1);
+    for (int sent = 0; sent < fragments; ++sent, dawdle(random)) {
+      ASSERT_TRUE(sleeps_until(our_arena, [this] { return ours.has_room(); }));
+      ours.push({1}, {}, Protocol::cell);
+    }
+  });
+  std::mt19937 random(2);
+  for (int received = 0; received < fragments; ++received, dawdle(random)) {
+    ASSERT_TRUE(sleeps_until(their_arena, [this] { return theirs.peek(1).has_value(); }));
+    theirs.pop(1);
   }
 }
 

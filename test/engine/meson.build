@@ -12,8 +12,8 @@ world_dep = declare_dependency(
   dependencies: [gtest_dep, trial_dep])
 
 engine_test = executable('engine_test',
-  'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp', 'gaps_and_edges_test.cpp',
-  'interleavings_test.cpp',
+  'background_test.cpp', 'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp',
+  'gaps_and_edges_test.cpp', 'interleavings_test.cpp',
   'mistakes_test.cpp', 'requests_test.cpp', 'results_test.cpp', 'setup_test.cpp',
   'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])

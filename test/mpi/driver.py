@@ -9,6 +9,12 @@ TWO_NODES = "2x2x2"
 OVER_TCP = {"UCG_UCX_TLS": "tcp,self"}
 # For programs that are not ours, and for processes that the test does not launch itself.
 NO_LEAK_CHECK = {"LSAN_OPTIONS": "detect_leaks=0"}
+# Open MPI's options for each of its ways to send.
+PML = {"ob1": ["--mca", "pml", "ob1"],
+       "ucx": ["--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any",
+               "--mca", "pml_ucx_devices", "any"],
+       "cm": ["--mca", "pml", "cm", "--mca", "mtl", "ofi",
+              "--mca", "mtl_ofi_provider_include", "tcp;ofi_rxm"]}
 
 
 def layout_of(nodes):
@@ -36,9 +42,9 @@ class Driver:
         given = {name: ",".join(names) for name, names in self.algorithms.items()} | (given or {})
         if self.mpi.build.sanitizer_runtime:
             given["sanitized"] = 1
-        if not self.mpi.has_progress_hook:
-            # The other forms would test MPICH's own collectives, and some of those are wrong.
-            given["blocking_only"] = 1
+        if not self.mpi.has_progress_hook and (settings or {}).get("REPRODUCIBLE") != "y":
+            # What needs the hook would test MPICH's own collectives, and some of those are wrong.
+            given["no_hook"] = 1
         if polite:
             launch["preload"] = [*launch.get("preload", []), *self.mpi.politeness]
         command = [self.mpi.program("mpi/scenarios"), scenario,
@@ -61,15 +67,9 @@ class Driver:
         return [f"rank {note.suffix[1:]} was at {note.read_text().strip()}"
                 for note in sorted(self.mpi.folder.glob("doing.*"))]
 
-    def served(self, run, *collectives, calls=1, nonblocking=False):
-        """UCG ran that many calls of each collective, and left nothing to the host.
-
-        If the scenario also has `nonblocking` or persistent calls, a host with no hook may keep
-        those.
-        """
-        left = [row for row in run.rows() if row["algorithm"] == "host"]
-        excused = nonblocking and not self.mpi.has_progress_hook
-        assert all(excused and "progress hook" in row["why"] for row in left), left
+    def served(self, run, *collectives, calls=1):
+        """UCG ran that many calls of each collective, and left nothing to the host."""
+        assert [row for row in run.rows() if row["algorithm"] == "host"] == []
         for collective in collectives or self.algorithms:
             assert sum(row["calls"] for row in run.rows(collective)
                        if row["algorithm"] != "host") >= calls, collective
@@ -81,10 +81,10 @@ class Driver:
             tried = {row[key] for row in run.rows(collective) for key in ("algorithm", "asked")}
             assert tried >= set(self.algorithms[collective]), collective
 
-    def needs_requests(self):
-        """Skips a test of non-blocking or persistent calls where it would test the host's."""
+    def needs_hook(self):
+        """Skips a test of non-blocking calls that a host with no progress hook keeps."""
         if not self.mpi.has_progress_hook:
-            pytest.skip("this MPI runs non-blocking and persistent collectives itself")
+            pytest.skip("this MPI runs these non-blocking collectives itself")
 
 
 def pinned(cpus_of_ranks):

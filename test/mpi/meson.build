@@ -18,6 +18,7 @@ scenario_sources = files(
   'harness/scenario.cpp',
   'harness/trial.cpp',
   'scenarios/arguments.cpp',
+  'scenarios/background.cpp',
   'scenarios/choices.cpp',
   'scenarios/constructors.cpp',
   'scenarios/device.cpp',

@@ -31,7 +31,7 @@ def test_empty_types_and_zero_counts_leave_the_next_call_right(ucg):
 @pytest.mark.parametrize("check", ["n", "y"])
 def test_empty_items_match_a_count_of_zero(ucg, check):
     run = ucg.run("empty_items_against_zero_counts", 3, None, {"CHECK": check})
-    ucg.served(run, "bcast", calls=300, nonblocking=True)
+    ucg.served(run, "bcast", calls=300)
 
 
 def test_a_vector_may_be_shorter_than_the_communicator(ucg):

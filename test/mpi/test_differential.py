@@ -22,7 +22,7 @@ def even(dice):
 LAUNCHES = {
     "pair": (lambda dice: (2, None), {}, {}),
     "one_node": (lambda dice: (dice.randint(3, 6), None), {}, {}),
-    "even": (even, {}, {}),
+    "even": (even, {"WAIT": "sleep"}, {}),
     "uneven": (uneven, {}, {}),
     "tcp": (lambda dice: (dice.randint(3, 4), None), {"SHM": "n"}, OVER_TCP),
     "checked": (uneven, {"CHECK": "y", "REPRODUCIBLE": "y"}, {}),

@@ -19,7 +19,7 @@ def test_eleven_ranks_find_each_other_in_several_steps(ucg):
 
 
 def test_type_op_and_communicator_may_be_freed_while_a_call_is_pending(ucg):
-    ucg.needs_requests()
+    ucg.needs_hook()
     ucg.served_by_all(ucg.run("free_while_pending", 4, "2x1x2"), "allreduce")
 
 

@@ -5,13 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from driver import NO_LEAK_CHECK, rows_of_size
+from driver import NO_LEAK_CHECK, PML, rows_of_size
 from launching import libmpi_of
 
 PROGRAMS = Path(__file__).parent / "programs"
-PML = {"ob1": ["--mca", "pml", "ob1"],
-       "ucx": ["--mca", "pml", "ucx", "--mca", "pml_ucx_tls", "any",
-               "--mca", "pml_ucx_devices", "any"]}
 
 # hpcc reads the start of each line, in this order.
 HPCC_INPUT = [
@@ -34,7 +31,7 @@ def component(mpi):
 
 
 @pytest.mark.only("openmpi")
-@pytest.mark.parametrize("pml", PML)
+@pytest.mark.parametrize("pml", ["ob1", "ucx"])
 def test_open_mpi_runs_ucg_over_either_pml(ucg, pml):
     run = ucg.run("every_algorithm", 4, "2x1x2", options=PML[pml])
     ucg.served_by_all(run)
@@ -94,9 +91,7 @@ def test_every_fortran_binding_reaches_ucg(ucg, binding):
             raise
         pytest.skip("this MPI's modules are for another gfortran")
     run = mpi.run(3, ["./collectives"], env=NO_LEAK_CHECK)
-    ucg.served(run, "barrier", "bcast", "allreduce", "alltoall", nonblocking=True)
-    if ucg.mpi.has_progress_hook:
-        ucg.served(run, "scan")
+    ucg.served(run, "barrier", "bcast", "allreduce", "alltoall", "scan")
     assert sum(row["calls"] for row in run.rows("allreduce") if row["algorithm"] != "host") >= 4
 
 
@@ -108,9 +103,7 @@ def test_mpi4py_runs_on_ucg(ucg):
         pytest.skip("there is no mpi4py for this MPI")
     run = mpi.run(3, [python, PROGRAMS / "collectives.py"], env=NO_LEAK_CHECK)
     ucg.served(run, "barrier", "bcast", "allgatherv", "gatherv", "scatterv", "alltoallv",
-               "allreduce", nonblocking=True)
-    if ucg.mpi.has_progress_hook:
-        ucg.served(run, "scan")
+               "allreduce", "scan")
 
 
 @pytest.mark.only("openmpi")

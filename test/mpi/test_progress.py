@@ -11,7 +11,6 @@ def test_the_hosts_messages_move_while_a_rank_waits_in_a_collective(ucg):
 
 
 def test_a_collective_moves_while_a_rank_waits_in_the_host(ucg):
-    ucg.needs_requests()
     ucg.served_by_all(ucg.run("collective_moves_during_a_host_call"), "allreduce")
 
 
@@ -24,7 +23,6 @@ def test_a_rank_that_returns_owes_the_others_nothing(ucg, first, layout, env):
 
 
 def test_a_first_non_blocking_call_waits_for_nobody(ucg):
-    ucg.needs_requests()
     ucg.served(ucg.run("set_up_never_blocks", 4, "2x1x2"), "barrier", "allreduce")
 
 
@@ -43,26 +41,21 @@ def test_nothing_relies_on_buffering(ucg):
 def test_a_late_receiver_is_not_flooded(ucg, calls, late, layout):
     run = ucg.run("flood", 3, layout, given={"calls": calls, "late_milliseconds": late},
                   limit=900)
-    ucg.served(run, "bcast", "reduce", calls=calls, nonblocking=True)
+    ucg.served(run, "bcast", "reduce", calls=calls)
 
 
 def test_counters_wrap_around_a_pending_call(ucg):
-    ucg.served(ucg.run("counters_wrap", 2, None), "allreduce", calls=70_000, nonblocking=True)
+    ucg.served(ucg.run("counters_wrap", 2, None), "allreduce", calls=70_000)
 
 
 def test_persistent_requests_read_fresh_data_and_start_in_any_order(ucg):
-    ucg.needs_requests()
     ucg.served_by_all(ucg.run("persistent_requests", 5, "0.0,0.0,0.0,1.0,1.0"), "gather")
 
 
-def test_only_mpich_4_is_left_the_non_blocking_and_persistent_forms(ucg):
-    run = ucg.run("each_form_once", 2, None)
-    ucg.served(run, "allreduce", calls=1 if not ucg.mpi.has_progress_hook else 3, nonblocking=True)
-    left = sum(row["calls"] for row in run.rows() if row["algorithm"] == "host")
-    assert left == (2 if not ucg.mpi.has_progress_hook else 0)
+def test_all_three_forms_run_on_ucg(ucg):
+    ucg.served(ucg.run("each_form_once", 2, None), "allreduce", calls=3)
 
 
 def test_many_requests_complete_beside_the_hosts_in_every_wait_and_test(ucg):
-    ucg.needs_requests()
     run = ucg.run("requests_mix_with_the_hosts", 4, "2x1x2")
     ucg.served(run, *set(ucg.algorithms) - {"barrier"}, calls=36)

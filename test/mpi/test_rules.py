@@ -40,8 +40,7 @@ def test_the_host_gets_other_forms_only_by_a_rule_that_needs_no_layout(ucg):
         {("host", f"{path}:2")}
     run = ucg.run("allreduce_in_each_form", 3, None, {"RULES": path}, given={"ints": 100})
     assert choice_for(run, "allreduce", 400) == ("host", "rule", f"{path}:3")
-    if ucg.mpi.has_progress_hook:
-        assert {choice_for(run, "allreduce", size)[1] for size in (404, 408)} == {"auto"}
+    assert {choice_for(run, "allreduce", size)[1] for size in (404, 408)} == {"auto"}
 
 
 def test_a_threshold_between_two_pairs_sizes_does_not_split_the_ranks(ucg):

@@ -127,7 +127,7 @@ def test_an_invalid_argument_gets_the_hosts_error(ucg):
     if (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 5):
         # It sends errors about buffers to the world's handler, and UCG to the communicator's.
         on_host = [line.replace("the world", "its own communicator") for line in on_host]
-    if ucg.mpi.is_recent_mpich:
+    if ucg.mpi.name == "mpich":
         # It overlooks the negative count, and fails later with MPI_ERR_OTHER.
         on_host = [line.replace("&request): class 15", "&request): class 2") for line in on_host]
     assert run.stdout.splitlines() == on_host

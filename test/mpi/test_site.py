@@ -159,6 +159,6 @@ def test_the_doctor_finds_this_mpi_and_its_route(mpi):
     blocks = mpi.build.run(doctor, mpi.folder, path).stdout.split("\n\n")
     assert "Single copy:" in blocks[0]
     (block,) = [it for it in blocks[1:] if mpi.library.samefile(it.splitlines()[0])]
-    assert ("runs all" if mpi.has_progress_hook else "runs the blocking") in block
+    assert "runs all" in block
     assert ("component, " if mpi.has_component else "preloaded, ") in block
     assert "tcp/lo" in block and "Binding:" in block

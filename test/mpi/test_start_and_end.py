@@ -123,7 +123,6 @@ def test_communicators_of_the_same_ranks_stay_apart(ucg):
 
 
 def test_the_collectives_of_mpi_comm_idup_do_not_cross_the_users(ucg):
-    ucg.needs_requests()
     run = ucg.run("idup_beside_the_users_calls", 3, None, limit=30)
     ucg.served(run, "allreduce", "bcast", calls=2)
     assert sum(row["calls"] for row in run.rows("allreduce")) == 2

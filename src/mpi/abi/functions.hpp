@@ -41,22 +41,16 @@
   UCG_FUNCTION(Info_free, (MPI_Info*))                                                             \
   UCG_FUNCTION(Info_get, (MPI_Info, const char*, int, char*, int*))                                \
   UCG_FUNCTION(Initialized, (int*))                                                                \
-  UCG_FUNCTION(Iprobe, (int, int, MPI_Comm, int*, MPI_Status*))                                    \
   UCG_FUNCTION(Irecv, (void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request*))                \
   UCG_FUNCTION(Isend, (const void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request*))          \
+  UCG_FUNCTION(Issend, (const void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request*))         \
   UCG_FUNCTION(Op_commutative, (MPI_Op, int*))                                                     \
   UCG_FUNCTION(Pack, (const void*, int, MPI_Datatype, void*, int, int*, MPI_Comm))                 \
   UCG_FUNCTION(Query_thread, (int*))                                                               \
-  UCG_FUNCTION(Recv, (void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Status*))                  \
   UCG_FUNCTION(Recv_init, (void*, int, MPI_Datatype, int, int, MPI_Comm, MPI_Request*))            \
   UCG_FUNCTION(Reduce_local, (const void*, void*, int, MPI_Datatype, MPI_Op))                      \
-  UCG_FUNCTION(Request_get_status, (MPI_Request, int*, MPI_Status*))                               \
-  UCG_FUNCTION(Send, (const void*, int, MPI_Datatype, int, int, MPI_Comm))                         \
-  UCG_FUNCTION(Sendrecv, (const void*, int, MPI_Datatype, int, int, void*, int, MPI_Datatype, int, \
-                          int, MPI_Comm, MPI_Status*))                                             \
   UCG_FUNCTION(Status_set_cancelled, (MPI_Status*, int))                                           \
   UCG_FUNCTION(Status_set_elements, (MPI_Status*, MPI_Datatype, int))                              \
-  UCG_FUNCTION(Test, (MPI_Request*, int*, MPI_Status*))                                            \
   UCG_FUNCTION(Topo_test, (MPI_Comm, int*))                                                        \
   UCG_FUNCTION(Type_commit, (MPI_Datatype*))                                                       \
   UCG_FUNCTION(Type_contiguous, (int, MPI_Datatype, MPI_Datatype*))                                \
@@ -73,7 +67,6 @@
   UCG_FUNCTION(Type_set_attr, (MPI_Datatype, int, void*))                                          \
   UCG_FUNCTION(Type_size_x, (MPI_Datatype, MPI_Count*))                                            \
   UCG_FUNCTION(Unpack, (const void*, int, int*, void*, int, MPI_Datatype, MPI_Comm))               \
-  UCG_FUNCTION(Wait, (MPI_Request*, MPI_Status*))                                                  \
   UCG_FUNCTION(Win_allocate_shared, (MPI_Aint, int, MPI_Info, MPI_Comm, void*, MPI_Win*))          \
   UCG_FUNCTION(Win_free, (MPI_Win*))                                                               \
   UCG_FUNCTION(Win_shared_query, (MPI_Win, int, MPI_Aint*, int*, void*))

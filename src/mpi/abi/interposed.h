@@ -104,8 +104,58 @@
   UCG_FUNCTION(Startall, (int count, MPI_Request* requests), (count, requests))                   \
   UCG_FUNCTION(Request_free, (MPI_Request* request), (request))
 
+/* Those that return at once, and that a program may call until a request has ended. */
+#define UCG_POLLS                                                                                 \
+  UCG_FUNCTION(Test, (MPI_Request* request, int* done, MPI_Status* status),                       \
+               (request, done, status))                                                           \
+  UCG_FUNCTION(Testall, (int count, MPI_Request* requests, int* done, MPI_Status* statuses),      \
+               (count, requests, done, statuses))                                                 \
+  UCG_FUNCTION(Testany,                                                                           \
+               (int count, MPI_Request* requests, int* index, int* done, MPI_Status* status),     \
+               (count, requests, index, done, status))                                            \
+  UCG_FUNCTION(Testsome,                                                                          \
+               (int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses), \
+               (count, requests, done, indices, statuses))                                        \
+  UCG_FUNCTION(Request_get_status, (MPI_Request request, int* done, MPI_Status* status),          \
+               (request, done, status))                                                           \
+  UCG_FUNCTION(Request_get_status_all,                                                            \
+               (int count, MPI_Request* requests, int* done, MPI_Status* statuses),               \
+               (count, requests, done, statuses))                                                 \
+  UCG_FUNCTION(Request_get_status_any,                                                            \
+               (int count, MPI_Request* requests, int* index, int* done, MPI_Status* status),     \
+               (count, requests, index, done, status))                                            \
+  UCG_FUNCTION(Request_get_status_some,                                                           \
+               (int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses), \
+               (count, requests, done, indices, statuses))                                        \
+  UCG_FUNCTION(Iprobe, (int from, int tag, MPI_Comm comm, int* found, MPI_Status* status),        \
+               (from, tag, comm, found, status))
+
+#define UCG_WAITS                                                                                 \
+  UCG_FUNCTION(Wait, (MPI_Request* request, MPI_Status* status), (request, status))               \
+  UCG_FUNCTION(Waitall, (int count, MPI_Request* requests, MPI_Status* statuses),                 \
+               (count, requests, statuses))                                                       \
+  UCG_FUNCTION(Waitany, (int count, MPI_Request* requests, int* index, MPI_Status* status),       \
+               (count, requests, index, status))                                                  \
+  UCG_FUNCTION(Waitsome,                                                                          \
+               (int count, MPI_Request* requests, int* done, int* indices, MPI_Status* statuses), \
+               (count, requests, done, indices, statuses))                                        \
+  UCG_FUNCTION(Probe, (int from, int tag, MPI_Comm comm, MPI_Status* status),                     \
+               (from, tag, comm, status))                                                         \
+  UCG_FUNCTION(Send, (const void* data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm),\
+               (data, n, type, to, tag, comm))                                                    \
+  UCG_FUNCTION(Ssend,                                                                             \
+               (const void* data, int n, MPI_Datatype type, int to, int tag, MPI_Comm comm),      \
+               (data, n, type, to, tag, comm))                                                    \
+  UCG_FUNCTION(Recv, (void* data, int n, MPI_Datatype type, int from, int tag, MPI_Comm comm,     \
+                      MPI_Status* status),                                                        \
+               (data, n, type, from, tag, comm, status))                                          \
+  UCG_FUNCTION(Sendrecv, (const void* data, int n, MPI_Datatype type, int to, int tag,            \
+                          void* room, int room_n, MPI_Datatype room_type, int from, int from_tag, \
+                          MPI_Comm comm, MPI_Status* status),                                     \
+               (data, n, type, to, tag, room, room_n, room_type, from, from_tag, comm, status))
+
 #define UCG_INTERPOSED_FUNCTIONS \
-  UCG_INT_COLLECTIVES UCG_LARGE_COLLECTIVES UCG_CONSTRUCTORS UCG_OTHER_FUNCTIONS
+  UCG_INT_COLLECTIVES UCG_LARGE_COLLECTIVES UCG_CONSTRUCTORS UCG_OTHER_FUNCTIONS UCG_POLLS UCG_WAITS
 /* clang-format on */
 
 #endif

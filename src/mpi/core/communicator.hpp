@@ -35,7 +35,8 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
   // Null until `join`.
   ucg_group_h group() const { return group_; }
 
-  // The same on all ranks.
+  // These two are the same on all ranks.
+  bool needs_set_up() const { return !derivation_.parent && size_ > 1; }
   bool may_have_devices() const {
     return derivation_.parent && derivation_.parent->may_have_devices();
   }

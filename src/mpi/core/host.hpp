@@ -23,14 +23,15 @@ struct TuningFile {
 };
 TuningFile tuning_file();
 
-// Whether it can progress UCG from inside its own calls, as UCG's requests need.
+// Whether it can progress UCG from inside its own calls.
 bool has_progress_hook();
 
 // ---- Between these two ----
 void attach();
 void detach();
 
-// After posting work: until it ends, the host calls runtime::progress whenever it makes progress.
+// After posting work: until it ends, a host with a hook calls runtime::progress as it makes
+// progress.
 void drive_engine();
 
 // Lets the host's own traffic advance once.

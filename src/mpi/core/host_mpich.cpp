@@ -108,7 +108,7 @@ void detach() {
 }
 
 void drive_engine() {
-  if (!has_progress_hook() || !runtime::progress()) return;
+  if (!has_progress_hook() || !runtime::has_unfinished()) return;
   // MPICH has taken its hooks down by the time that MPI_COMM_SELF's delete callbacks run.
   if (runtime::adapter().is_finalizing())
     runtime::drain();

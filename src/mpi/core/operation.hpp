@@ -39,6 +39,11 @@ class Operation {
   // Starts a persistent call.
   int start() noexcept;
 
+  // Waits for a run as UCX_BUILTIN_WAIT says. With stages, it leaves that to the caller.
+  void wait() const noexcept {
+    if (is_running() && engine_request_ != nullptr) libucg.request_wait(engine_request_);
+  }
+
   MPI_Request request() const { return request_; }
   Communicator& comm() const { return *comm_; }
   bool is_running() const { return running_.load(std::memory_order_acquire); }

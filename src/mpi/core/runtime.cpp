@@ -28,6 +28,7 @@ unsigned stops = 0;
 std::atomic<bool> threads = false;
 bool attached = false;
 pid_t owner = 0;
+Settings engine_settings;
 
 // The engine drives the host, whose hook would call the engine again.
 thread_local bool nested = false;
@@ -58,9 +59,10 @@ ucg_context_h start() {
   ucg_context_params_t params = {.field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS |
                                                UCG_CONTEXT_PARAM_FIELD_IDLE |
                                                UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE,
-                                 .flags = threads ? uint64_t{UCG_CONTEXT_FLAG_THREADS} : 0,
+                                 .flags = UCG_CONTEXT_FLAG_PROGRESS_THREAD,
                                  .idle = progress_host,
                                  .ranks_on_node = ucg_ranks_on_node()};
+  if (threads) params.flags |= UCG_CONTEXT_FLAG_THREADS;
   if (startup::host_is_in_network()) params.flags |= UCG_CONTEXT_FLAG_IN_NETWORK_HOST;
   auto [rank, ranks] = adapter().job_rank_without_world();
   if (has_world()) {
@@ -70,6 +72,9 @@ ucg_context_h start() {
   if (ranks > 0) params.field_mask |= UCG_CONTEXT_PARAM_FIELD_LAUNCHER;
   params.launcher_rank = rank;
   params.launcher_size = ranks;
+  engine_settings = {.has_progress_thread = libucg.setting("PROGRESS") == "auto",
+                     .sleeps = libucg.setting("WAIT") == "sleep",
+                     .is_reproducible = libucg.setting("REPRODUCIBLE") == "y"};
   learn_datatypes();
   host::attach();
   attached = true;
@@ -126,6 +131,13 @@ bool progress() noexcept {
   if (busy) once_on_the_stack([&] { busy = libucg.context_progress(running) > 0; });
   return busy;
 }
+
+bool has_unfinished() {
+  ucg_context_h running = engine.load(std::memory_order_acquire);
+  return running != nullptr && libucg.context_unfinished(running) > 0;
+}
+
+const Settings& settings() { return engine_settings; }
 
 bool wait_a_little(unsigned round) {
   constexpr unsigned spins = 32;

@@ -35,6 +35,15 @@ std::unique_lock<std::mutex> lock(std::mutex& mutex);
 // For the host's progress hook. Returns whether the engine may have work left.
 bool progress() noexcept;
 
+// Whether a request or a set-up has yet to end, or to be completed.
+bool has_unfinished();
+
+// As the settings say, once the engine runs. The first and the last are the same on all ranks.
+struct Settings {
+  bool has_progress_thread = false, sleeps = false, is_reproducible = false;
+};
+const Settings& settings();
+
 // One round of a wait, counting from 0. Returns whether the engine has work left.
 bool wait_a_little(unsigned round);
 

@@ -162,6 +162,7 @@ void ucg_mca_start() {
     *world = std::make_shared<ParentGroup>(MPI_COMM_WORLD);
     runtime::at_finalize<leave_world>();
   }));
+  ucg_mca_watch_waits(runtime::settings().sleeps);
   is_serving = true;
 }
 

@@ -67,6 +67,10 @@ template <class Describe>
 
 int ucg_mca_start_operation(void* operation) { return static_cast<Operation*>(operation)->start(); }
 
+void ucg_mca_wait_for_operation(void* operation) { static_cast<Operation*>(operation)->wait(); }
+
+bool ucg_mca_has_unfinished() { return runtime::has_unfinished(); }
+
 void ucg_mca_free_operation(void* operation) {
   const Operation::Ptr owned(static_cast<Operation*>(operation));
 }

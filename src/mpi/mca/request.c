@@ -86,6 +86,11 @@ void ucg_mca_complete(MPI_Request request, int error) {
   ompi_request_complete(request, true);
 }
 
+void ucg_mca_sleep_through(MPI_Request request) {
+  if (request->req_free == ucg_mca_free_request)
+    ucg_mca_wait_for_operation(((ucg_mca_request_t*)request)->operation);
+}
+
 int ucg_mca_free_request(MPI_Request* handle) {
   MPI_Request request = *handle;
   TAKE_OVER(request);

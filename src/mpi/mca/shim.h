@@ -59,6 +59,10 @@ MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation)
 void ucg_mca_complete(MPI_Request request, int error);
 int ucg_mca_free_request(MPI_Request* handle);
 
+/* Waits as UCX_BUILTIN_WAIT says, if the request is one of ours. */
+void ucg_mca_sleep_through(MPI_Request request);
+void ucg_mca_watch_waits(bool sleeps);
+
 /* Communicators, datatypes and ops. */
 void ucg_mca_retain(void* object);
 void ucg_mca_release(void* object);
@@ -101,6 +105,8 @@ void ucg_mca_detach(ucg_mca_attachment_h attachment);
 void ucg_mca_take_hint(ucg_mca_attachment_h attachment, const char* key, const char* value);
 
 int ucg_mca_start_operation(void* operation);
+void ucg_mca_wait_for_operation(void* operation);
+bool ucg_mca_has_unfinished(void);
 void ucg_mca_free_operation(void* operation);
 
 #define UCG_MCA_BLOCKING_ENTRY(name, signature) \

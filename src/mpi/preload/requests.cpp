@@ -13,6 +13,32 @@
 namespace ucg::mpi {
 namespace {
 
+// By their requests. It is kept only where a wait is to sleep.
+class Operations {
+ public:
+  void add(MPI_Request request, Operation& operation) {
+    if (!runtime::settings().sleeps) return;
+    const auto guard = runtime::lock(mutex_);
+    operations_[request] = &operation;
+  }
+  void remove(MPI_Request request) {
+    if (!runtime::settings().sleeps) return;
+    const auto guard = runtime::lock(mutex_);
+    operations_.erase(request);
+  }
+  const Operation* find(MPI_Request request) {
+    const auto guard = runtime::lock(mutex_);
+    const auto found = operations_.find(request);
+    return found != operations_.end() ? found->second : nullptr;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<MPI_Request, Operation*> operations_;
+};
+
+NoDestructor<Operations> awaitable;
+
 // A non-blocking call is a generalized request, which owns the operation.
 
 int report_status(void* operation, MPI_Status* status) {
@@ -25,6 +51,7 @@ int report_status(void* operation, MPI_Status* status) {
 
 int recycle(void* operation) {
   const Operation::Ptr owned(static_cast<Operation*>(operation));
+  awaitable->remove(owned->request());
   return MPI_SUCCESS;
 }
 
@@ -39,7 +66,9 @@ void complete(Operation& operation) {
 int post_nonblocking(Operation::Ptr operation, MPI_Request* handle) {
   MPI_Request request = MPI_REQUEST_NULL;
   check(PMPI_Grequest_start(report_status, recycle, refuse_to_cancel, operation.get(), &request));
-  const int code = operation.release()->post(request, complete);
+  Operation& posted = *operation.release();
+  guarded([&] { awaitable->add(request, posted); });
+  const int code = posted.post(request, complete);
   if (code == MPI_SUCCESS) {
     *handle = request;
   } else {
@@ -57,6 +86,7 @@ class Proxies {
     MPI_Request request = MPI_REQUEST_NULL;
     const int tag = take_tag();
     check(PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
+    guarded([&] { awaitable->add(request, *operation); });
     const int code = operation->post(request, [](Operation& done) {
       instance().signal(done.request(), raise(done.comm().handle(), done.result()));
     });
@@ -88,6 +118,7 @@ class Proxies {
     if (operation == nullptr) return nullptr;
     // Or its receive would stay posted, and take the signal of the next request with this tag.
     for (unsigned round = 0; operation->is_running(); ++round) runtime::wait_a_little(round);
+    awaitable->remove(request);
     const auto guard = runtime::lock(mutex_);
     auto node = proxies_.extract(request);
     if (!node) return nullptr;
@@ -140,12 +171,35 @@ class Proxies {
   int next_tag_ = 0;
 };
 
+// Without a hook, nothing but the progress thread moves a call while the host waits in a call of
+// its own, such as MPI_Comm_dup. Null if that will do. All ranks find the same.
+const char* reason_for_host(const Communicator& comm, const MpiCall& call) {
+  if (host::has_progress_hook()) return nullptr;
+  runtime::context();
+  const bool reduces = shape_of(call.collective).reduces;
+  if (reduces && runtime::settings().is_reproducible) return nullptr;
+  if (!runtime::settings().has_progress_thread)
+    return "this MPI has no progress hook, and UCX_BUILTIN_PROGRESS=caller";
+  if (comm.is_inter()) return "this MPI has no progress hook, which an intercommunicator needs";
+  if (comm.needs_set_up()) return "this MPI has no progress hook, which this group's set-up needs";
+  if (reduces && is_reduction_op(call.op) && predefined_op(call.op) == UCG_OP_USER)
+    return "this MPI has no progress hook, which a user's op needs";
+  return nullptr;
+}
+
 }  // namespace
+
+void sleep_through_collectives(int count, const MPI_Request* requests) {
+  if (!runtime::has_unfinished() || !runtime::settings().sleeps || requests == nullptr) return;
+  for (int index = 0; index < count; ++index)
+    if (const Operation* operation = awaitable->find(requests[index])) operation->wait();
+}
 
 int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* request) noexcept {
   if (request == nullptr) return to_host;
-  if (!host::has_progress_hook())
-    return Operation::hand_over(comm, call, "this MPI has no progress hook");
+  const char* reason = nullptr;
+  if (const int code = guarded([&] { reason = reason_for_host(comm, call); })) return code;
+  if (reason != nullptr) return Operation::hand_over(comm, call, reason);
   Operation::Ptr operation;
   int code = Operation::prepare(comm, call, form, operation);
   if (code != MPI_SUCCESS) return code;

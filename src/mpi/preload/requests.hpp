@@ -9,4 +9,8 @@ namespace ucg::mpi {
 // Returns an MPI error code or to_host.
 int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* request) noexcept;
 
+// Where the settings ask for sleep, waits for those of the requests that are collectives, since the
+// host's wait would spin.
+void sleep_through_collectives(int count, const MPI_Request* requests);
+
 }  // namespace ucg::mpi

@@ -11,6 +11,7 @@
 /* In every ABI, a handle is passed as one word. */
 typedef uintptr_t MPI_Comm, MPI_Datatype, MPI_Errhandler, MPI_Group, MPI_Info, MPI_Op, MPI_Request,
     MPI_Session;
+typedef struct MPI_Status MPI_Status;
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Count;
 

@@ -64,7 +64,7 @@ void Calls::on_ucg(mpi::Direct& ucg, MPI_Comm all) {
     throw failure(workload_.shape().collective, code);
 }
 
-void Calls::on_host(MPI_Comm all) const {
+void Calls::on_host(MPI_Comm all, MPI_Request* request) const {
   void* in = workload_.input();
   void* out = workload_.output();
   const int n = count_;
@@ -73,26 +73,33 @@ void Calls::on_host(MPI_Comm all) const {
   const MPI_Datatype* ts = types_.data();
   MPI_Datatype t = type_;
   const auto root = static_cast<int>(workload_.root());
+  const auto call = [=](auto blocking, auto nonblocking, auto... arguments) {
+    request == nullptr ? blocking(arguments..., all) : nonblocking(arguments..., all, request);
+  };
 
   using enum Collective;
   switch (workload_.shape().collective) {
-    case barrier: PMPI_Barrier(all); break;
-    case bcast: PMPI_Bcast(in, n, t, root, all); break;
-    case allreduce: PMPI_Allreduce(in, out, n, t, op_, all); break;
-    case reduce: PMPI_Reduce(in, out, n, t, op_, root, all); break;
-    case allgather: PMPI_Allgather(in, n, t, out, n, t, all); break;
-    case allgatherv: PMPI_Allgatherv(in, n, t, out, ns, at, t, all); break;
-    case alltoall: PMPI_Alltoall(in, n, t, out, n, t, all); break;
-    case alltoallv: PMPI_Alltoallv(in, ns, at, t, out, ns, at, t, all); break;
-    case alltoallw: PMPI_Alltoallw(in, ns, at, ts, out, ns, at, ts, all); break;
-    case gather: PMPI_Gather(in, n, t, out, n, t, root, all); break;
-    case gatherv: PMPI_Gatherv(in, n, t, out, ns, at, t, root, all); break;
-    case scatter: PMPI_Scatter(in, n, t, out, n, t, root, all); break;
-    case scatterv: PMPI_Scatterv(in, ns, at, t, out, n, t, root, all); break;
-    case reduce_scatter: PMPI_Reduce_scatter(in, out, ns, t, op_, all); break;
-    case reduce_scatter_block: PMPI_Reduce_scatter_block(in, out, n, t, op_, all); break;
-    case scan: PMPI_Scan(in, out, n, t, op_, all); break;
-    case exscan: PMPI_Exscan(in, out, n, t, op_, all); break;
+    case barrier: call(PMPI_Barrier, PMPI_Ibarrier); break;
+    case bcast: call(PMPI_Bcast, PMPI_Ibcast, in, n, t, root); break;
+    case allreduce: call(PMPI_Allreduce, PMPI_Iallreduce, in, out, n, t, op_); break;
+    case reduce: call(PMPI_Reduce, PMPI_Ireduce, in, out, n, t, op_, root); break;
+    case allgather: call(PMPI_Allgather, PMPI_Iallgather, in, n, t, out, n, t); break;
+    case allgatherv: call(PMPI_Allgatherv, PMPI_Iallgatherv, in, n, t, out, ns, at, t); break;
+    case alltoall: call(PMPI_Alltoall, PMPI_Ialltoall, in, n, t, out, n, t); break;
+    case alltoallv: call(PMPI_Alltoallv, PMPI_Ialltoallv, in, ns, at, t, out, ns, at, t); break;
+    case alltoallw: call(PMPI_Alltoallw, PMPI_Ialltoallw, in, ns, at, ts, out, ns, at, ts); break;
+    case gather: call(PMPI_Gather, PMPI_Igather, in, n, t, out, n, t, root); break;
+    case gatherv: call(PMPI_Gatherv, PMPI_Igatherv, in, n, t, out, ns, at, t, root); break;
+    case scatter: call(PMPI_Scatter, PMPI_Iscatter, in, n, t, out, n, t, root); break;
+    case scatterv: call(PMPI_Scatterv, PMPI_Iscatterv, in, ns, at, t, out, n, t, root); break;
+    case reduce_scatter:
+      call(PMPI_Reduce_scatter, PMPI_Ireduce_scatter, in, out, ns, t, op_);
+      break;
+    case reduce_scatter_block:
+      call(PMPI_Reduce_scatter_block, PMPI_Ireduce_scatter_block, in, out, n, t, op_);
+      break;
+    case scan: call(PMPI_Scan, PMPI_Iscan, in, out, n, t, op_); break;
+    case exscan: call(PMPI_Exscan, PMPI_Iexscan, in, out, n, t, op_); break;
   }
 }
 

@@ -13,7 +13,8 @@ class Calls {
  public:
   explicit Calls(const Workload& workload);
 
-  void on_host(MPI_Comm all = MPI_COMM_WORLD) const;
+  // With a request, it only starts the call.
+  void on_host(MPI_Comm all = MPI_COMM_WORLD, MPI_Request* request = nullptr) const;
   // Throws std::runtime_error if UCG fails the call. `ucg` was made from `all`.
   void on_ucg(mpi::Direct& ucg, MPI_Comm all = MPI_COMM_WORLD);
 

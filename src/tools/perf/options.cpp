@@ -24,6 +24,7 @@ Examples:
   ucg_perf -n 4 -c allreduce -a all -s 8,1M  every Allreduce algorithm at two sizes
   mpirun -n 64 ucg_perf -c all -s 8:64K:8    every collective, under your own launcher
   ucg_perf -s 8:16M:4 --plot speed.svg       a picture as well as the table
+  ucg_perf --overlap -c allreduce -s 1M      what MPI_Iallreduce leaves for MPI_Wait
   ucg_perf -n 8 --overheads -- --host a,b    start-up and memory costs on two hosts
 
 Exit status: 0, 1 after a failure or a wrong result from UCG, 2 for a bad command line.)";
@@ -137,6 +138,10 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   auto* overheads =
       app.add_flag("--overheads", options.overheads, "Measure start-up, communicators and memory");
   for (CLI::Option* option : benchmark_only) overheads->excludes(option);
+  auto* overlap = app.add_flag("--overlap", options.overlap,
+                               "Measure how much of a non-blocking call a pause hides");
+  for (const char* other : {"--overheads", "--algorithms", "--plot", "--floor"})
+    overlap->excludes(other);
   auto* csv = app.add_flag_callback("--csv", [&] { options.format = Format::csv; }, "Print CSV");
   app.add_flag_callback(
          "--json", [&] { options.format = Format::json; }, "Print JSON")

@@ -1,13 +1,8 @@
 #include "tools/perf/overheads.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
-#include <map>
-#include <sstream>
-#include <stdexcept>
 
-#include "tools/perf/statistics.hpp"
+#include "tools/perf/samples.hpp"
 
 namespace ucg::perf {
 namespace {
@@ -28,41 +23,11 @@ constexpr auto measures = std::to_array<Measure>({
     {"growth_over_4096_sizes", "KiB"},
 });
 
-class Samples {
- public:
-  void add_run_of(const tools::Command& job) {
-    std::istringstream output(tools::output_of(job));
-    for (std::string line; getline(output, line);) {
-      std::string name;
-      double value = 0;
-      if (std::istringstream(line) >> name >> value) samples_[name].push_back(value);
-    }
-  }
-
-  double operator[](const std::string& name) const {
-    const auto found = samples_.find(name);
-    if (found == samples_.end()) throw std::runtime_error("the probe did not report " + name);
-    return median(found->second);
-  }
-
- private:
-  std::map<std::string, std::vector<double>> samples_;
-};
-
 }  // namespace
 
 void compare_overheads(const Options& options, std::string_view mpi, const tools::Command& on_ucg,
                        const tools::Command& host_alone) {
-  Samples ucg;
-  Samples host;
-  for (unsigned batch = 0; batch < options.batches; ++batch) {
-    ucg.add_run_of(on_ucg);
-    host.add_run_of(host_alone);
-    if (ucg["ucg_loaded"] == 0) throw std::runtime_error("ucg_run did not put the job on UCG");
-    if (host["ucg_loaded"] != 0)
-      throw std::runtime_error("UCG is loaded even without ucg_run, so the host cannot run alone");
-  }
-
+  const auto [ucg, host] = sample_both(options.batches, on_ucg, host_alone);
   Sheet sheet(options.format, {{"version", UCG_VERSION},
                                {"mpi", std::string(mpi)},
                                {"ranks", static_cast<std::uint64_t>(host["ranks"])}});

@@ -177,6 +177,11 @@ bool Messenger::progress() {
   return count != -FI_EAGAIN;
 }
 
+bool Messenger::arm() {
+  const FloatingPointGuard guard;
+  return port_.arm();
+}
+
 void Messenger::end(Operation& operation, std::size_t bytes, int error) {
   if (operation.kind == Kind::receive_packet) {
     if (error == 0 && bytes >= sizeof(Envelope)) deliver(operation, bytes);

@@ -30,6 +30,8 @@ class Messenger final : public LoadedTransport, private Tracker {
   const TransportLimits& limits() const override { return limits_; }
   std::unique_ptr<Endpoint> connect(std::span<const std::byte> address) override;
   bool progress() override;
+  bool arm() override;
+  int descriptor() const override { return port_.descriptor(); }
 
  private:
   class Peer;

@@ -99,7 +99,8 @@ void fail(ssize_t error, const char* doing) {
 Port::Port() : info_(best_offer()), reaches_other_hosts_(is_offered_for_other_hosts(*info_)) {
   fi_av_attr addresses{.type = info_->domain_attr->av_type};
   fi_cq_attr queue{.size = info_->tx_attr->size + info_->rx_attr->size,
-                   .format = FI_CQ_FORMAT_TAGGED};
+                   .format = FI_CQ_FORMAT_TAGGED,
+                   .wait_obj = FI_WAIT_FD};
   fabric_ = opened<fid_fabric>("open its fabric", [&](fid_fabric** it) {
     return fi_fabric(info_->fabric_attr, it, nullptr);
   });
@@ -110,14 +111,22 @@ Port::Port() : info_(best_offer()), reaches_other_hosts_(is_offered_for_other_ho
     return fi_av_open(domain_.get(), &addresses, it, nullptr);
   });
   completions_ = opened<fid_cq>("make a completion queue", [&](fid_cq** it) {
+    if (fi_cq_open(domain_.get(), &queue, it, nullptr) == 0) return 0;
+    queue.wait_obj = FI_WAIT_NONE;  // some can only be polled
     return fi_cq_open(domain_.get(), &queue, it, nullptr);
   });
+  if (queue.wait_obj == FI_WAIT_FD) fi_control(&completions_->fid, FI_GETWAIT, &descriptor_);
   endpoint_ = opened<fid_ep>("make an endpoint", [&](fid_ep** it) {
     return fi_endpoint(domain_.get(), info_.get(), it, nullptr);
   });
   require(fi_ep_bind(endpoint(), &peers_->fid, 0), "bind an address vector");
   require(fi_ep_bind(endpoint(), &completions_->fid, FI_TRANSMIT | FI_RECV), "bind a queue");
   require(fi_enable(endpoint()), "enable an endpoint");
+}
+
+bool Port::arm() {
+  fid* queue = &completions_->fid;
+  return descriptor_ < 0 || fi_trywait(fabric_.get(), &queue, 1) != -FI_EAGAIN;
 }
 
 // A layered provider's name begins with its core's, as in "tcp;ofi_rxm".

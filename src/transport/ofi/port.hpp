@@ -37,6 +37,9 @@ class Port {
   fid_ep* endpoint() const { return endpoint_.get(); }
   fid_cq* completions() const { return completions_.get(); }
 
+  int descriptor() const { return descriptor_; }
+  bool arm();
+
   std::vector<std::byte> address() const;
   fi_addr_t add_peer(std::span<const std::byte> address);
   // Empty if the provider needs no region.
@@ -54,6 +57,7 @@ class Port {
   Handle<fid_av> peers_;
   Handle<fid_cq> completions_;
   Handle<fid_ep> endpoint_;
+  int descriptor_ = -1;  // of the completions, and the provider's
   std::uint32_t next_key_ = 0;
 };
 

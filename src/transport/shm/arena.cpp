@@ -39,6 +39,7 @@ Arena::Arena(const Worker& worker, const SlotCounts& slots)
   memory_->slots = slots;
   std::construct_at(&memory_->cpu, sched_getcpu());
   std::construct_at(&memory_->congested, false);
+  doorbell_.emplace(memory_->doorbell);
 }
 
 bool Arena::is_private() const { return is_mapped_privately(memory_); }

@@ -9,12 +9,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "transport/early_queue.hpp"
 #include "transport/header.hpp"
 #include "transport/shm/copy.hpp"
+#include "transport/shm/doorbell.hpp"
 #include "transport/shm/peer_heaps.hpp"
 #include "transport/shm/slot_pool.hpp"
 #include "transport/ucp/worker.hpp"
@@ -78,6 +80,7 @@ struct alignas(4096) ArenaMemory {
   alignas(line_bytes) std::atomic<int> cpu;  // on which the owner was last seen
   // The owner has set aside all that it will, so each new message must begin by asking.
   alignas(line_bytes) std::atomic<bool> congested;
+  Doorbell::Sign doorbell;
   std::array<Ring, ring_count> rings;
 };
 
@@ -96,6 +99,9 @@ class Arena {
   // For a process that has just given up its CPU, and may have come back on another.
   void note_cpu();
   bool oversubscribed = false;  // neighbours take turns on CPUs
+
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor sets it
+  Doorbell& doorbell() { return *doorbell_; }
 
   // A cleared ring, or null if all are taken.
   Ring* take_ring();
@@ -136,6 +142,7 @@ class Arena {
   ucp_context_h context_;
   std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
   ArenaMemory* memory_;
+  std::optional<Doorbell> doorbell_;
   std::array<bool, ArenaMemory::ring_count> taken_rings_{};
   EarlyMemory early_memory_;
   std::vector<SlotPool> pools_;  // the common one, and then one for each of the first rings

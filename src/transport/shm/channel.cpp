@@ -91,6 +91,7 @@ bool Channel::post_reply(const Reply& reply) {
   if (static_cast<std::uint16_t>(posted - taken) == Ring::reply_depth) return false;
   out_.replies[posted % Ring::reply_depth] = reply;
   out_.replies_posted.store(posted + 1, std::memory_order_release);
+  wake_peer();
   return true;
 }
 
@@ -99,6 +100,7 @@ std::optional<Reply> Channel::take_reply(const Header& header) {
   for (std::uint16_t taken = out_.replies_taken.load(std::memory_order_relaxed); taken != posted;) {
     replies_.push_back(in_.replies[taken % Ring::reply_depth]);
     out_.replies_taken.store(++taken, std::memory_order_release);
+    wake_peer();
   }
   // A call that has failed may have left one behind.
   std::erase_if(replies_,

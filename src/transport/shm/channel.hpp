@@ -101,6 +101,8 @@ class Channel {
     patience_ = full_patience;
   }
 
+  // Has the next peek set aside whatever is in its way.
+  void lose_patience() { patience_ = 0; }
   // Empties the incoming ring. Later peeks find the fragments as before.
   void set_all_aside();
   // Frees what has been set aside for a group that is gone.
@@ -123,6 +125,13 @@ class Channel {
     cell.protocol = protocol;
     cell.acknowledged = popped_;
     cell.sequence.store(++pushed_, std::memory_order_release);
+    wake_peer();
+  }
+
+  // After each write that the neighbour may be waiting for.
+  void wake_peer() {
+    if (peer_.doorbell.sleep.load(std::memory_order_relaxed) > ended_sleep_) [[unlikely]]
+      ended_sleep_ = arena_.doorbell().ring(peer_.doorbell);
   }
 
   const Cell* head() const {
@@ -150,6 +159,7 @@ class Channel {
     else
       retire(in_.cells[popped_ % Ring::depth].acknowledged);
     out_.acknowledged.store(++popped_, std::memory_order_release);
+    wake_peer();
   }
 
   void retire(std::uint16_t acknowledged) {
@@ -169,7 +179,8 @@ class Channel {
   const Ring& in_;
   SlotPool* own_slots_;
   std::uint16_t pushed_ = 0, retired_ = 0, popped_ = 0;
-  bool slots_mapped_ = false;  // the neighbour's
+  std::uint64_t ended_sleep_ = 0;  // the neighbour's latest
+  bool slots_mapped_ = false;      // the neighbour's
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
   unsigned stale_acknowledgements_ = 0;  // at most, in the next incoming cells

@@ -51,6 +51,7 @@ Worker::Worker(const UcpContext::Options& options) : worker_(nullptr, ucp_worker
       if (value + 1 == values.end()) throw;
     }
   }
+  check(ucp_worker_get_efd(handle(), &descriptor_), "get the UCP worker's descriptor");
   wants_shared_memory_ = transports.allows_shared_memory();
   knows_device_memory_ = has_device_memory_types(context());
 }
@@ -96,6 +97,12 @@ ucs_status_t Worker::on_packet(void* self, const void* header, std::size_t heade
 bool Worker::progress() {
   const FloatingPointGuard guard;
   return ucp_worker_progress(handle()) != 0;
+}
+
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the worker
+bool Worker::arm() {
+  const FloatingPointGuard guard;
+  return ucp_worker_arm(handle()) != UCS_ERR_BUSY;
 }
 
 Transfer Worker::send(ucp_ep_h endpoint, const PacketHeader& header,

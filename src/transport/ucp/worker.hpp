@@ -30,6 +30,9 @@ class Worker final : private Tracker {
   void deliver_to(PacketHandler& handler);
   // Returns whether anything happened.
   bool progress();
+  // Has the next event make the descriptor readable. Returns false if one awaits progress already.
+  bool arm();
+  int descriptor() const { return descriptor_; }
   Transfer send(ucp_ep_h endpoint, const PacketHeader& header, std::span<const std::byte> data,
                 bool offers);
   Transfer fetch(Offer& offer, std::byte* into);
@@ -61,6 +64,7 @@ class Worker final : private Tracker {
   Pool<Operation> operations_;
   std::unique_ptr<UcpContext> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_;
+  int descriptor_ = -1;  // UCP's
   bool wants_shared_memory_ = false;
   bool knows_device_memory_ = false;
 };

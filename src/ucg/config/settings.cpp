@@ -126,6 +126,21 @@ std::string parse_transport(Settings& settings, const std::string& text) {
   return name;
 }
 
+std::string parse_progress(Settings& settings, const std::string& text) {
+  std::string name = in_lower_case(text);
+  if (name != "auto" && name != "caller") throw std::invalid_argument("use auto or caller");
+  settings.progress_thread = name == "auto";
+  return name;
+}
+
+std::string parse_wait(Settings& settings, const std::string& text) {
+  constexpr std::array<std::string_view, 3> modes = {"auto", "spin", "sleep"};
+  const auto* found = std::ranges::find(modes, in_lower_case(text));
+  if (found == modes.end()) throw std::invalid_argument("use auto, spin or sleep");
+  settings.wait = static_cast<WaitMode>(found - modes.begin());
+  return std::string(*found);
+}
+
 // These two are for the MPI adapters, which ask for them by name.
 std::string parse_enable(Settings& /*settings*/, const std::string& text) {
   const std::optional<bool> yes = parse_yes_or_no(text);
@@ -225,6 +240,12 @@ std::vector<Definition> definitions() {
   add({"HEAP", "n",
        "Have ucg_run put the program's large allocations where neighbours can read them"},
       Scope::process, yes_or_no([](Settings& it) -> bool& { return it.heap; }));
+  add({"PROGRESS", "auto",
+       "auto: a thread takes over a non-blocking call that is left alone; caller: no thread"},
+      Scope::group, parse_progress);
+  add({"WAIT", "auto",
+       "How a rank waits for long: spin, sleep, or auto to sleep where ranks outnumber CPUs"},
+      Scope::process, parse_wait);
   add({"REPRODUCIBLE", "n", "Give the same bits whatever the placement or the message size"},
       Scope::group, yes_or_no([](Settings& it) -> bool& { return it.policy.reproducible; }));
   add({"CHECK", "n", "Compare each call's root, op and size across ranks"}, Scope::group,

@@ -15,6 +15,8 @@ enum class FallbackMode : std::uint8_t { warn, quiet, error };
 
 enum class Transport : std::uint8_t { ucp, ofi };
 
+enum class WaitMode : std::uint8_t { automatic, spin, sleep };
+
 // One variable, as messages and ucg_info show it.
 struct Setting {
   std::string variable;
@@ -38,6 +40,8 @@ struct Settings {
   bool single_copy = true;
   bool heap = false;
   bool check = false;
+  bool progress_thread = true;
+  WaitMode wait = WaitMode::automatic;
   std::chrono::nanoseconds timeout{0};  // 0: none
   std::string report;                   // stderr, stdout, or an absolute path with %r and the like
 

@@ -60,7 +60,8 @@ void ComponentTeam::create_team(ComponentId id) {
 // For a while only, since the team may be waiting for a member that has failed.
 ucs_status_t ComponentTeam::work_on_team() {
   const auto end = std::chrono::steady_clock::now() + time_between_votes;
-  for (ProgressWaiter waiter(group_.context());; waiter.pause()) {
+  ProgressWaiter waiter(group_.context());
+  for (waiter.may_sleep = false;; waiter.pause()) {
     const ucs_status_t status = component_->test(team_.get());
     if (status != UCS_INPROGRESS || std::chrono::steady_clock::now() > end) return status;
   }
@@ -115,8 +116,8 @@ std::vector<ComponentTeam::Vote> ComponentTeam::vote(Vote mine) {
 // Throws Error if the group fails meanwhile.
 ucs_status_t ComponentTeam::wait(ucs_status_t status) {
   busy_ = true;
-  for (ProgressWaiter waiter(group_.context()); status == UCS_INPROGRESS;
-       status = component_->test(team_.get())) {
+  ProgressWaiter waiter(group_.context());
+  for (waiter.may_sleep = false; status == UCS_INPROGRESS; status = component_->test(team_.get())) {
     waiter.pause();
     if (group_.status() != UCS_OK)
       throw Error(group_.status(), "another collective of the group has failed");

@@ -101,9 +101,10 @@ int post_as(const Call& call, MPI_Comm comm, const Kind& s, const Kind& r, MPI_O
 
 }  // namespace
 
-std::span<const Form> served_forms() {
+std::span<const Form> served_forms(bool needs_hook) {
   static constexpr std::array forms{Form::blocking, Form::nonblocking, Form::persistent};
-  return std::span(forms).first(has_option("blocking_only") ? 1 : forms.size());
+  const bool only_blocks = has_option("blocking_only") || (needs_hook && has_option("no_hook"));
+  return std::span(forms).first(only_blocks ? 1 : forms.size());
 }
 
 std::span<const Traits> all_collectives() { return table; }

@@ -45,8 +45,9 @@ const Traits& traits_of(Collective collective);
 
 enum class Form { blocking, nonblocking, persistent };
 
-// The forms that UCG serves under this MPI, as the option `blocking_only` tells.
-std::span<const Form> served_forms();
+// The forms that UCG serves under this MPI, as the options `blocking_only` and `no_hook` tell. A
+// user's op and an intercommunicator need the host's progress hook.
+std::span<const Form> served_forms(bool needs_hook = false);
 
 struct Call {
   // All ranks agree on these.

@@ -61,7 +61,7 @@ SCENARIO(staged_device_buffers) {
                           .form = form,
                           .root = in_place ? 1 : 0,
                           .in_place = in_place,
-                          .user_op = in_place,
+                          .user_op = in_place && (form == Form::blocking || !has_option("no_hook")),
                           .count = count};
           note(describe(call));
           // The first call on a communicator comes before UCG knows its members.

@@ -54,7 +54,7 @@ void draw_operation(Random& random, Call& call) {
   call.element = element.handle;
   call.op = random.pick(element.ops);
   if (!traits_of(call.collective).reduces) return;
-  call.user_op = random.one_in(3);
+  call.user_op = random.one_in(3) && (call.form == Form::blocking || !has_option("no_hook"));
   if (call.user_op && random.one_in(2)) {
     call.element = MPI_UINT32_T;
     call.op = Op::matrix_product;

@@ -26,7 +26,7 @@ class InterTrial {
       : comm_(comm),
         sides_(sides),
         traits_(traits_of(collective)),
-        form_(shared.pick(served_forms())),
+        form_(shared.pick(served_forms(true))),
         seed_(shared.next()),
         root_(shared.between(0, size_of() - 1)),
         bytes_(shared.pick({0, 8, 8, 300, 6000, 100'000})),

@@ -29,7 +29,7 @@ void work_as_a_thread(MPI_Comm comm, int thread, const Datatype& shared) {
     std::array values{thread, -1 - rank_in(), round + rank_in()};
     MPI_Bcast(values.data(), 1, shared.handle(), 1, comm);
     EXPECT((values == std::array{thread, -1 - rank_in(), round + 1}));
-    for (const Form form : served_forms())
+    for (const Form form : served_forms(round % 2 == 1))
       check(comm, {.collective = all_collectives()[(thread + round) % 17].collective,
                    .form = form,
                    .user_op = round % 2 == 1,

@@ -122,7 +122,7 @@ SCENARIO(wildcard_receive_catches_nothing) {
       MPI_Barrier(MPI_COMM_WORLD);  // a Trial of it would send messages of its own
     } else {
       check(MPI_COMM_WORLD, {.collective = collective,
-                             .form = served_forms()[round % served_forms().size()],
+                             .form = served_forms(true)[round % served_forms(true).size()],
                              .user_op = true,
                              .seed = round,
                              .receive = {{Shape::padded}}});
