@@ -20,7 +20,7 @@ Transfer Staging::send(Endpoint& endpoint, const PacketHeader& header,
                        std::span<const std::byte> data, bool offers) {
   Stage& stage = take(endpoint, data.size());
   Transfer staged(*this, &stage);
-  std::ranges::copy(data, stage.copy.begin());
+  std::copy_n(data.begin(), data.size(), stage.copy.begin());  // ranges::copy goes byte by byte
   attempt(stage, [&] {
     stage.transfer = endpoint.send(header, std::span(stage.copy).first(data.size()), offers);
   });

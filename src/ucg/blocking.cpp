@@ -60,9 +60,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
   try {
     const Decision& decision = decide();
     has_begun = true;
-    const std::uint64_t segment = decision.segmenting.bytes;
-    const bool is_cut = segment != 0 && segment < std::max(call.bytes, call.largest);
-    if (decision.plans == nullptr || is_cut) return false;
+    if (!fits_fast_path(arguments, decision)) return false;
 
     Stream& stream = group.blocking_stream();
     const auto header = [&]() __attribute__((always_inline)) {

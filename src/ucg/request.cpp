@@ -8,6 +8,8 @@ namespace ucg {
 namespace {
 
 constexpr Operands barrier_operands{};
+// These take about as long as making the executor ready and coming back to it.
+constexpr unsigned polls_at_start = 128;
 constexpr std::size_t long_from = 128 << 10U;
 
 }  // namespace
@@ -162,8 +164,25 @@ bool Request::begin_running() {
   if (for_host_ || !decide()) return true;
   if (decision_.plans == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
-  return arguments_.empty ||
-         start(Phase::running, *decision_.plans, arguments_.operands, decision_.segmenting);
+  if (arguments_.empty) return true;
+  if (purpose_ == Purpose::in_background && fits_fast_path(arguments_, decision_) &&
+      arguments_.op != UCG_OP_USER && arguments_.operands.received == nullptr)
+    return start_on_fast_path();
+  return start(Phase::running, *decision_.plans, arguments_.operands, decision_.segmenting,
+               checkpoint_);
+}
+
+// Its messages leave before the executor is made ready, which the last rank to come never needs.
+bool Request::start_on_fast_path() {
+  struct : Waiter {
+    bool pause() override { return false; }
+  } impatient;
+  impatient.polls_between_pauses = polls_at_start;
+  Checkpoint checkpoint;
+  phase_ = Phase::running;
+  PlanCache& plans = *decision_.plans;
+  return plans.run_fast_path(arguments_.operands, header(), impatient, checkpoint) ||
+         start(Phase::running, plans, arguments_.operands, decision_.segmenting, &checkpoint);
 }
 
 bool Request::begin_refusing(ucs_status_t reason) {
@@ -171,16 +190,20 @@ bool Request::begin_refusing(ucs_status_t reason) {
   return start(Phase::refusing, group_->decisions().barrier(), barrier_operands);
 }
 
-bool Request::start(Phase phase, PlanCache& plans, const Operands& operands,
-                    Segmenting segmenting) {
+bool Request::start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting,
+                    const Checkpoint* checkpoint) {
   phase_ = phase;
   if (!task_) task_ = group_->context().borrow_task();
-  Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase)};
-  if (phase == Phase::running) {
+  return task_->start(plans, operands, segmenting, header(), checkpoint);
+}
+
+Header Request::header() const {
+  Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase_)};
+  if (phase_ == Phase::running) {
     header.bytes = arguments_.bytes;
     header.signature = decision_.signature + arguments_.signature;
   }
-  return task_->start(plans, operands, segmenting, header, checkpoint_);
+  return header;
 }
 
 ucs_status_t Request::finish() {

@@ -3,6 +3,7 @@
 
 #include <ucg/ucg.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <chrono>
 #include <cstdint>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "builtin/module.hpp"
+#include "transport/shm/channel.hpp"
 #include "ucg/arguments.hpp"
 #include "ucg/decisions.hpp"
 #include "ucg/fault/argument_check.hpp"
@@ -22,6 +24,15 @@
 namespace ucg {
 
 struct Mismatch;
+
+// Whether a call is short, and runs uncut on one of UCG's own plans.
+[[gnu::always_inline]] inline bool fits_fast_path(const Arguments& arguments,
+                                                  const Decision& decision) {
+  const Call& call = arguments.call;
+  const std::uint64_t segment = decision.segmenting.bytes;
+  return call.bytes <= Channel::most_at_once && decision.plans != nullptr &&
+         (segment == 0 || segment >= std::max(call.bytes, call.largest));
+}
 
 class Request {
  public:
@@ -105,7 +116,10 @@ class Request {
   bool decide();
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
-  bool start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting = {});
+  bool start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting = {},
+             const Checkpoint* checkpoint = nullptr);
+  bool start_on_fast_path();
+  Header header() const;
   ucs_status_t finish();
   static void combine(const void* left, void* right, std::size_t count, void* request);
 

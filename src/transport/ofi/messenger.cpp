@@ -72,7 +72,8 @@ Transfer Messenger::send(fi_addr_t peer, const PacketHeader& header,
   if (!offers) return send_packet(peer, {header}, data);
   Operation& operation =
       prepare(Kind::send_data, peer, {const_cast<std::byte*>(data.data()), data.size()});
-  if (operation.buffer != nullptr) std::ranges::copy(data, operation.buffer->bytes.begin());
+  if (operation.buffer != nullptr)
+    std::copy_n(data.begin(), data.size(), operation.buffer->bytes.begin());
   operation.state = State::offered;
   operation.offer = ++offers_made_;
   offered_.push_back(&operation);
@@ -99,7 +100,7 @@ Transfer Messenger::send_packet(fi_addr_t peer, const Envelope& envelope,
   Operation& operation = prepare(Kind::send_packet, peer, {});
   operation.data = operation.data.first(sizeof envelope + data.size());
   std::memcpy(operation.data.data(), &envelope, sizeof envelope);
-  std::ranges::copy(data, operation.data.begin() + sizeof envelope);
+  std::copy_n(data.begin(), data.size(), operation.data.begin() + sizeof envelope);
   start(operation);
   return {*this, &operation};
 }

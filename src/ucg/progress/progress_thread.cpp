@@ -20,6 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
+// For the call that sets the timer to return, and for a wait that follows it to begin.
+constexpr auto time_to_leave = 8us;
 // A program that waits for a request calls far more often than this.
 constexpr auto absence = 20us;
 // About what it costs to sleep and wake.
@@ -113,7 +115,7 @@ void ProgressThread::wake_for(Work work, bool at_once) noexcept {
   entries_seen_ = lock_.entries();
   if (at_once) tests_overlap_ = true;
   watched_ = work;
-  set_timer(at_once ? absence : time_between_looks(work));
+  set_timer(at_once ? time_to_leave : time_between_looks(work));
 }
 
 void ProgressThread::start() {
@@ -161,7 +163,7 @@ ProgressThread::Time ProgressThread::look() {
     return take_over(entries);
   const bool has_requests = context_.unfinished() > 0;
   // The program has called since the last look, but it may have left since.
-  if (has_requests && is_first_look && !lock_.is_in_use()) {
+  if (has_requests && is_first_look && (tests_overlap_ || !lock_.is_in_use())) {
     looks_twice_ = true;
     return absence;
   }
