@@ -11,6 +11,9 @@
 namespace ucg {
 namespace {
 
+// Waking the thread takes about as long as a call of the first size, and is lost in the second.
+constexpr std::size_t long_from = 128 << 10U, very_long_from = 8 << 20U;
+
 bool has(const ucg_context_params_t& params, ucg_context_params_field field) {
   return (params.field_mask & field) != 0;
 }
@@ -240,10 +243,11 @@ std::optional<ucs_status_t> Context::answer(const Notice& query) {
 void Context::start(Request& request) {
   request.status = UCS_INPROGRESS;
   leaves_work_ = true;
-  // A long call's first steps could take as long as all of it.
+  // A long call's first steps could take as long as all of it, and then hide nothing.
   const bool is_for_thread =
-      thread_.expects_overlap() && request.is_long() && !request.needs_caller();
-  leaves_long_request_ |= is_for_thread;
+      request.own_bytes() >= long_from && thread_.is_allowed() && !request.needs_caller();
+  if (is_for_thread && (thread_.expects_overlap() || request.own_bytes() >= very_long_from))
+    urgent_bytes_ = request.own_bytes();
   const ucs_status_t status = stands_still_ || is_for_thread ? UCS_INPROGRESS : request.advance();
   if (status != UCS_INPROGRESS) {
     complete(request, status);

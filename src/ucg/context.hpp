@@ -205,8 +205,9 @@ class Context {
   void wait_until(Done done);
 
   ContextLock lock_;
-  bool leaves_work_ = false;  // perhaps, when the present call returns
-  bool leaves_long_request_ = false, has_ended_requests_ = false, is_on_thread_ = false;
+  bool leaves_work_ = false;      // perhaps, when the present call returns
+  std::size_t urgent_bytes_ = 0;  // as ProgressThread::watch takes them
+  bool has_ended_requests_ = false, is_on_thread_ = false;
   bool progressing_ = false, stands_still_ = false;
   std::atomic<unsigned> unfinished_{0}, idle_polls_{0};
   std::atomic<bool> is_event_signalled_ = false;

@@ -10,7 +10,6 @@ namespace {
 constexpr Operands barrier_operands{};
 // These take about as long as making the executor ready and coming back to it.
 constexpr unsigned polls_at_start = 128;
-constexpr std::size_t long_from = 128 << 10U;
 
 }  // namespace
 
@@ -25,8 +24,8 @@ void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose)
   host_rule_ = follows_rules ? group.host_rule(call()) : nullptr;
   for_host_ = is_new && (group.goes_to_host(arguments) || host_rule_ != nullptr);
   must_compare_ = is_new && (group.hints_need_comparing() || group.context().settings().check);
-  is_long_ = purpose == Purpose::in_background && !for_host_ &&
-             arguments.own_bytes(group.size()) >= long_from;
+  own_bytes_ =
+      purpose == Purpose::in_background && !for_host_ ? arguments.own_bytes(group.size()) : 0;
   skip_reason_.reset();
 
   ucg_user_op_t& op = arguments_.operands.user_op;

@@ -68,8 +68,7 @@ class Request {
     return arguments_.op == UCG_OP_USER || group_->status() == UCS_INPROGRESS;
   }
   bool can_run_on_thread() const { return outcome_ == UCS_INPROGRESS && !needs_caller(); }
-  // Whether it takes longer than waking a thread does.
-  bool is_long() const { return is_long_; }
+  std::size_t own_bytes() const { return own_bytes_; }
   // For a query about this call. Returns its result if the member will take no further part.
   std::optional<ucs_status_t> answer(const Notice& query);
 
@@ -150,7 +149,7 @@ class Request {
   Purpose purpose_ = Purpose::blocking;
   bool for_host_ = false;
   bool must_compare_ = false;  // at its next run
-  bool is_long_ = false;
+  std::size_t own_bytes_ = 0;  // only in the background
   std::optional<ucs_status_t> skip_reason_;
 
   Stream own_stream_;

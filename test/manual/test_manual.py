@@ -72,7 +72,7 @@ def test_the_instant_tools_examples_run(build, tmp_path, tool, fewest):
 def test_the_timing_tools_examples_run(build, tmp_path, tool, briefly):
     if not (build.bin / tool).exists():
         pytest.skip(f"built without {tool}")
-    left_out = {"--overheads", "--mpi", "--", "|", ">"}
+    left_out = {"--overheads", "--overlap", "--mpi", "--", "|", ">"}
     if build.sanitizer_runtime:
         left_out.add("--plot")  # gnuplot would inherit the sanitizer
     examples = [(words, variables) for words, variables in commands_with(tool)

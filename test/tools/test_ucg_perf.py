@@ -113,6 +113,18 @@ def test_overheads_compare_ucg_run_with_the_host_alone(mpi):
         assert row["extra"] == pytest.approx(row["ucg"] - row["host"])
 
 
+@pytest.mark.parametrize("interlude", ["", "--compute"])
+def test_overlap_has_a_row_for_each_collective_and_size(mpi, interlude):
+    run = alone(mpi.build, mpi.folder, f"--mpi {mpi.option} --overlap {interlude} --batches 1 "
+                "-c barrier,reduce,alltoallw -s 8,256K --seconds 1ms --json")
+    rows = rows_of(run)
+    assert [(row["collective"], row["bytes"]) for row in rows] == [
+        ("barrier", 0), ("reduce", 8), ("reduce", 262144), ("alltoallw", 8), ("alltoallw", 262144)]
+    for row in rows:
+        hidden = 1 - row["ucg_exposed_us"] / row["ucg_us"]
+        assert row["ucg_hidden"] == pytest.approx(100 * min(max(hidden, 0), 1), abs=1)
+
+
 def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
     if mpi.build.sanitizer_runtime:
         pytest.skip("gnuplot would inherit the sanitizer")
@@ -150,6 +162,8 @@ def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
     ("--seconds nan", "--seconds"),
     ("--csv --json", "--csv"),
     ("--overheads --floor", "--floor"),
+    ("--overlap -a ring", "--algorithms"),
+    ("--compute", "--overlap"),
     ("--plot speed.png", "does not end in .svg"),
     ("--plot speed.svg -c barrier", "these calls have none"),
     ("--mpi lam", "found no MPI 'lam'"),

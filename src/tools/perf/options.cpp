@@ -140,6 +140,8 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
   for (CLI::Option* option : benchmark_only) overheads->excludes(option);
   auto* overlap = app.add_flag("--overlap", options.overlap,
                                "Measure how much of a non-blocking call a pause hides");
+  app.add_flag("--compute", options.computes, "With --overlap: compute in place of the pause")
+      ->needs(overlap);
   for (const char* other : {"--overheads", "--algorithms", "--plot", "--floor"})
     overlap->excludes(other);
   auto* csv = app.add_flag_callback("--csv", [&] { options.format = Format::csv; }, "Print CSV");

@@ -37,7 +37,7 @@ struct Options {
   double seconds = 0.05;
   unsigned batches = 7;
   bool floor = false;
-  bool overheads = false, overlap = false;
+  bool overheads = false, overlap = false, computes = false;
   Format format = Format::table;
   std::optional<std::string> plot;  // a file
 

@@ -16,7 +16,7 @@ void compare_overlap(const Options& options, std::string_view mpi, const tools::
     const std::string alone = point.name("alone");
     const std::string exposed = point.name("exposed");
     const auto hidden = [&](const Samples& of) {
-      return 100 * std::max(0.0, 1 - (of[exposed] / of[alone]));
+      return 100 * std::clamp(1 - (of[exposed] / of[alone]), 0.0, 1.0);
     };
     sheet.add({{"collective", std::string(traits_of(point.collective).name), 20},
                {"bytes", point.bytes, 9},

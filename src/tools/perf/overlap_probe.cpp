@@ -17,8 +17,40 @@ namespace {
 
 using Microseconds = std::chrono::duration<double, std::micro>;
 
-// The slowest rank's mean time in the start and the wait.
-double time_calls(Workload& workload, std::uint64_t turns, Microseconds pause) {
+// What the program does between the start and the wait.
+class Interlude {
+ public:
+  Interlude() = default;
+  Interlude(Microseconds length, bool computes) : length_(length), computes_(computes) {
+    if (!computes) return;
+    constexpr std::uint64_t probe = 1U << 18U;
+    std::vector<double> times(15);
+    for (double& time : times) time = compute(probe);
+    steps_ = static_cast<std::uint64_t>(length.count() / median(times) * probe);
+  }
+
+  // Returns how much longer it has taken than with nothing else to do.
+  double run() const {
+    if (computes_) return compute(steps_) - length_.count();
+    std::this_thread::sleep_for(length_);
+    return 0;
+  }
+
+ private:
+  static double compute(std::uint64_t steps) {
+    const Stopwatch watch;
+    volatile std::uint64_t state = 1;
+    for (; steps > 0; --steps) state = state * state / 3 + 1;
+    return watch.microseconds();
+  }
+
+  Microseconds length_{0};
+  bool computes_ = false;
+  std::uint64_t steps_ = 0;
+};
+
+// The slowest rank's mean time that the call has cost.
+double time_calls(Workload& workload, std::uint64_t turns, const Interlude& interlude) {
   const Calls calls(workload);
   double inside = 0;
   workload.spoil_output();
@@ -29,7 +61,7 @@ double time_calls(Workload& workload, std::uint64_t turns, Microseconds pause) {
     const Stopwatch start;
     calls.on_host(MPI_COMM_WORLD, &request);
     inside += start.microseconds();
-    std::this_thread::sleep_for(pause);
+    inside += interlude.run();
     const Stopwatch wait;
     PMPI_Wait(&request, MPI_STATUS_IGNORE);
     inside += wait.microseconds();
@@ -50,8 +82,9 @@ void measure(const Job& job, const Options& options, const Point& point) {
       static_cast<std::uint64_t>(std::chrono::duration<double>(options.seconds) / pause) / round;
   const std::uint64_t turns = (rounds + 2) * round;
   const double alone = time_calls(workload, turns, {});
-  time_calls(workload, turns, pause);
-  const double exposed = time_calls(workload, turns, pause);
+  const Interlude interlude(pause, options.computes);
+  time_calls(workload, turns, interlude);
+  const double exposed = time_calls(workload, turns, interlude);
   if (job.rank() == 0)
     fmt::print("{} {}\n{} {}\n", point.name("alone"), alone, point.name("exposed"), exposed);
 }

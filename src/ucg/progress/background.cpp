@@ -14,7 +14,8 @@ namespace ucg {
 void Context::hand_over() {
   const Work work = running_.empty() ? work_without_requests() : Work::requests;
   leaves_work_ = work != Work::none || is_setting_up();
-  thread_.watch(work, std::exchange(leaves_long_request_, false) && work == Work::requests);
+  const std::size_t urgent_bytes = std::exchange(urgent_bytes_, 0);
+  thread_.watch(work, work == Work::requests ? urgent_bytes : 0);
   if (!event_) return;
   const auto needs_caller = [this](const Request* request) {
     return request != nullptr && !(thread_.is_allowed() && request->can_run_on_thread());
@@ -60,7 +61,8 @@ bool Context::may_sleep(Sleeper& sleeper, Work work) noexcept {
 void Context::report_ended() {
   const std::lock_guard lock(*this);
   // Whatever is left, the thread is to go on with it at once.
-  leaves_work_ = leaves_long_request_ = true;
+  leaves_work_ = true;
+  urgent_bytes_ = 1;
   advance_requests([](Request& request) { return request.outcome(); });
 }
 

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/timerfd.h>
 
+#include <algorithm>
 #include <cfenv>
 #include <csignal>
 #include <mutex>
@@ -20,13 +21,17 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// For the call that sets the timer to return, and for a wait that follows it to begin.
-constexpr auto time_to_leave = 8us;
 // A program that waits for a request calls far more often than this.
 constexpr auto absence = 20us;
 // About what it costs to sleep and wake.
 constexpr auto spin = 20us;
 constexpr std::chrono::nanoseconds forever = -1ns;
+
+// For the program to begin its wait, or to set off its other work before the thread may take its
+// CPU. It grows to a few percent of the time that the request needs.
+constexpr std::chrono::nanoseconds head_start(std::size_t bytes) {
+  return 6us + 1us * std::min<std::size_t>(bytes >> 18U, 200);
+}
 
 // A look takes some 10 us from a rank that has no CPU to spare.
 constexpr std::chrono::nanoseconds time_between_looks(Work work) {
@@ -103,7 +108,7 @@ ProgressThread::ProgressThread(Context& context, ContextLock& lock, bool is_allo
   sched_getaffinity(0, sizeof binding_, &binding_);
 }
 
-void ProgressThread::wake_for(Work work, bool at_once) noexcept {
+void ProgressThread::wake_for(Work work, std::size_t urgent_bytes) noexcept {
   if (!is_allowed()) return;
   try {
     if (!timer_) start();
@@ -113,9 +118,9 @@ void ProgressThread::wake_for(Work work, bool at_once) noexcept {
     return;
   }
   entries_seen_ = lock_.entries();
-  if (at_once) tests_overlap_ = true;
+  if (urgent_bytes > 0) is_woken_at_once_ = true;
   watched_ = work;
-  set_timer(at_once ? time_to_leave : time_between_looks(work));
+  set_timer(urgent_bytes > 0 ? head_start(urgent_bytes) : time_between_looks(work));
 }
 
 void ProgressThread::start() {
@@ -159,16 +164,20 @@ void ProgressThread::run() {
 ProgressThread::Time ProgressThread::look() {
   const std::uint32_t entries = lock_.entries();
   const bool is_first_look = !std::exchange(looks_twice_, false);
-  if (entries_seen_.exchange(entries) == entries && !stops_ && lock_.borrow())
-    return take_over(entries);
+  const bool has_called = entries_seen_.exchange(entries) != entries;
+  if (!has_called && !stops_ && lock_.borrow()) return take_over(entries);
   const bool has_requests = context_.unfinished() > 0;
   // The program has called since the last look, but it may have left since.
-  if (has_requests && is_first_look && (tests_overlap_ || !lock_.is_in_use())) {
+  if (has_requests && is_first_look && (is_woken_at_once_ || !lock_.is_in_use())) {
     looks_twice_ = true;
     return absence;
   }
-  if (tests_overlap_.exchange(false)) expects_overlap_ = false;
-  const Work work = has_requests ? Work::requests : Work::drain;
+  if (is_woken_at_once_.exchange(false)) ++wakes_in_vain_;
+  // A call that lasts will set the timer when it returns.
+  constexpr unsigned looks_at_a_lasting_call = 4;
+  looks_at_one_call_ = has_called || !is_first_look ? 0 : looks_at_one_call_ + 1;
+  const Work work =
+      has_requests && looks_at_one_call_ < looks_at_a_lasting_call ? Work::requests : Work::drain;
   watched_ = work;
   return time_between_looks(work);
 }
@@ -180,8 +189,9 @@ ProgressThread::Time ProgressThread::take_over(std::uint32_t entries) {
   const bool spins =
       network != nullptr && !network->transport_carries_data && !context_.peers().oversubscribed();
   watched_ = Work::none;
-  tests_overlap_ = false;
-  if (context_.unfinished() > 0) expects_overlap_ = true;
+  looks_at_one_call_ = 0;
+  is_woken_at_once_ = false;
+  if (context_.unfinished() > 0) wakes_in_vain_ = 0;
 
   Sleeper sleeper;
   std::uint64_t activity = 0;

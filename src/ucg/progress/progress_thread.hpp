@@ -30,13 +30,13 @@ class ProgressThread {
 
   // These three are for the holder of the lock.
   bool is_allowed() const { return is_allowed_ && !stops_.load(std::memory_order_relaxed); }
-  // Whether the latest long request was left alone, so that the next one should go straight here.
-  bool expects_overlap() const {
-    return is_allowed() && expects_overlap_.load(std::memory_order_relaxed);
-  }
-  // For a call that is about to return. It starts the thread.
-  void watch(Work work, bool at_once) {
-    if (at_once || work > watched_.load(std::memory_order_relaxed)) wake_for(work, at_once);
+  // Whether long requests have lately been left alone, so that it pays to wake at once for one.
+  bool expects_overlap() const { return wakes_in_vain_.load(std::memory_order_relaxed) < 3; }
+  // For a call that is about to return. It starts the thread, and wakes it at once for a request of
+  // `urgent_bytes`, unless that is 0.
+  void watch(Work work, std::size_t urgent_bytes) {
+    if (urgent_bytes > 0 || work > watched_.load(std::memory_order_relaxed))
+      wake_for(work, urgent_bytes);
   }
 
   // For good.
@@ -45,7 +45,7 @@ class ProgressThread {
  private:
   using Time = std::chrono::nanoseconds;
 
-  void wake_for(Work work, bool at_once) noexcept;
+  void wake_for(Work work, std::size_t urgent_bytes) noexcept;
   void start();
   void set_timer(Time delay) const;
   void run();
@@ -63,8 +63,10 @@ class ProgressThread {
   // How soon it will look again. It becomes none only while the thread has the context.
   std::atomic<Work> watched_ = Work::none;
   std::atomic<std::uint32_t> entries_seen_ = 0;
-  std::atomic<bool> expects_overlap_ = true, tests_overlap_ = false;
+  std::atomic<unsigned> wakes_in_vain_ = 0;  // in a row
+  std::atomic<bool> is_woken_at_once_ = false;
   bool looks_twice_ = false;
+  unsigned looks_at_one_call_ = 0;
 };
 
 }  // namespace ucg

@@ -27,7 +27,8 @@ Member::Member(int argc, char** argv) : context_(nullptr, ucg_context_destroy) {
   folder_ = options_["folder"];
   const ucg_context_params_t params{
       .field_mask = UCG_CONTEXT_PARAM_FIELD_FLAGS,
-      .flags = options_["detect"] == "1" ? std::uint64_t{UCG_CONTEXT_FLAG_DETECT_FAILURES} : 0};
+      .flags = UCG_CONTEXT_FLAG_PROGRESS_THREAD |
+               (options_["detect"] == "1" ? std::uint64_t{UCG_CONTEXT_FLAG_DETECT_FAILURES} : 0)};
   ucg_context_h context = nullptr;
   require(ucg_context_create(&params, &context) == UCS_OK, "a context");
   context_.reset(context);

@@ -109,12 +109,13 @@ class Soak {
     return status == UCS_OK ? ucg_request_start(request) : status;
   }
 
-  void run(const Team& team, Form form, const std::vector<Shape>& shapes) const {
+  void run(const Team& team, Form form, const std::vector<Shape>& shapes) {
     std::deque<Trial> trials;
     std::vector<ucg_request_h> requests(shapes.size());
     bool right = true;
     for (std::size_t i = 0; i < shapes.size(); ++i)
       right &= post(team, form, trials.emplace_back(shapes[i], team.rank()), requests[i]) == UCS_OK;
+    if (own_() % 200 == 0) std::this_thread::sleep_for(std::chrono::microseconds(own_() % 500));
     for (ucg_request_h request : requests) {
       if (request == nullptr) continue;
       right &= ucg_request_wait(request) == UCS_OK;
