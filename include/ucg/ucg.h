@@ -48,7 +48,8 @@ enum ucg_context_params_field {
   UCG_CONTEXT_PARAM_FIELD_FLAGS = 1 << 0,
   UCG_CONTEXT_PARAM_FIELD_LAUNCHER = 1 << 1, /* launcher_rank, launcher_size */
   UCG_CONTEXT_PARAM_FIELD_IDLE = 1 << 2,     /* idle, idle_arg */
-  UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE = 1 << 3
+  UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE = 1 << 3,
+  UCG_CONTEXT_PARAM_FIELD_LIBRARY = 1 << 4
 };
 
 enum ucg_context_flags {
@@ -86,6 +87,7 @@ typedef struct {
   /* About how many of the job's processes run on this node. UCX chooses its transports by this and
    * by launcher_size. */
   uint32_t ranks_on_node;
+  const char* library; /* the caller's own, for the report; copied */
 } ucg_context_params_t;
 
 /* Reads the settings. It is cheap: UCP starts with the first group of several members.
@@ -124,6 +126,10 @@ int ucg_context_is_device_memory(ucg_context_h context, const void* address, siz
 void ucg_context_record_host_call(ucg_context_h context, const char* collective, uint32_t ranks,
                                   uint64_t bytes, const char* why);
 
+/* Runs `call` and returns its result. Its time counts in the report for the latest blocking call
+ * that this thread has left to the host. */
+int ucg_context_time_host_call(ucg_context_h context, int (*call)(void* arg), void* arg);
+
 /* ---- Groups ---- */
 
 /* The caller's own allgather, with which members first find each other. UCG starts one inside
@@ -142,7 +148,8 @@ enum ucg_group_params_field {
   UCG_GROUP_PARAM_FIELD_NAME = 1 << 1,
   UCG_GROUP_PARAM_FIELD_READY = 1 << 2,      /* ready, ready_arg */
   UCG_GROUP_PARAM_FIELD_ALGORITHMS = 1 << 3, /* algorithms, algorithm_count */
-  UCG_GROUP_PARAM_FIELD_PARENT = 1 << 4      /* parent, parent_ranks, key */
+  UCG_GROUP_PARAM_FIELD_PARENT = 1 << 4,     /* parent, parent_ranks, key */
+  UCG_GROUP_PARAM_FIELD_ORIGIN = 1 << 5
 };
 
 enum ucg_group_flags {
@@ -176,6 +183,7 @@ typedef struct {
   ucg_group_h parent;
   const uint32_t* parent_ranks;
   uint64_t key;
+  const char* origin; /* what made it, by which the report tells it from others with no name */
 } ucg_group_params_t;
 
 /* Starts set-up and does not wait for it. Collectives may be posted at once. */
@@ -186,9 +194,9 @@ ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* p
 void ucg_group_destroy(ucg_group_h group);
 
 /* Chooses the algorithm for the group's later calls, in the words of
- * UCX_BUILTIN_<COLLECTIVE>_ALGORITHM, which it outranks. NULL withdraws the choice. All members do
- * this between the same two calls. An unknown algorithm gets a warning, counts as `auto`, and
- * returns UCS_ERR_NO_ELEM. */
+ * UCX_BUILTIN_<COLLECTIVE>_ALGORITHM, which it outranks. "radix=4" or "segment=64K" may follow a
+ * name. NULL withdraws the choice. All members do this between the same two calls. An unknown
+ * algorithm gets a warning, counts as `auto`, and returns UCS_ERR_NO_ELEM. */
 ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
                                      const char* algorithm);
 
@@ -207,6 +215,10 @@ ucs_status_t ucg_group_set_neighbors(ucg_group_h group, const ucg_edge_t* incomi
 /* Waits for all members, and gives each the bitwise OR of their `flags`. It takes the place of a
  * blocking call, but follows no setting and is left out of the report. */
 ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags);
+
+/* For a group of the whole job, at its end: adds up the members' reports, and gathers their traces.
+ * It takes the place of blocking calls, and sends nothing unless all members keep a report. */
+ucs_status_t ucg_group_summarize(ucg_group_h group);
 
 /* The name of what ran the group's latest blocking call, or NULL before the first. */
 const char* ucg_group_last_algorithm(ucg_group_h group);

@@ -232,16 +232,19 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
   choice.segment = tuned.segment;
   choice.segments_in_flight = tuned.segments_in_flight;
   choice.nanoseconds = tuned.nanoseconds;
-  if (choice.origin != Origin::rule || choice.asked != nullptr || algorithm == nullptr)
-    return choice;
+  if (choice.asked != nullptr || algorithm == nullptr) return choice;
 
-  if (choice.rule->radix != 0) {
-    const std::uint32_t radix = std::clamp(layout.size(), 2U, choice.rule->radix);
+  if (choice.origin == Origin::rule) {
+    preference.radix = choice.rule->radix;
+    preference.segment = choice.rule->segment;
+  }
+  if (preference.radix != 0) {
+    const std::uint32_t radix = std::clamp(layout.size(), 2U, preference.radix);
     choice.parameters.radix = radix;
     choice.parameters.degrees = {radix, radix, radix, radix};
   }
-  if (choice.rule->segment != 0 && choice.algorithm->segmentable)
-    choice.segment = forecaster.whole_elements(choice.rule->segment);
+  if (preference.segment != 0 && choice.algorithm->segmentable)
+    choice.segment = forecaster.whole_elements(preference.segment);
   return choice;
 }
 

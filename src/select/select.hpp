@@ -26,6 +26,9 @@ struct Preference {
   const Algorithm* algorithm = nullptr;
   bool host = false;
   ComponentId component = ComponentId::none;
+  // Only in a hint. 0 for these two: the cost model's.
+  std::uint32_t radix = 0;
+  std::uint64_t segment = 0;
 
   bool operator==(const Preference&) const = default;
 };
@@ -34,6 +37,10 @@ struct Preference {
 std::optional<Preference> parse_preference(Collective collective, std::string_view text);
 // The algorithm's name, `auto`, `host` or the component's. Ends in a NUL.
 std::string_view name_of(Preference preference);
+// The same for a hint, in which "radix=4" and "segment=64K" may follow an algorithm. The radix is
+// at most 32, and the segment a power of two below 4G.
+std::optional<Preference> parse_hint(Collective collective, std::string_view text);
+std::string spelling_of(Preference hint);
 // All that parse_preference accepts, for a message.
 std::string preference_choices(Collective collective);
 

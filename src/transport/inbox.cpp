@@ -28,8 +28,7 @@ void Inbox::accept(Packet& packet) {
     std::copy_n(payload.begin(), std::min(payload.size(), control.payload.size()),
                 control.payload.begin());
     if (header.kind == Kind::handshake) handshake = control.payload;
-    if (header.kind == Kind::notice || header.kind == Kind::disconnect)
-      controls_.push_back(control);
+    if (header.kind != Kind::handshake && header.kind != Kind::credit) controls_.push_back(control);
     has_disconnected |= header.kind == Kind::disconnect;
   }
   credit = header.credit;

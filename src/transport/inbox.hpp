@@ -16,7 +16,7 @@ namespace ucg {
 
 // A packet that is about the link or its calls, and is none of their data.
 struct Control {
-  using Payload = std::array<std::byte, 64>;
+  using Payload = std::array<std::byte, 192>;
 
   ProcessId sender;
   PacketHeader::Kind kind;
@@ -25,7 +25,7 @@ struct Control {
 
 class Inbox {
  public:
-  // Notices and disconnects go to `controls`.
+  // Notices, diagnoses and disconnects go to `controls`.
   Inbox(EarlyMemory& memory, std::deque<Control>& controls)
       : fragments(memory), memory_(memory), controls_(controls), ahead_(&memory) {}
 

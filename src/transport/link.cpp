@@ -206,7 +206,7 @@ void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   }
 }
 
-void Link::send_notice(std::span<const std::byte> notice) { send_control(Kind::notice, notice); }
+void Link::send_notice(std::span<const std::byte> notice, Kind kind) { send_control(kind, notice); }
 
 // Libfabric tries to reach a dead peer for ever, so only UCP can tell.
 void Link::ping() {

@@ -30,6 +30,7 @@ class Link {
 
   Network& network() const { return network_; }
   Distance distance() const { return distance_; }
+  std::int32_t pid() const { return PeerAddress::unpack(packed_address_).header.pid; }
   bool is_in_use() const { return connection_ != nullptr; }
 
   // Neither waits: call it until it returns true. The peer must do the same, except to open a link
@@ -40,7 +41,8 @@ class Link {
   bool will_open() const;
 
   // Goes to the peer's Network::take_control, after all that was sent before. A failure is ignored.
-  void send_notice(std::span<const std::byte> notice);
+  void send_notice(std::span<const std::byte> notice,
+                   PacketHeader::Kind kind = PacketHeader::Kind::notice);
   // Tries the connection, where a notice would not. UCP may abort if the peer closes its context
   // while this connects, so it is only for a long wait.
   void ping();

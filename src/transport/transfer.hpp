@@ -20,6 +20,7 @@ struct PacketHeader {
     credit,
     handshake,
     notice,
+    diagnosis,
     disconnect,
     ping,  // only tries the connection, and has no number
   };

@@ -110,7 +110,7 @@ void ucg_context_destroy(ucg_context_h context) {
 void ucg_context_write_report(ucg_context_h context) {
   Context& self = object(context);
   if (const std::unique_lock lock(self, std::try_to_lock); lock && self.report() != nullptr)
-    guarded([&] { self.report()->write(self.settings().report, self.peers().launcher_rank()); });
+    guarded([&] { self.report()->write(false); });
 }
 
 void ucg_context_allow_threads(ucg_context_h context) { object(context).allow_threads(); }
@@ -145,14 +145,17 @@ void ucg_context_record_host_call(ucg_context_h context, const char* collective,
   ucg::Report* report = object(context).report();
   if (report == nullptr) return;
   locked(object(context), [&] {
-    report
-        ->row({.collective = collective,
-               .ranks = ranks,
-               .algorithm = "host",
-               .chosen_by = "caller",
-               .why = why != nullptr ? why : ""})
-        .add(bytes);
+    ucg::Stats& row = report->row({.collective = collective,
+                                   .ranks = ranks,
+                                   .algorithm = "host",
+                                   .chosen_by = "caller",
+                                   .why = why != nullptr ? why : ""});
+    object(context).count_host_call({.sample = {.bytes = bytes}, .row = &row});
   });
+}
+
+int ucg_context_time_host_call(ucg_context_h context, int (*call)(void*), void* arg) {
+  return object(context).time_host_call(call, arg);
 }
 
 ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* params,
@@ -194,6 +197,11 @@ ucs_status_t ucg_group_set_neighbors(ucg_group_h group, const ucg_edge_t* incomi
 ucs_status_t ucg_group_agree(ucg_group_h group, uint64_t* flags) {
   Context& context = object(group).context();
   return locked(context, [&] { return context.agree(object(group), flags, 1, UCG_OP_BOR); });
+}
+
+ucs_status_t ucg_group_summarize(ucg_group_h group) {
+  Context& context = object(group).context();
+  return locked(context, [&] { return context.summarize(object(group)); });
 }
 
 const char* ucg_group_last_algorithm(ucg_group_h group) { return object(group).last_algorithm; }

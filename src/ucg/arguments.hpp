@@ -10,6 +10,7 @@
 #include "algorithms/neighbors.hpp"
 #include "builtin/module.hpp"
 #include "select/select.hpp"
+#include "ucg/report/profile.hpp"
 
 namespace ucg {
 
@@ -50,6 +51,18 @@ struct Arguments {
       timeout = std::chrono::nanoseconds(std::min<std::uint64_t>(params.timeout_ns, INT64_MAX));
   }
 
+  // For the report.
+  [[gnu::always_inline]] Sample sample(Rank rank, Rank size, bool in_background) const {
+    const bool is_private = traits_of(operands.collective).geometry == Geometry::private_counts;
+    return {is_private ? mean_block(rank, size) : call.bytes,
+            call.collective,
+            neighbors != nullptr,
+            operands.has_datatypes(),
+            in_background,
+            static_cast<std::uint8_t>(type),
+            static_cast<std::uint8_t>(op)};
+  }
+  std::uint64_t mean_block(Rank rank, Rank size) const;
   // About how much this rank's buffers hold.
   std::size_t own_bytes(Rank size) const;
   // Only where counts are private.

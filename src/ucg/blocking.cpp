@@ -75,6 +75,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
                                 ProgressWaiter waiter(*this);
                                 if (!run(plans, header, waiter)) return false;
                                 stream.ended = ++stream.posted;
+                                group.count_call(call.collective);
                                 group.last_algorithm = algorithm;
                                 return true;
                               };
@@ -82,10 +83,12 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
       return run_turn(*decision.plans, decision.algorithm);
 
     const Decision kept = decision;
+    const Sample sample = arguments.sample(group.rank(), group.size(), false);
+    const CallId id{group.id(), stream.posted, stream.number};
+    if (Group::is_hosts_turn(id.turn) && group.is_compared(sample, kept)) return false;
     fast_path.began = std::chrono::steady_clock::now();
     if (!run_turn(*kept.plans, kept.algorithm)) return false;
-    const Seconds took = std::chrono::steady_clock::now() - *fast_path.began;
-    group.record(Call(call), kept, took, took);
+    group.record(sample, kept, id, *fast_path.began, Seconds::max());
     return true;
   } catch (...) {
     if (has_begun) group.fail(group.explain(call.collective));
@@ -187,7 +190,7 @@ bool Context::run_in_component(Group& group, const Arguments& arguments, const D
     if (!group.component_team(decision.component).run(packed.arguments())) return false;
     packed.unpack();
     if (decision.stats != nullptr)
-      group.record(arguments.call, decision, std::chrono::steady_clock::now() - began, {});
+      group.record(arguments.sample(group.rank(), group.size(), false), decision, {}, began, {});
   } catch (...) {
     if (group.status() == UCS_OK) group.fail(group.explain(arguments.call.collective));
   }
@@ -201,6 +204,7 @@ ucs_status_t Context::run_on_device(Group& group, const ucg_collective_params_t&
   arguments.memory_type = params.memory_type;
   const Decision in_ucc{
       .component = ComponentId::ucc,
+      .algorithm = "ucc",
       .stats = report_ ? &report_->row({.collective = std::string(traits_of(collective).name),
                                         .ranks = group.size(),
                                         .algorithm = "ucc",
@@ -238,7 +242,7 @@ ucs_status_t Context::agree_on_sizes(Group& group, Arguments& arguments) {
 
   if (request.for_host()) [[unlikely]] {
     group.last_algorithm = "host";
-    group.record_host_call(arguments, request.host_rule());
+    group.record_host_call(arguments, request.host_rule(), request.decision().stats);
     return UCG_ERR_HOST;
   }
   group.last_algorithm = request.decision().algorithm;

@@ -41,6 +41,7 @@ Context::Context(const ucg_context_params_t& params)
       detects_failures_(has(params, UCG_CONTEXT_FLAG_DETECT_FAILURES) ||
                         settings_.timeout.count() != 0),
       calls_back_on_thread_(has(params, UCG_CONTEXT_FLAG_DONE_ON_THREAD)),
+      answers_watchdog_(settings_.watchdog.count() != 0 || settings_.timeout.count() != 0),
       peers_(settings_, detects_failures_),
       thread_(*this, lock_,
               settings_.progress_thread &&
@@ -54,7 +55,10 @@ Context::Context(const ucg_context_params_t& params)
     idle_ = params.idle;
     idle_arg_ = params.idle_arg;
   }
-  if (!settings_.report.empty()) report_.emplace();
+  const bool names_library =
+      has(params, UCG_CONTEXT_PARAM_FIELD_LIBRARY) && params.library != nullptr;
+  if (settings_.records())
+    report_ = std::make_unique<Report>(settings_, peers_, names_library ? params.library : "");
 }
 
 bool Context::try_lock() {
@@ -71,7 +75,7 @@ void Context::close() {
   wait_until([&] { return running_.empty() && std::ranges::none_of(setting_up_, is_hopeful); });
   disconnect();
   peers_.close();
-  if (report_) report_->write(settings_.report, peers_.launcher_rank());
+  if (report_) report_->write(true);
 }
 
 // Closing a connection may drop what the peer has not read yet, so this waits for its answer.
@@ -97,10 +101,10 @@ Group& Context::create_group(const ucg_group_params_t& params) {
   make_room(setting_up_, setting_up_.size() + 1);
   Group& group = groups_.emplace_front(*this, params);
   group.position = groups_.begin();
+  leaves_work_ = true;
   if (!group.advance_bootstrap()) {
     ++group.users;
     setting_up_.push_back(&group);
-    leaves_work_ = true;
     count_unfinished();
   }
   return group;
@@ -226,21 +230,41 @@ std::optional<ucs_status_t> Context::answer(const Notice& query) {
   const CallId& call = query.call;
   const auto group = std::ranges::find(groups_, call.group, &Group::id);
   if (group == groups_.end() || !group->has_given_out_stream(call.stream)) return std::nullopt;
-  const Stream* stream = group->shared_stream(call.stream);
-  if (stream == nullptr) {
-    const auto owner = std::ranges::find_if(requests_, [&](const Request& request) {
-      return request.own_stream().number == call.stream && &request.group() == &*group;
-    });
-    if (owner == requests_.end()) return UCS_OK;
-    stream = &owner->own_stream();
-  }
+  const Stream* stream = stream_of(*group, call.stream);
+  if (stream == nullptr) return UCS_OK;
   if (call.turn < stream->ended) return call.turn == stream->failed_turn ? stream->failure : UCS_OK;
   if (call.turn == stream->ended && stream->current != nullptr)
     return stream->current->answer(query);
   return std::nullopt;
 }
 
+// Null for that of a persistent request which is gone.
+const Stream* Context::stream_of(const Group& group, std::uint32_t number) const {
+  if (const Stream* shared = group.shared_stream(number)) return shared;
+  const auto owner = std::ranges::find_if(requests_, [&](const Request& request) {
+    return request.own_stream().number == number && &request.group() == &group;
+  });
+  return owner != requests_.end() ? &owner->own_stream() : nullptr;
+}
+
+std::optional<Watchdog::Wait> Context::stalled_call(const CallId& call,
+                                                    std::chrono::nanoseconds least) {
+  std::vector<const Request*> holding_up;
+  for (Group& group : groups_) {
+    holding_up.push_back(group.blocking_stream().current);
+    const Stream* stream = group.id() == call.group ? stream_of(group, call.stream) : nullptr;
+    if (stream == nullptr || stream->current == nullptr) continue;
+    if (auto wait = stream->current->stalled_for(least, false)) return wait;
+  }
+  holding_up.insert(holding_up.end(), running_.begin(), running_.end());
+  for (const Request* request : holding_up)
+    if (auto wait = request != nullptr ? request->stalled_for(least, true) : std::nullopt)
+      return wait;
+  return std::nullopt;
+}
+
 void Context::start(Request& request) {
+  const BusyTime busy(*this);
   request.status = UCS_INPROGRESS;
   leaves_work_ = true;
   // A long call's first steps could take as long as all of it, and then hide nothing.
@@ -268,6 +292,7 @@ void Context::complete(Request& request, ucs_status_t status) {
 }
 
 ucs_status_t Context::wait(const Request& request) {
+  const BusyTime busy(*this);
   if (request.status == UCS_INPROGRESS)
     wait_until([&request] { return request.status != UCS_INPROGRESS; });
   return request.status;
@@ -294,6 +319,13 @@ void Context::progress() {
     if (setting_up_[i]->advance_bootstrap()) release(*std::exchange(setting_up_[i], nullptr));
   std::erase(setting_up_, nullptr);
   progressing_ = false;
+  if (running_.empty()) {
+    count_unfinished();
+    return;
+  }
+  // A blocking call that waits counts by itself.
+  std::optional<BusyTime> busy;
+  if (waiters == 0) busy.emplace(*this);
   advance_requests([](Request& request) { return request.advance_in_background(); });
 }
 

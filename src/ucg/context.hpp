@@ -119,10 +119,21 @@ class Context {
   int event_descriptor();
   bool is_event_signalled() const { return is_event_signalled_.load(std::memory_order_relaxed); }
 
+  // In report/recording.cpp. The last two are as in the C API, and the last takes the lock itself.
+  void count_host_call(const Report::Record& record);
+  ucs_status_t summarize(Group& group);
+  int time_host_call(int (*call)(void*), void* argument);
+
+  // The call by which this process holds up another's: that very call, or else one that the program
+  // waits for. Nothing unless that has waited for so long.
+  std::optional<Watchdog::Wait> stalled_call(const CallId& call, std::chrono::nanoseconds least);
+  const std::list<Group>& groups() const { return groups_; }
+  Watchdog& watchdog() { return watchdog_; }
+
   const Settings& settings() const { return settings_; }
   PeerTable& peers() { return peers_; }
   MemberSetCache& member_sets() { return member_sets_; }
-  Report* report() { return report_ ? &*report_ : nullptr; }
+  Report* report() { return report_.get(); }
   FailureDetector& failure_detector() { return failure_detector_; }
   // Whether it must outlive its peers.
   bool detects_failures() const { return detects_failures_; }
@@ -156,6 +167,19 @@ class Context {
   // A rare large call must not keep its memory for good.
   static constexpr unsigned returns_between_trims = 1024;
 
+  // For the report: the program is busy with its requests for as long as one lasts.
+  class BusyTime {
+   public:
+    explicit BusyTime(Context& context);
+    BusyTime(const BusyTime&) = delete;
+    BusyTime& operator=(const BusyTime&) = delete;
+    ~BusyTime();
+
+   private:
+    Report* report_;
+    TimePoint began_;
+  };
+
   // What the fast path has done of a call.
   struct FastPathState {
     std::optional<std::chrono::steady_clock::time_point> began;  // only for the report
@@ -187,6 +211,7 @@ class Context {
   Request& make_request(Group& group, const ucg_collective_params_t& params, ucg_form_t form);
   void leave_to_host(Request& request);
   void disconnect();
+  const Stream* stream_of(const Group& group, std::uint32_t number) const;
   void complete(Request& request, ucs_status_t status);
   void recycle(Request& request);
   void progress_peers() noexcept;
@@ -194,9 +219,12 @@ class Context {
   template <typename Advance>
   void advance_requests(Advance advance);
   // A transport may keep the tail of a send that it calls complete, and does not tell for how long.
+  // A rank that is stuck outside UCG must still answer the watchdog.
   Work work_without_requests() const {
     const Network* network = peers_.network();
-    return network != nullptr && network->transport_carries_data ? Work::drain : Work::none;
+    return network != nullptr && (network->transport_carries_data || answers_watchdog_)
+               ? Work::polling
+               : Work::none;
   }
   void hand_over();
   void take_back();
@@ -216,12 +244,13 @@ class Context {
   void* idle_arg_ = nullptr;
 
   const Settings settings_;
-  const bool detects_failures_, calls_back_on_thread_;
-  std::optional<Report> report_;
+  const bool detects_failures_, calls_back_on_thread_, answers_watchdog_;
   std::set<std::string, std::less<>> said_;
   // Each of these may refer to those above it.
   PeerTable peers_;
+  std::unique_ptr<Report> report_;
   FailureDetector failure_detector_{*this};
+  Watchdog watchdog_{*this};
   MemberSetCache member_sets_;
   std::list<Group> groups_;
   std::vector<std::unique_ptr<Task>> idle_tasks_, broken_tasks_;

@@ -56,6 +56,8 @@ Decision Decisions::make(const Call& call, const Key& key) {
   const Settings& settings = context_.settings();
   Choice choice =
       choose(settings.policy, Hints::decode(call.collective, key.hint), members_.layout, call);
+  if (choice.rule != nullptr && context_.report() != nullptr)
+    context_.report()->note_use_of(*choice.rule);
   if (choice.algorithm == nullptr) return {.host_rule = choice.rule};
   if (choice.rule != nullptr && members_.rank == 0) name_substitute(*choice.rule);
   if (choice.component != ComponentId::none && key.may_use_components) {

@@ -23,6 +23,8 @@ Group::Group(Context& context, const ucg_group_params_t& params)
     throw Error(UCS_ERR_INVALID_PARAM, "invalid group: it needs an allgather");
 
   name_ = has(UCG_GROUP_PARAM_FIELD_NAME) && params.name != nullptr ? params.name : "";
+  if (has(UCG_GROUP_PARAM_FIELD_ORIGIN) && params.origin != nullptr && context.report() != nullptr)
+    origin_ = params.origin;
   if (has(UCG_GROUP_PARAM_FIELD_READY)) {
     ready_ = params.ready;
     ready_arg_ = params.ready_arg;
@@ -183,17 +185,6 @@ const Rule* Group::host_rule(const Call& call) const {
                         Hints::decode(call.collective, hints_.code(call.collective)), size_, call);
 }
 
-void Group::record(const Call& call, const Decision& decision, Seconds took,
-                   Seconds longest_stall) {
-  if (page_ == nullptr)
-    page_ = &context_.report()->profile().page(name_, member_set_->members.layout);
-  // Even with all ranks there, nothing may move for as long as the whole call should take.
-  const Seconds late =
-      size_ > 1 ? std::max(Seconds(0), longest_stall - 2 * decision.forecast) : Seconds(0);
-  decision.stats->add(call.bytes, took, late);
-  page_->stats_of(call).add(call.bytes, took, late);
-}
-
 ComponentTeam& Group::component_team(ComponentId component) {
   std::unique_ptr<ComponentTeam>& slot = component_teams_[component == ComponentId::ucc ? 0 : 1];
   if (!slot) slot = std::make_unique<ComponentTeam>(*this, component);
@@ -203,23 +194,6 @@ ComponentTeam& Group::component_team(ComponentId component) {
 void Group::progress_components() {
   for (const std::unique_ptr<ComponentTeam>& each : component_teams_)
     if (each) each->progress();
-}
-
-void Group::record_host_call(const Arguments& arguments, const Rule* rule) {
-  Report* report = context_.report();
-  if (report == nullptr) return;
-  const Call& call = arguments.call;
-  const bool to_neighbors = arguments.neighbors != nullptr;
-  const Origin origin =
-      hints_.code(call.collective) != 0 && !to_neighbors ? Origin::hint : Origin::variable;
-  report
-      ->row({.collective = to_neighbors ? neighbor_name(call.collective)
-                                        : std::string(traits_of(call.collective).name),
-             .ranks = size_,
-             .algorithm = "host",
-             .chosen_by = std::string(name_of(rule != nullptr ? Origin::rule : origin)),
-             .rule = rule != nullptr ? rule->source : ""})
-      .add(call.bytes);
 }
 
 Stream& Group::next_non_blocking_stream() {

@@ -14,6 +14,7 @@
 #include "ucg/agreed_sizes.hpp"
 #include "ucg/arguments.hpp"
 #include "ucg/config/hints.hpp"
+#include "ucg/fault/notice.hpp"
 #include "ucg/member_set.hpp"
 #include "ucg/neighborhood.hpp"
 #include "ucg/plugin/component_team.hpp"
@@ -93,9 +94,21 @@ class Group {
   bool is_clear() const { return status_ == UCS_OK && !hints_changed_; }
   // For messages.
   std::string describe(Collective collective) const;
-  // The decision has a Stats.
-  void record(const Call& call, const Decision& decision, Seconds took, Seconds longest_stall);
-  void record_host_call(const Arguments& arguments, const Rule* rule);
+  // For the watchdog. Returns the call's number, from 1.
+  std::uint64_t count_call(Collective collective) {
+    last_collective_ = collective;
+    return ++calls_;
+  }
+  std::uint64_t calls() const { return calls_; }
+  Collective last_collective() const { return last_collective_; }
+
+  // In report/recording.cpp. The decision has a Stats.
+  void record(const Sample& sample, const Decision& decision, const CallId& call, TimePoint began,
+              Seconds longest_stall);
+  void record_host_call(const Arguments& arguments, const Rule* rule, Stats* compared = nullptr);
+  // Whether such calls take turns with the host, and whose turn this one of the blocking stream is.
+  bool is_compared(const Sample& sample, const Decision& decision) const;
+  static bool is_hosts_turn(std::uint64_t turn);
 
   Stream& blocking_stream() { return blocking_stream_; }
   Stream& next_non_blocking_stream();
@@ -120,6 +133,7 @@ class Group {
   const Neighbors& neighbors() const;
   void derive(const ucg_group_params_t& params);
   bool connect();
+  Profile::Page* page();
   ucs_status_t set_up_with_others(Bootstrap& bootstrap);
   ucs_status_t set_up_alone();
 
@@ -131,7 +145,8 @@ class Group {
   std::array<bool, collective_count> goes_to_host_{};
   Stream blocking_stream_;
   std::shared_ptr<MemberSet> member_set_;
-  std::uint64_t id_ = 0;
+  std::uint64_t id_ = 0, calls_ = 0;
+  Collective last_collective_ = Collective::barrier;
 
   std::array<Stream, non_blocking_stream_count> non_blocking_streams_;
   std::size_t non_blocking_calls_ = 0;
@@ -140,7 +155,7 @@ class Group {
   bool connects_ = false, has_new_peers_ = false;
   AgreedSizes agreed_sizes_;
   std::unique_ptr<Neighborhood> neighborhood_;
-  std::string name_;
+  std::string name_, origin_;
   Profile::Page* page_ = nullptr;
   std::array<std::unique_ptr<ComponentTeam>, 2> component_teams_;
   std::optional<Bootstrap> bootstrap_;

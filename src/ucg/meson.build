@@ -3,17 +3,24 @@ settings_dep = declare_dependency(
     include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, transport_dep])
 
+report_table_dep = declare_dependency(
+  link_with: static_library('report_table', 'report/table.cpp', include_directories: includes,
+    dependencies: [fmt_dep, json_dep], pic: true, override_options: 'optimization=1'),
+  dependencies: json_dep)
+
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'agreed_sizes.cpp', 'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'datatype_api.cpp',
   'decisions.cpp', 'group.cpp', 'member_set.cpp', 'memory_api.cpp', 'neighborhood.cpp',
   'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
   'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
+  'fault/watchdog.cpp',
   'plugin/component_team.cpp', 'plugin/loader.cpp', 'plugin/packed_arguments.cpp',
   'progress/background.cpp', 'progress/progress_thread.cpp', 'progress/sleeper.cpp',
-  'report/file_name.cpp', 'report/profile.cpp', 'report/report.cpp',
+  'report/document.cpp', 'report/file_name.cpp', 'report/lateness.cpp', 'report/profile.cpp',
+  'report/recording.cpp', 'report/report.cpp', 'report/summary.cpp', 'report/trace.cpp',
   'wireup/bootstrap.cpp', 'wireup/peer_info.cpp', 'wireup/peer_table.cpp',
-  dependencies: [settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep,
+  dependencies: [report_table_dep, settings_dep, util_dep, reduce_dep, fmt_dep, json_dep, dl_dep, threads_dep,
                  heap_dep, own_runtime_dep],
   cpp_args: [whole_program, narrow_copies],
   # The module stays loaded, and points into this library.

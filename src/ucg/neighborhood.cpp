@@ -9,10 +9,6 @@
 
 namespace ucg {
 
-std::string neighbor_name(Collective collective) {
-  return "neighbor_" + std::string(traits_of(collective).name);
-}
-
 Neighborhood::Neighborhood(Neighbors neighbors, Rank rank, Rank size)
     : neighbors_(std::move(neighbors)) {
   const auto require = [](bool condition, const char* why) {
@@ -41,7 +37,7 @@ Decision Neighborhood::make(Context& context, const Members& members, Collective
       // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it ends in a NUL
       .algorithm = algorithm.name.data(),
       .signature = static_cast<std::uint32_t>(hash_combine(collective_count, index_of(collective))),
-      .stats = report != nullptr ? &report->row({.collective = neighbor_name(collective),
+      .stats = report != nullptr ? &report->row({.collective = name_of(collective, true),
                                                  .ranks = members.layout.size(),
                                                  .algorithm = std::string(algorithm.name),
                                                  .chosen_by = "auto"})

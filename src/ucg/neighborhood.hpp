@@ -10,9 +10,6 @@
 
 namespace ucg {
 
-// Such as "neighbor_alltoallv".
-std::string neighbor_name(Collective collective);
-
 class Neighborhood {
  public:
   // Throws Error if an edge is wrong.

@@ -53,15 +53,18 @@ void Request::post(Stream& stream) {
   operands.user_op_keeps_lock =
       operands.user_op.combine != nullptr && !group_->context().has_threads();
   if (compares_ && !persistent()) group_->assume_hints_agree();
+  number_ = purpose_ == Purpose::internal || purpose_ == Purpose::declined
+                ? group_->calls() + 1
+                : group_->count_call(call().collective);
   if (group_->context().report() == nullptr) return;
   posted_ = std::chrono::steady_clock::now();
-  stall_ = {};
+  stall_.begin(posted_, false);
 }
 
 void Request::resume(const Checkpoint& checkpoint,
                      std::optional<std::chrono::steady_clock::time_point> began) {
   checkpoint_ = &checkpoint;
-  posted_ = began.value_or(posted_);
+  if (began) stall_.begin(posted_ = *began, true);
 }
 
 ucs_status_t Request::advance() {
@@ -144,8 +147,11 @@ bool Request::decide() {
   }
   const bool is_blocking = purpose_ == Purpose::blocking;
   decision_ = group_->decide(arguments_, hints_.code(call().collective), is_blocking);
-  if (decision_.plans != nullptr) [[likely]]
-    return true;
+  if (decision_.plans != nullptr) [[likely]] {
+    for_host_ = decision_.stats != nullptr && is_blocking && Group::is_hosts_turn(turn_) &&
+                !arguments_.empty && group_->is_compared(sample(), decision_);
+    return !for_host_;
+  }
 
   if (decision_.host_rule != nullptr && is_blocking) {
     host_rule_ = decision_.host_rule;
@@ -213,8 +219,9 @@ ucs_status_t Request::finish() {
     stream_->failed_turn = turn_;
     stream_->failure = result_;
     if (compares_ && phase_ != Phase::running && !persistent()) group_->doubt_hints();
-  } else if (decision_.stats != nullptr && decision_.component == ComponentId::none) {
-    group_->record(call(), decision_, std::chrono::steady_clock::now() - posted_, stall_.longest());
+  } else if (decision_.stats != nullptr && decision_.component == ComponentId::none && !for_host_) {
+    observe_stall(true);
+    group_->record(sample(), decision_, id(), posted_, stall_.longest());
   }
   return result_;
 }

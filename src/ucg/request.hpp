@@ -18,6 +18,7 @@
 #include "ucg/decisions.hpp"
 #include "ucg/fault/argument_check.hpp"
 #include "ucg/fault/notice.hpp"
+#include "ucg/fault/watchdog.hpp"
 #include "ucg/group.hpp"
 #include "util/error.hpp"
 
@@ -72,6 +73,10 @@ class Request {
   // For a query about this call. Returns its result if the member will take no further part.
   std::optional<ucs_status_t> answer(const Notice& query);
 
+  // For the watchdog. Nothing unless it has just been seen waiting, and has done so for that long.
+  std::optional<Watchdog::Wait> stalled_for(std::chrono::nanoseconds least,
+                                            bool holds_program_up) const;
+
   Group& group() const { return *group_; }
   const Arguments& arguments() const { return arguments_; }
   const Call& call() const { return arguments_.call; }
@@ -125,6 +130,7 @@ class Request {
   // In request_failure.cpp: long waits, and failures.
   bool watch();
   void check_deadline(Time now);
+  void check_limits(Time now);
   void go_on_without_ended();
   bool query();
   bool give_last_chance(Rank lost);
@@ -136,6 +142,12 @@ class Request {
   ucs_status_t abandon() noexcept;
   std::string describe_wait();
 
+  // In report/recording.cpp.
+  void observe_stall(bool has_ended);
+
+  Sample sample() const {
+    return arguments_.sample(group_->rank(), group_->size(), purpose_ == Purpose::in_background);
+  }
   CallId id() const { return {group_->id(), turn_, stream_->number}; }
   bool has_private_counts() const {
     return traits_of(arguments_.operands.collective).geometry == Geometry::private_counts;
@@ -155,6 +167,7 @@ class Request {
   Stream own_stream_;
   Stream* stream_ = nullptr;
   std::uint64_t turn_ = 0;
+  std::uint64_t number_ = 0;  // among the group's calls
   State state_ = State::queued;
   Phase phase_ = Phase::running;
   bool compares_ = false;  // in this run

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "select/units.hpp"
 #include "transport/message.hpp"
 #include "ucg/context.hpp"
 #include "ucg/fault/mismatch.hpp"
@@ -35,8 +36,7 @@ std::string describe_failure(const Notice& failure) {
 // Throws if there is no use in waiting on. Returns true if the request has ended meanwhile.
 bool Request::watch() {
   Context& context = group_->context();
-  if (purpose_ != Purpose::in_background && context.report() != nullptr)
-    stall_.observe(task_ ? task_->progress() : 0);
+  if (context.report() != nullptr && purpose_ != Purpose::internal) observe_stall(false);
   const Time now = coarse_now();
   const Time before = std::exchange(watch_.tick, now);
   if (now == before || before == Time(0)) return false;
@@ -45,7 +45,9 @@ bool Request::watch() {
   detector.listen(now);
   if (const Notice* failure = detector.failure_of(*group_))
     throw Error(failure->status,
-                fmt::format("{}, but {}", describe_wait(), describe_failure(*failure)));
+                failure->status == UCS_ERR_TIMED_OUT
+                    ? "another rank has reached its time limit"
+                    : fmt::format("{}, but {}", describe_wait(), describe_failure(*failure)));
   check_deadline(now);
   // The call in front of this one is the one that waits.
   if (state_ == State::queued && group_->status() == UCS_OK) return false;
@@ -58,10 +60,7 @@ bool Request::watch() {
     watch_.waited += polled;
     if (!context.is_on_thread()) watch_.held_up += polled;
   }
-  if (const Time limit = context.settings().timeout; limit != Time(0) && watch_.held_up >= limit)
-    throw Error(UCS_ERR_TIMED_OUT,
-                fmt::format("after UCX_BUILTIN_TIMEOUT={}s, {}",
-                            std::chrono::duration<double>(limit).count(), describe_wait()));
+  check_limits(now);
   if (!task_) return false;
 
   if (objection_ && state_ == State::active) throw CallError(*objection_);
@@ -69,6 +68,33 @@ bool Request::watch() {
     throw Error(UCS_ERR_NO_MEMORY, "there was no memory for a message that has arrived");
   go_on_without_ended();
   return watch_.waited >= std::max<Time>(watch_.next_query, first_query) && query();
+}
+
+// Only the watchdog's verdict names ranks, since most of those that are awaited are waiting too.
+void Request::check_limits(Time now) {
+  Context& context = group_->context();
+  const auto investigate = [&](Time limit, bool is_timeout) {
+    std::optional<Watchdog::Wait> wait = stalled_for(limit, true);
+    return wait && context.watchdog().investigate(std::move(*wait), {limit, is_timeout}, now);
+  };
+  if (const Time limit = context.settings().watchdog; limit != Time(0)) investigate(limit, false);
+  const Time limit = context.settings().timeout;
+  if (limit == Time(0) || watch_.held_up < limit) return;
+  const std::string after = "after UCX_BUILTIN_TIMEOUT=" + spelling_of(limit);
+  if (task_ && !investigate(limit, true) && watch_.held_up < limit + Watchdog::time_for(limit))
+    return;
+  if (Report* report = context.report()) report->write(false);
+  throw Error(UCS_ERR_TIMED_OUT, task_ ? "giving up " + after : after + ", " + describe_wait());
+}
+
+std::optional<Watchdog::Wait> Request::stalled_for(Time least, bool holds_program_up) const {
+  if (!task_ || (holds_program_up ? watch_.held_up : watch_.waited) < least ||
+      coarse_now() - watch_.tick > 2 * longest_poll)
+    return std::nullopt;
+  Watchdog::Wait wait{id(), number_, group_->size(), group_->describe(call().collective)};
+  for (const Rank rank : task_->awaited())
+    wait.awaited.push_back(group_->member_set()->processes[rank]);
+  return wait;
 }
 
 void Request::check_deadline(Time now) {

@@ -108,7 +108,7 @@ TEST_P(Faults, ARankThatFailedBeforeTheyEverTalkedAnswersWhenAsked) {
   ucg_request_h request = start(world.group(1), barrier);
   world.finish();
   EXPECT_EQ(ucg_request_test(request), UCS_ERR_TIMED_OUT);
-  EXPECT_THAT(messages(), HasSubstr("rank 1 still waits for rank 0, but rank 0 has given up"));
+  EXPECT_THAT(messages(), HasSubstr("another rank has reached its time limit"));
 }
 
 // One rank gives up in mid-transfer and reuses its buffer, and only then does the other arrive.

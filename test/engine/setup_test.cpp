@@ -45,7 +45,7 @@ TEST(Setup, LaterGroupsExchangeOnlyIds) {
   EXPECT_EQ(world.latest_board().exchanges().size(), 2);
   world.new_groups();
   world.finish();
-  EXPECT_THAT(world.latest_board().exchanges(), testing::ElementsAre(testing::Le(80)));
+  EXPECT_THAT(world.latest_board().exchanges(), testing::ElementsAre(testing::Le(96)));
 }
 
 TEST(Setup, ASingleAllgatherIsEnoughForStrangers) {

@@ -22,6 +22,7 @@ scenario_sources = files(
   'scenarios/choices.cpp',
   'scenarios/constructors.cpp',
   'scenarios/device.cpp',
+  'scenarios/diagnosis.cpp',
   'scenarios/differential.cpp',
   'scenarios/heap.cpp',
   'scenarios/huge.cpp',

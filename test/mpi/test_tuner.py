@@ -11,11 +11,13 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from driver import rows_of_size
+from launching import CPUS
 
 SIZES = [8, 16, 24, 32, 48, 64, 96, 128]
 QUICK = "--batches 3 --max-size 128"
@@ -168,14 +170,94 @@ def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
 
 
 @pytest.mark.only("openmpi")
-def test_a_report_names_the_collectives_and_the_largest_size_of_each(mpi):
-    (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [
-        {"collective": name, "seconds": seconds, "calls": 1, "max_bytes": size}
-        for name, seconds, size in [("bcast", 0.5, 16), ("reduce", 5, 16), ("alltoallv", 99, 16),
-                                    ("scan", 4.5, 8)]]}))
-    alone(mpi, "-n 2 --report report --batches 3 -o job.json")
+def test_a_report_is_tuned_at_its_own_sizes_and_shapes_by_time_less_waiting(mpi):
+    (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [], "job": {"sizes": [
+        {"collective": name, "ranks": ranks, "nodes": 1, "calls": 1, "seconds": seconds,
+         "late_seconds": late, "min_bytes": least, "max_bytes": most}
+        for name, ranks, seconds, late, least, most in [
+            ("bcast", 2, 90, 89.9, 16, 16), ("reduce", 2, 5, 0, 1001, 1500),
+            ("alltoallv", 2, 60, 0, 40000, 40000), ("neighbor_alltoall", 2, 20, 0, 8, 8),
+            ("scan", 64, 15, 0, 8, 8)]]}}))
+    run = alone(mpi, "-n 2 --report report --batches 3 -o job.json")
     assert points_in(mpi.folder / "job.json.csv") == \
-        {("reduce", 1, 2, 8), ("reduce", 1, 2, 16), ("scan", 1, 2, 8)}
+        {("reduce", 1, 2, 1008), ("reduce", 1, 2, 1504), ("alltoallv", 1, 2, 40000)}
+    assert "Cannot tune neighbor_alltoall on 2 ranks, which has 20% of the time" in run.stdout
+    assert "scan on 64 ranks, which has 15% of the time: it needs 1 nodes of 64" in run.stdout
+    assert "s of its 100.100000 s" in run.stdout or "too disturbed" in run.stdout
+
+
+@pytest.mark.only("openmpi")
+def test_a_report_of_release_0_1_has_no_size_for_an_alltoallw(mpi):
+    entries = [{"collective": name, "communicator": "unnamed", "ranks": 2, "calls": 200,
+                "min_bytes": 0, "max_bytes": 0, "seconds": seconds, "late_seconds": 0.01}
+               for name, seconds in [("alltoallw", 1), ("barrier", 0.02)]]
+    (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [], "time": entries}))
+    run = alone(mpi, "-n 2 --report report --batches 3 --max-size 32 -o job.json")
+    assert "no size for alltoallw" in run.stdout
+    assert points_in(mpi.folder / "job.json.csv") == {("alltoallw", 1, 2, n) for n in (8, 16, 32)}
+
+
+def write_runs(path, runs):
+    """Of Bcast on two ranks. For each size: the winner, and its time in each run. Auto takes 10."""
+    path.write_text("\n".join([
+        "version,machine,target,collective,nodes,ranks_per_node,bytes,algorithm,microseconds,noise,"
+        "run",
+        *(f"2,an abacus,ucg,bcast,1,2,{size},{timing},0.01,{run}"
+          for size, (winner, *times) in runs.items() for run, time_ in enumerate(times, 1)
+          for timing in ("auto,10", f"{winner},{time_}"))]))
+
+
+@pytest.mark.only("openmpi")
+def test_only_a_win_that_repeats_becomes_a_rule_and_only_near_its_size(mpi):
+    write_runs(mpi.folder / "m.csv", {
+        1000: ("chain", 1), 2000: ("chain", 1, 1, 11), 4000: ("chain", 1, 2, 9),
+        300000: ("chain segment=32768", 1, 5, 4)})
+    run = alone(mpi, "--refit m.csv -o out")
+    (rule,) = json.loads((mpi.folder / "out").read_text())["rules"]
+    assert (rule["bytes"], rule["algorithm"], rule["segment"]) == \
+        ({"min": 200000, "max": 300000}, "chain", 32768)
+    assert re.search(r"bcast +1 +\S+ +2\.00x", run.stdout)
+
+
+@pytest.mark.only("openmpi")
+def test_a_run_tries_radices_and_segments_and_repeats_its_winners(mpi):
+    arguments = "-c bcast --max-size 8 --batches 3 --exhaustive --resume -o job.json"
+    launched(mpi, 2, arguments)
+    kept = mpi.folder / "job.json.csv"
+    machine = rows_in(kept)[0]["machine"]
+    write_runs(kept, {8: ("host", 1)})
+    kept.write_text(kept.read_text().replace("an abacus", f'"{machine}"'))
+    assert "Of 1 likely wins" in launched(mpi, 2, arguments).stdout
+    assert {row["algorithm"] for row in rows_in(kept) if row["run"] == "2"} == {"auto", "host"}
+
+    (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [
+        {"collective": "allreduce", "ranks": 4, "calls": 1, "seconds": 1, "min_bytes": 1 << 20,
+         "max_bytes": 1 << 20}]}))
+    launched(mpi, 4, "--report report --batches 3 -o long.json")
+    assert any("=" in row["algorithm"] for row in rows_in(mpi.folder / "long.json.csv"))
+
+
+@pytest.mark.only("openmpi")
+def test_noisy_measurements_promise_nothing(mpi):
+    write_table(mpi.folder / "m.csv", lambda size: {"auto": (263, 0.89), "ring": (1.2, 0.02)})
+    run = alone(mpi, "--refit m.csv -o out")
+    assert "too disturbed" in run.stdout and "speed-up" not in run.stdout
+    assert json.loads((mpi.folder / "out").read_text())["rules"] == []
+    (mpi.folder / "out").write_text("precious")
+    alone(mpi, "--refit m.csv -o out")
+    assert (mpi.folder / "out").read_text() == "precious"
+
+
+@pytest.mark.only("openmpi")
+def test_beside_busy_processes_it_writes_no_rule(mpi):
+    with ExitStack() as stack:
+        for cpu in CPUS * 2:
+            busy = stack.enter_context(subprocess.Popen(
+                ["taskset", "-c", str(cpu), "timeout", "100", "sh", "-c", "while :; do :; done"]))
+            stack.callback(busy.terminate)
+        run = alone(mpi, "-n 2 -c barrier --batches 9 -o job.json")
+    assert "too disturbed" in run.stdout
+    assert json.loads((mpi.folder / "job.json").read_text())["rules"] == []
 
 
 @pytest.mark.only("openmpi")

@@ -11,7 +11,8 @@ endif
 executable('sessions', 'sessions.c', c_args: '-D_GNU_SOURCE',
   dependencies: [ucg_dep, meson.get_compiler('c').find_library('m')])
 
-tool_tests = ['ucg_info', 'input_and_output', 'drawing', 'manners', 'ucg_perf', 'ucg_run']
+tool_tests = ['ucg_info', 'input_and_output', 'drawing', 'manners', 'saved_reports', 'ucg_perf',
+  'ucg_run']
 if have_simulator
   tool_tests += 'ucg_sim'
 endif

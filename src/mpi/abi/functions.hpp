@@ -5,7 +5,6 @@
 // clang-format off
 // UCG leaves a library alone that lacks one of these.
 #define UCG_REQUIRED_FUNCTIONS                                                                     \
-  UCG_FUNCTION(Abort, (MPI_Comm, int))                                                             \
   UCG_FUNCTION(Cart_shift, (MPI_Comm, int, int, int*, int*))                                       \
   UCG_FUNCTION(Cartdim_get, (MPI_Comm, int*))                                                      \
   UCG_FUNCTION(Comm_call_errhandler, (MPI_Comm, int))                                              \

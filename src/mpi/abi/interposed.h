@@ -82,6 +82,7 @@
   UCG_FUNCTION(Init_thread, (int* argc, char*** argv, int required, int* provided),               \
                (argc, argv, required, provided))                                                  \
   UCG_FUNCTION(T_init_thread, (int required, int* provided), (required, provided))                \
+  UCG_FUNCTION(Abort, (MPI_Comm comm, int code), (comm, code))                                    \
   UCG_FUNCTION(Finalize, (void), ())                                                              \
   UCG_FUNCTION(Session_init, (MPI_Info info, MPI_Errhandler handler, MPI_Session* session),       \
                (info, handler, session))                                                          \

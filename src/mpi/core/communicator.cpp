@@ -71,12 +71,14 @@ void Communicator::join(Form form) {
   std::array<const char*, UCG_COLLECTIVE_LAST> algorithms = {};
   for (const auto& [collective, algorithm] : early_hints_)
     algorithms[collective] = algorithm.c_str();
-  ucg_group_params_t params = {.field_mask = UCG_GROUP_PARAM_FIELD_ALGORITHMS,
-                               .rank = static_cast<uint32_t>(rank_),
-                               .size = static_cast<uint32_t>(size_),
-                               .name = name.c_str(),
-                               .algorithms = algorithms.data(),
-                               .algorithm_count = algorithms.size()};
+  ucg_group_params_t params = {
+      .field_mask = UCG_GROUP_PARAM_FIELD_ALGORITHMS | UCG_GROUP_PARAM_FIELD_ORIGIN,
+      .rank = static_cast<uint32_t>(rank_),
+      .size = static_cast<uint32_t>(size_),
+      .name = name.c_str(),
+      .algorithms = algorithms.data(),
+      .algorithm_count = algorithms.size(),
+      .origin = origin};
   if (!name.empty()) params.field_mask |= UCG_GROUP_PARAM_FIELD_NAME;
 
   generation_ = runtime::generation();

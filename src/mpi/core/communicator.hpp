@@ -44,6 +44,7 @@ class Communicator : public std::enable_shared_from_this<Communicator> {
     bool has_runtime = false;
     uint64_t long_calls = 0;
   } device_state;
+  const char* origin = nullptr;  // its constructor
 
   // Where the neighbourhood collectives run. Null until `join_neighbors`, and without a topology.
   Communicator* neighborhood() const { return neighborhood_.get(); }

@@ -14,7 +14,8 @@ namespace ucg::mpi {
   X(context_is_device_memory) X(context_record_host_call) X(group_create) X(group_destroy)        \
   X(group_set_algorithm) X(group_agree) X(group_last_algorithm) X(collective_run)                 \
   X(collective_start) X(collective_init) X(collective_skip) X(request_start) X(request_free)   \
-  X(group_set_neighbors) X(datatype_create) X(datatype_destroy) X(context_unfinished) X(request_wait)
+  X(group_set_neighbors) X(datatype_create) X(datatype_destroy) X(context_unfinished) X(request_wait) \
+ X(context_time_host_call) X(group_summarize)
 // clang-format on
 
 struct LibUcg {

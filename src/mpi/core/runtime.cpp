@@ -74,7 +74,14 @@ ucg_context_h start() {
   params.launcher_size = ranks;
   engine_settings = {.has_progress_thread = libucg.setting("PROGRESS") == "auto",
                      .sleeps = libucg.setting("WAIT") == "sleep",
-                     .is_reproducible = libucg.setting("REPRODUCIBLE") == "y"};
+                     .is_reproducible = libucg.setting("REPRODUCIBLE") == "y",
+                     .records = !(libucg.setting("REPORT") + libucg.setting("TRACE")).empty() ||
+                                libucg.setting("COMPARE") == "y"};
+  std::string library = library_version();
+  library.resize(std::min(library.find(','), library.size()));
+  std::ranges::replace(library, '\t', ' ');
+  params.field_mask |= UCG_CONTEXT_PARAM_FIELD_LIBRARY;
+  params.library = library.c_str();
   learn_datatypes();
   host::attach();
   attached = true;
@@ -85,16 +92,10 @@ ucg_context_h start() {
   return context;
 }
 
-// For a program that never finalizes. A forked child must leave its parent's report alone.
-void write_report(int /*status*/, void* /*unused*/) {
-  ucg_context_h running = engine.load();
-  if (running != nullptr && getpid() == owner) libucg.context_write_report(running);
-}
-
-// Other libraries' destructors may yet call collectives and finalize. A handler that is added now
-// runs after them all.
+// For a program that never finalizes. Other libraries' destructors may yet call collectives and
+// finalize. A handler that is added now runs after them all.
 [[gnu::destructor]] void write_report_last() {
-  if (engine.load() != nullptr) on_exit(write_report, nullptr);
+  if (engine.load() != nullptr) on_exit([](int, void*) { write_report(); }, nullptr);
 }
 
 }  // namespace
@@ -199,8 +200,28 @@ void stop() {
   }
 }
 
+// A forked child must leave its parent's report alone.
+void write_report() {
+  ucg_context_h running = engine.load();
+  if (running != nullptr && getpid() == owner) libucg.context_write_report(running);
+}
+
+// The second barrier lets a peer finish whatever it still needs of this rank.
+void end_job(ucg_group_h world) {
+  if (!barrier(MPI_COMM_WORLD, engine_settings.records)) return;
+  libucg.group_summarize(world);
+  barrier(MPI_COMM_WORLD);
+}
+
+int run_on_host(int (*call)(void*), void* argument) {
+  ucg_context_h running = engine_settings.records ? engine.load() : nullptr;
+  return running != nullptr ? libucg.context_time_host_call(running, call, argument)
+                            : call(argument);
+}
+
 void abort_job() {
   using namespace std::chrono_literals;
+  write_report();
   std::fflush(nullptr);
   std::this_thread::sleep_for(100ms);  // A launcher drops the output that it has not yet read.
   nested = true;

@@ -38,9 +38,9 @@ bool progress() noexcept;
 // Whether a request or a set-up has yet to end, or to be completed.
 bool has_unfinished();
 
-// As the settings say, once the engine runs. The first and the last are the same on all ranks.
+// As the settings say, once the engine runs. The first and the third are the same on all ranks.
 struct Settings {
-  bool has_progress_thread = false, sleeps = false, is_reproducible = false;
+  bool has_progress_thread = false, sleeps = false, is_reproducible = false, records = false;
 };
 const Settings& settings();
 
@@ -75,6 +75,19 @@ void stop();
 
 // Ends the job, once someone has said why.
 [[noreturn]] void abort_job();
+
+// Leaves what there is of the report, for a job that is about to be ended.
+void write_report();
+
+// At the end of MPI_Finalize's callbacks, on all ranks: waits for them, and adds up their reports.
+void end_job(ucg_group_h world);
+
+// Runs a blocking call on the host, and times it for the report.
+int run_on_host(int (*call)(void*), void* argument);
+template <class Call>
+int run_on_host(Call call) {
+  return run_on_host([](void* it) { return (*static_cast<Call*>(it))(); }, &call);
+}
 
 // Counts in the report a call that the engine is not asked about. Returns to_host.
 int hand_over(const char* collective, int ranks, uint64_t bytes, const char* why) noexcept;

@@ -91,7 +91,7 @@ void set_up_with_other_jobs(ucg_mca_attachment& attachment) {
 }
 
 void leave_world() {
-  runtime::barrier(MPI_COMM_WORLD);
+  runtime::end_job((*world)->group());
   is_serving = false;
   runtime::leave_host();
 }
@@ -108,6 +108,7 @@ Communicator* ucg_mca_attachment::make_communicator() noexcept {
   guarded([&] {
     auto fresh = std::make_shared<Communicator>(handle);
     if (key) fresh->set_derivation({*world, *key, has_worlds_ranks});
+    fresh->origin = ucg_mca_origin(handle);
     fresh->add_hints(hints);
     comm = std::move(fresh);
   });
@@ -171,6 +172,8 @@ void ucg_mca_shut_down() {
   world->reset();
   uses_of_id_and_members->clear();
 }
+
+void ucg_mca_write_report() { runtime::write_report(); }
 
 void ucg_mca_abort(const char* why) {
   std::fprintf(stderr, "UCG: %s\n", why);

@@ -27,7 +27,9 @@ template <class Function, class... Arguments>
 int run_on_host(Form form, Function function, Arguments... arguments) {
   if (form == Form::blocking) has_been_in_host.store(true, std::memory_order_relaxed);
   const bool was_in_host = std::exchange(is_in_host, is_in_host || form == Form::blocking);
-  const int code = function(arguments...);
+  // The steps of a host's own algorithm are no calls of the report.
+  const auto call = [&] { return function(arguments...); };
+  const int code = form == Form::blocking && !was_in_host ? runtime::run_on_host(call) : call();
   is_in_host = was_in_host;
   return code;
 }

@@ -81,6 +81,22 @@ int ucg_mca_world_rank(MPI_Comm comm, int rank) {
   return process.jobid == OPAL_PROC_MY_NAME.jobid ? (int)process.vpid : MPI_UNDEFINED;
 }
 
+/* Open MPI gives a new communicator a name that it hides from the user. */
+const char* ucg_mca_origin(MPI_Comm comm) {
+  static const char* const origins[][2] = {{" SPLIT_TYPE ", "MPI_Comm_split_type"},
+                                           {" SPLIT ", "MPI_Comm_split"},
+                                           {" DUP ", "MPI_Comm_dup"},
+                                           {" CREATE ", "MPI_Comm_create"},
+                                           {" GROUP ", "MPI_Comm_create_group"}};
+  if (OMPI_COMM_IS_CART(comm))
+    return strstr(comm->c_name, " SPLIT ") != NULL ? "MPI_Cart_sub" : "MPI_Cart_create";
+  if (OMPI_COMM_IS_GRAPH(comm)) return "MPI_Graph_create";
+  if (OMPI_COMM_IS_DIST_GRAPH(comm)) return "MPI_Dist_graph_create";
+  for (size_t i = 0; i < sizeof origins / sizeof *origins; ++i)
+    if (strstr(comm->c_name, origins[i][0]) != NULL) return origins[i][1];
+  return NULL;
+}
+
 bool ucg_mca_is_all_on_ucg(MPI_Comm comm) {
   if (!OMPI_COMM_IS_DYNAMIC(comm)) return true;
   /* A job has made sure that its own ranks are alike. */

@@ -47,6 +47,8 @@ ucg_mca_fallback_t ucg_mca_fallback(ucg_mca_module_h module, int form, int colle
 int ucg_mca_processes(MPI_Comm comm);
 int ucg_mca_world_rank(MPI_Comm comm, int rank);
 bool ucg_mca_is_all_on_ucg(MPI_Comm comm);
+/* The constructor that has made it, or null. */
+const char* ucg_mca_origin(MPI_Comm comm);
 
 /* Whether a buffer belongs to one of Open MPI's own constructors. The first call comes first. */
 void ucg_mca_watch_constructors(void);
@@ -87,6 +89,9 @@ void ucg_mca_shut_down(void);
 
 /* Says that another component, which holds `function`, gets these collectives. */
 void ucg_mca_name_rival(void* function, const char* collectives);
+
+/* For the preloaded MPI_Abort. */
+__attribute__((visibility("default"))) void ucg_mca_write_report(void);
 
 /* Says why, and ends the job. */
 void ucg_mca_abort(const char* why);

@@ -44,7 +44,7 @@ ucg_takes_t attach_to_open_mpi() {
   if (!startup::is_turned_off() && fits_component(version)) {
     offer_component();
     is_beside_component = true;
-    return UCG_TAKES_MEMORY;
+    return UCG_TAKES_FEW;
   }
   // Others may differ in the internal functions that UCG calls. A vendor's banner tells nothing.
   const bool is_4 = version.starts_with("Open MPI v4.");

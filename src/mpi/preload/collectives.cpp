@@ -20,10 +20,12 @@ template <class Describe>
 
 }  // namespace
 
-#define UCG_FUNCTION(name, parameters, arguments, form, request, signature, id) \
-  UCG_INTERPOSE(name) parameters {                                              \
-    const int code = serve(Form::form, UCG_CALL(id, signature), comm, request); \
-    return code != to_host ? raise(comm, code) : PMPI_##name arguments;         \
+#define UCG_FUNCTION(name, parameters, arguments, form, request, signature, id)      \
+  UCG_INTERPOSE(name) parameters {                                                   \
+    const int code = serve(Form::form, UCG_CALL(id, signature), comm, request);      \
+    if (code != to_host) return raise(comm, code);                                   \
+    const auto on_host = [=] { return PMPI_##name arguments; };                      \
+    return Form::form == Form::blocking ? runtime::run_on_host(on_host) : on_host(); \
   }
 UCG_INT_COLLECTIVES
 #ifndef UCG_ABI_OPENMPI

@@ -51,9 +51,10 @@ Derivation derive_from_world(MPI_Comm inter) {
   return {world, theirs ^ swap_with_other_side(theirs, MPI_BOR, inter)};
 }
 
-void adopt(MPI_Comm made, Origin origin, Derivation derivation, MPI_Info info) {
+void adopt(const char* name, MPI_Comm made, Origin origin, Derivation derivation, MPI_Info info) {
   Communicator* comm = communicators::find(made);
   if (comm == nullptr) return;
+  comm->origin = name;
   if (comm->is_inter()) {
     comm->set_derivation(origin == Origin::two_sides ? derive_from_world(made)
                                                      : std::move(derivation));
@@ -66,11 +67,12 @@ void adopt(MPI_Comm made, Origin origin, Derivation derivation, MPI_Info info) {
 }
 
 template <class Make>
-int construct(Origin origin, MPI_Comm old, MPI_Info info, const MPI_Comm* made, const Make& make) {
+int construct(const char* name, Origin origin, MPI_Comm old, MPI_Info info, const MPI_Comm* made,
+              const Make& make) {
   Derivation derivation;
   if (const int code = guarded([&] { derivation = derive(origin, old); })) return raise(old, code);
   if (const int code = make()) return code;
-  return raise(*made, guarded([&] { adopt(*made, origin, std::move(derivation), info); }));
+  return raise(*made, guarded([&] { adopt(name, *made, origin, std::move(derivation), info); }));
 }
 
 }  // namespace
@@ -92,8 +94,9 @@ UCG_INTERPOSE(Comm_disconnect)(MPI_Comm* comm) {
   return PMPI_Comm_disconnect(comm);
 }
 
-#define UCG_FUNCTION(name, parameters, arguments, origin, old, info)                          \
-  UCG_INTERPOSE(name) parameters {                                                            \
-    return construct(Origin::origin, old, info, made, [&] { return PMPI_##name arguments; }); \
+#define UCG_FUNCTION(name, parameters, arguments, origin, old, info) \
+  UCG_INTERPOSE(name) parameters {                                   \
+    return construct("MPI_" #name, Origin::origin, old, info, made,  \
+                     [&] { return PMPI_##name arguments; });         \
   }
 UCG_CONSTRUCTORS

@@ -51,7 +51,7 @@ constinit PreloadAdapter adapter;
 std::recursive_mutex changing;
 int users = 0;  // the world and the sessions
 bool has_world = false;
-constinit NoDestructor<std::weak_ptr<const ParentGroup>> world;
+constinit NoDestructor<std::shared_ptr<const ParentGroup>> world;
 
 bool stays_out = false;
 
@@ -121,7 +121,7 @@ void require_ucg_on_next_rank() {
 
 void leave_world() {
   if (!std::exchange(has_world, false)) return;
-  runtime::barrier(MPI_COMM_WORLD);
+  if (const auto parent = std::exchange(*world, nullptr)) runtime::end_job(parent->group());
   leave();
 }
 
@@ -189,7 +189,7 @@ void stop_if_last() {
 
 }  // namespace
 
-std::shared_ptr<const ParentGroup> ucg::mpi::world_group() { return world->lock(); }
+std::shared_ptr<const ParentGroup> ucg::mpi::world_group() { return *world; }
 
 bool ucg::mpi::is_serving() { return users > 0; }
 
@@ -211,6 +211,17 @@ UCG_INTERPOSE(Finalize)() {
   guarded(leave_world);  // MPICH 4.0 keeps MPI_COMM_SELF for as long as there is a session.
   stop_if_last();
   return code;
+}
+
+UCG_INTERPOSE(Abort)(MPI_Comm comm, int code) {
+  const ucg::Library component(
+      is_beside_component
+          ? dlopen(ucg::loaded_library("mca_coll_ucg.so").c_str(), RTLD_LAZY | RTLD_NOLOAD)
+          : nullptr);
+  auto* const of_component =
+      component ? ucg::function_in<void()>(component.get(), "ucg_mca_write_report") : nullptr;
+  of_component != nullptr ? of_component() : runtime::write_report();
+  return PMPI_Abort(comm, code);
 }
 
 UCG_INTERPOSE(Session_init)(MPI_Info info, MPI_Errhandler handler, MPI_Session* session) {

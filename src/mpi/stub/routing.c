@@ -41,7 +41,8 @@ static void load_adapter(const char* abi) {
 
 void* ucg_adapter_symbol(const char* name) {
   const bool is_taken =
-      takes == UCG_TAKES_ALL || (takes == UCG_TAKES_MEMORY && strstr(name, "_mem") != NULL);
+      takes == UCG_TAKES_ALL ||
+      (takes == UCG_TAKES_FEW && (strstr(name, "_mem") != NULL || strstr(name, "_Abort") != NULL));
   return is_taken ? ucg_real_dlsym()(adapter, name) : NULL;
 }
 

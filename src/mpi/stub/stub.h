@@ -14,8 +14,8 @@ extern unsigned ucg_stub_lookups;
 
 /* Which of an MPI library's calls the adapter takes. */
 typedef enum {
-  UCG_TAKES_NONE,   /* it has said why */
-  UCG_TAKES_MEMORY, /* MPI_Alloc_mem and MPI_Free_mem, since the component takes the collectives */
+  UCG_TAKES_NONE, /* it has said why */
+  UCG_TAKES_FEW,  /* MPI_Alloc_mem, MPI_Free_mem and MPI_Abort, beside the component */
   UCG_TAKES_ALL
 } ucg_takes_t;
 

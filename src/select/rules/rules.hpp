@@ -98,6 +98,7 @@ inline bool is_void(const Conditions& when) {
   return std::ranges::any_of(when.on, &Interval::empty);
 }
 
+inline constexpr std::size_t most_rules = 10'000;
 inline constexpr std::uint32_t largest_radix = 65536;
 
 struct Rule {

@@ -14,7 +14,6 @@
 namespace ucg {
 
 inline constexpr std::size_t most_file_bytes = 4 << 20U;
-inline constexpr std::size_t most_rules = 10'000;
 inline constexpr int most_depth = 32;
 
 // Its message is "file:line: cause".

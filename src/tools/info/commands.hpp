@@ -15,6 +15,8 @@ void print_algorithms();
 bool run_doctor(const Settings& settings);
 // Prints what a rules file or a folder of profiles means. Throws if it is broken.
 void check_rules(const std::string& path);
+// As a table, or with `page` as HTML: into that file, or if it is empty, to standard output.
+void show_report(const std::string& path, const std::optional<std::string>& page);
 // Prints a line for each algorithm of these collectives, and returns whether none had a fault.
 bool verify_algorithms(std::span<const Collective> collectives, Rank max_ranks);
 

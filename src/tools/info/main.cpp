@@ -21,6 +21,7 @@ Examples:
   ucg_info --explain allreduce --layout 2x2x4 --bytes 8 --json
   ucg_info --explain bcast --layout 64x2x32 --bytes 1M --crowding 1
   ucg_info --check-rules site.json
+  ucg_info --report report.json --html report.html
   ucg_info --explain allreduce --layout 4x2x2 --algorithm 2 --draw plan.svg
   ucg_info --verify --max-ranks 128
 
@@ -35,7 +36,7 @@ struct Options {
   bool explain = false;
   Question question;
   bool json = false;
-  std::optional<std::string> rules;
+  std::optional<std::string> rules, report, page;
   bool verify = false;
   Rank max_ranks = 64;
   std::vector<std::string> collectives{"all"};
@@ -99,9 +100,18 @@ std::optional<Options> parse_options(int argc, char** argv) {
   auto* doctor =
       app.add_flag("--doctor", options.doctor, "Try UCG under each MPI, and say what is missing")
           ->excludes(explain, verify, rules);
-  for (CLI::Option* section : sections) section->excludes(explain, verify, rules, doctor);
+  auto* report = app.add_option("--report", options.report, "Print a saved UCX_BUILTIN_REPORT")
+                     ->type_name("FILE")
+                     ->excludes(explain, verify, rules, doctor);
+  std::string page;
+  auto* html = app.add_option("--html", page, "As a page with charts, in this file if one is named")
+                   ->type_name("[FILE]")
+                   ->expected(0, 1)
+                   ->needs(report);
+  for (CLI::Option* section : sections) section->excludes(explain, verify, rules, doctor, report);
   if (!app.read({argv + 1, argv + argc})) return std::nullopt;
   options.explain = explain->count() > 0;
+  if (html->count() > 0) options.page = page;
   return options;
 }
 
@@ -126,6 +136,10 @@ bool run(const Options& options) {
   if (options.verify) return verify(options);
   if (options.rules) {
     check_rules(*options.rules);
+    return true;
+  }
+  if (options.report) {
+    show_report(*options.report, options.page);
     return true;
   }
   const Settings settings = read_settings();

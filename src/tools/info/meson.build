@@ -1,7 +1,7 @@
 ucg_info = executable('ucg_info',
   'check_rules.cpp', 'doctor.cpp', 'drawing.cpp', 'explain.cpp', 'listings.cpp', 'main.cpp',
-  'verify.cpp',
-  dependencies: [command_line_dep, launch_dep, settings_dep, verifier_dep, json_dep, threads_dep],
+  'report_page.cpp', 'saved_report.cpp', 'verify.cpp',
+  dependencies: [report_table_dep, command_line_dep, launch_dep, settings_dep, verifier_dep, json_dep, threads_dep],
   override_options: quick_to_compile, install: true, install_rpath: bin_to_lib / 'ucx:' + ucx_rpath)
 
 foreach name, abi : abis

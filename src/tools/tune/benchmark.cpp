@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <ctime>
 #include <list>
 
 #include "tools/perf/calls.hpp"
@@ -21,6 +22,8 @@ constexpr double batch_microseconds = 1000;
 constexpr unsigned batches_for_all = 3;
 // After those, one that is slower than this many times the fastest drops out.
 constexpr double hopeless = 1.5;
+// Ranks that get less of the CPUs than this have had to share them with other work.
+constexpr double least_share = 0.75;
 
 struct Runner {
   std::size_t index;
@@ -55,17 +58,23 @@ class Track {
   }
 
   std::vector<Timing> run() {
-    const std::vector<std::size_t> firsts = first_equivalents(benchmark_, comm_);
+    const std::vector<std::string>& all = benchmark_.algorithms;
+    std::vector<std::string> plain = all;
+    if (all.size() > 2) std::erase_if(plain, is_variant);
+    const std::vector<std::size_t> firsts = first_equivalents(benchmark_, plain, comm_);
     for (std::size_t index = 0; index < firsts.size(); ++index)
       if (firsts[index] == index && has_time()) enter(index);
-    unsigned turns = 0;
-    for (; turns < benchmark_.batches && has_time(); ++turns) {
-      if (turns >= batches_for_all) drop_the_hopeless();
-      for (Runner& runner : runners_)
-        if (runner.running) runner.log_times.push_back(std::log(batch(runner)));
-    }
+    if (plain.size() < all.size() && take_turns(batches_for_all) == batches_for_all)
+      enter_variants(firsts);
+
+    const Stopwatch wall;
+    const std::clock_t cpu = std::clock();
+    const unsigned turns = take_turns(benchmark_.batches);
+    const double share =
+        1e6 * static_cast<double>(std::clock() - cpu) / CLOCKS_PER_SEC / wall.microseconds();
+    const bool is_disturbed = mean(share) < least_share * benchmark_.cpu_share;
     if (benchmark_.of_host) host::force(benchmark_.collective, baseline);
-    if (turns >= batches_for_all) conclude(turns);
+    if (turns >= batches_for_all) conclude(turns, is_disturbed);
     for (std::size_t index = 0; index < firsts.size(); ++index)
       timings_[index] = timings_[firsts[index]];
     return timings_;
@@ -75,6 +84,41 @@ class Track {
   double slowest(double mine) const {
     PMPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_MAX, comm_);
     return mine;
+  }
+
+  double mean(double mine) const {
+    PMPI_Allreduce(MPI_IN_PLACE, &mine, 1, MPI_DOUBLE, MPI_SUM, comm_);
+    return mine / workload_.shape().ranks;
+  }
+
+  // Returns how many it had time for.
+  unsigned take_turns(unsigned most) {
+    for (Runner& runner : runners_)
+      if (runner.running) runner.log_times.clear();
+    unsigned turns = 0;
+    for (; turns < most && has_time(); ++turns) {
+      if (turns >= batches_for_all) drop_the_hopeless();
+      for (Runner& runner : runners_)
+        if (runner.running) runner.log_times.push_back(std::log(batch(runner)));
+    }
+    return turns;
+  }
+
+  void enter_variants(const std::vector<std::size_t>& firsts) {
+    drop_the_hopeless();
+    const std::vector<std::string>& all = benchmark_.algorithms;
+    const auto time_of = [&](const Runner& runner) {
+      return all[runner.index] == "host" ? INFINITY : median(runner.log_times);
+    };
+    const std::size_t leader = std::ranges::min_element(runners_, {}, time_of)->index;
+    std::vector<std::string> names = {all[leader]};
+    for (std::size_t plain = 1; plain < firsts.size(); ++plain)
+      for (const std::string& name : all)
+        if (firsts[plain] == leader && name.starts_with(all[plain] + ' ')) names.push_back(name);
+    const std::vector<std::size_t> distinct = first_equivalents(benchmark_, names, comm_);
+    for (std::size_t index = 1; index < names.size(); ++index)
+      if (distinct[index] == index && has_time())
+        enter(std::ranges::find(all, names[index]) - all.begin());
   }
 
   bool has_time() const { return slowest(clock_.microseconds()) < 1e6 * benchmark_.seconds; }
@@ -124,7 +168,8 @@ class Track {
       throw std::runtime_error(fmt::format("{} gave a wrong result in {}", algorithm,
                                            traits_of(benchmark_.collective).name));
     const bool fits =
-        !ucg_ || algorithm == baseline || algorithm == ucg_group_last_algorithm(ucg_->group());
+        !ucg_ || algorithm == baseline ||
+        algorithm.substr(0, algorithm.find(' ')) == ucg_group_last_algorithm(ucg_->group());
     if (wrong || !fits) {
       timings_[index].microseconds = wrong ? -1 : 0;
       runners_.pop_back();
@@ -143,7 +188,7 @@ class Track {
   }
 
   // The machine's pace drifts, so each time is seen against the others of its turn.
-  void conclude(unsigned turns) {
+  void conclude(unsigned turns, bool is_disturbed) {
     std::vector<double> paces;
     for (unsigned turn = 0; turn < turns; ++turn) {
       std::vector<double> drifts;
@@ -158,8 +203,9 @@ class Track {
       // For normal errors, a median's standard error is 0.93 of the quartiles' distance over root
       // n.
       const double quartiles = perf::quantile(times, 0.75) - perf::quantile(times, 0.25);
-      timings_[runner.index] = {std::exp(median(times)),
-                                0.93 * quartiles / std::sqrt(times.size())};
+      timings_[runner.index] = {
+          std::exp(median(times)),
+          is_disturbed ? noise_of_disturbed : 0.93 * quartiles / std::sqrt(times.size())};
     }
   }
 
@@ -176,7 +222,15 @@ class Track {
 }  // namespace
 
 std::vector<Timing> run_benchmark(const Benchmark& benchmark, MPI_Comm comm) {
-  return Track(benchmark, comm).run();
+  const Stopwatch first_try;
+  std::vector<Timing> timings = Track(benchmark, comm).run();
+  if (timings.front().noise != noise_of_disturbed) return timings;
+  // The other work may have been brief.
+  Benchmark again = benchmark;
+  again.seconds -= first_try.microseconds() / 1e6;
+  PMPI_Allreduce(MPI_IN_PLACE, &again.seconds, 1, MPI_DOUBLE, MPI_MIN, comm);
+  std::vector<Timing> second = Track(again, comm).run();
+  return second.front().microseconds != 0 ? second : timings;
 }
 
 }  // namespace ucg::tune

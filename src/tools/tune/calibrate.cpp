@@ -32,7 +32,8 @@ std::set<Shape> shapes_in(Shape allocation) {
 
 void observe(Workers& workers, const Assignment& assignment, double seconds,
              std::vector<Observation>& observations) {
-  const auto& [collective, point, first_node] = assignment;
+  const Collective collective = assignment.collective;
+  const Point& point = assignment.point;
   const std::vector<Timing> timings = workers.measure({assignment}, seconds).front();
   const auto layout = std::make_shared<const Layout>(workers.layout_of(point.shape));
   const Call call{collective, point.bytes, traits_of(collective).reduces ? element_bytes : 1};

@@ -82,16 +82,27 @@ void write_rules(const Measurements& measurements, const std::string& path) {
     fmt::print("Nothing was measured, so {} stays as it was.\n", printable(path));
     return;
   }
+  const bool is_disturbed = measurements.is_disturbed();
+  if (is_disturbed) {
+    fmt::print("The machine was too disturbed by other work to tune. Try again on idle nodes.\n");
+    if (fs::exists(path)) {
+      fmt::print("{} stays as it was.\n", printable(path));
+      return;
+    }
+  }
   std::vector<Finding> all;
   for (const auto& [collective, table] : measurements.tables) {
-    if (table.empty()) continue;
+    if (table.empty() || is_disturbed) continue;
     if (all.empty())
       fmt::print(
           "\nExpected speed-up over the default, as the geometric mean over the sizes:\n{:<21} "
           "{:>5} {:>12} {:>12} {:>12}\n",
           "collective", "rules", "allocation", "best size", "all shapes");
+    const Space space = space_of(collective, table, in_blocks(measurements));
     const std::vector<Finding> findings =
-        findings_of(collective, space_of(collective, table, in_blocks(measurements)), table);
+        findings_of(collective, space,
+                    measurements.has_repeats ? repeated_verdicts(collective, measurements)
+                                             : likely_verdicts(space, table, Trust::agreement));
     print_gain(findings);
     all.insert(all.end(), findings.begin(), findings.end());
   }
@@ -102,7 +113,10 @@ void write_rules(const Measurements& measurements, const std::string& path) {
       path, for_host ? host::rules_file(all)
                      : own_rules_json(rules_of(all), measurements.machine, calibration_in(path)));
 
-  if (all.empty()) fmt::print("Nothing was measured, so the file holds no rules.\n");
+  if (all.empty())
+    fmt::print("{} the file holds no rules.\n", is_disturbed ? "So" : "Nothing was measured, so");
+  else if (!measurements.has_repeats)
+    fmt::print("These measurements were never repeated. --resume does that.\n");
   print_use_of_rules(path, for_host);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/perf/statistics.hpp"
+#include "tools/tune/job_points.hpp"
 #include "tools/tune/workers.hpp"
 
 namespace ucg::tune {
@@ -10,7 +11,8 @@ namespace ucg::tune {
 Measurements open_measurements(const Options& options);
 
 // Measures until every search is over or the time is up, and saves after each round.
-void run_driver(const Options& options, const perf::Stopwatch& since_start, Workers& workers,
-                Measurements& measurements);
+// Then it measures the winners twice more. Without `job`, it searches all shapes and sizes.
+void run_driver(const Options& options, const JobPoints* job, const perf::Stopwatch& since_start,
+                Workers& workers, Measurements& measurements);
 
 }  // namespace ucg::tune

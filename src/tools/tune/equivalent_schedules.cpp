@@ -28,8 +28,10 @@ std::uint64_t hash_of(const Choice& choice, const Layout& layout, Rank rank, std
 
 }  // namespace
 
-std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm) {
-  std::vector<std::size_t> firsts(benchmark.algorithms.size());
+std::vector<std::size_t> first_equivalents(const Benchmark& benchmark,
+                                           const std::vector<std::string>& algorithms,
+                                           MPI_Comm comm) {
+  std::vector<std::size_t> firsts(algorithms.size());
   std::iota(firsts.begin(), firsts.end(), 0);
   if (benchmark.of_host) return firsts;
 
@@ -39,11 +41,11 @@ std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm 
   const Call call{benchmark.collective, benchmark.bytes,
                   traits_of(benchmark.collective).reduces ? element_bytes : 1};
   std::vector<std::uint64_t> hashes;  // 0 for one that must stand alone
-  for (const std::string& name : benchmark.algorithms) {
-    const Choice choice =
-        choose(job_settings().policy, parse_preference(benchmark.collective, name), layout, call);
+  for (const std::string& name : algorithms) {
+    const Preference hint = parse_hint(benchmark.collective, name).value_or(Preference{});
+    const Choice choice = choose(job_settings().policy, hint, layout, call);
     const bool runs =
-        choice.algorithm != nullptr && (name == baseline || choice.algorithm->name == name);
+        choice.algorithm != nullptr && (name == baseline || choice.algorithm == hint.algorithm);
     hashes.push_back(runs ? hash_of(choice, layout, rank, benchmark.bytes) : 0);
   }
   PMPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,

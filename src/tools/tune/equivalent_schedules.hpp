@@ -10,7 +10,9 @@
 
 namespace ucg::tune {
 
-// Collective. For each of the benchmark's algorithms, the first of those that have its schedules.
-std::vector<std::size_t> first_equivalents(const Benchmark& benchmark, MPI_Comm comm);
+// Collective. For each of the algorithms, the first of those that have its schedules.
+std::vector<std::size_t> first_equivalents(const Benchmark& benchmark,
+                                           const std::vector<std::string>& algorithms,
+                                           MPI_Comm comm);
 
 }  // namespace ucg::tune

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "tools/tune/model.hpp"
-
 namespace ucg::tune {
 namespace {
 
@@ -13,7 +11,7 @@ Interval reach_of(const Space& space, Shape shape, std::uint32_t Shape::* side) 
   std::uint32_t smaller = 0;
   for (const Shape other : space.shapes)
     if (other.*side < shape.*side) smaller = std::max(smaller, other.*side);
-  return {smaller + 1, shape.*side};
+  return {std::max(smaller + 1, (shape.*side + 1) / 2), shape.*side};
 }
 
 Conditions conditions_of(const Finding& finding, const Algorithm* algorithm) {
@@ -38,8 +36,9 @@ bool can_run(const Algorithm* algorithm, Shape shape) {
 Interval reach_of(const std::vector<std::uint64_t>& sizes, std::uint64_t size) {
   if (size == 0) return {};
   const auto at = std::ranges::lower_bound(sizes, size);
-  return {at != sizes.begin() ? (at[-1] + size) / 2 + 1 : 0,
-          at + 1 != sizes.end() ? (size + at[1]) / 2 : size};
+  const Interval nearest{at != sizes.begin() ? (at[-1] + size) / 2 + 1 : 0,
+                         at + 1 != sizes.end() ? (size + at[1]) / 2 : size};
+  return nearest & Interval{size > element_bytes ? size * 2 / 3 : 0, size * 3 / 2};
 }
 
 void extend(std::vector<Stretch>& stretches, const Stretch& next) {
@@ -52,16 +51,20 @@ void extend(std::vector<Stretch>& stretches, const Stretch& next) {
   }
 }
 
-std::vector<Finding> findings_of(Collective collective, const Space& space, const Table& table) {
+std::vector<Finding> findings_of(Collective collective, const Space& space,
+                                 const Verdicts& verdicts) {
   std::vector<Finding> findings;
-  const Model model(space, table);
   for (const Shape shape : space.shapes) {
     Finding finding{collective, shape, reach_of(space, shape, &Shape::nodes),
                     reach_of(space, shape, &Shape::ranks_per_node)};
     for (const std::uint64_t size : space.sizes) {
-      const Verdict verdict = model.verdict({shape, size});
-      extend(finding.stretches,
-             {reach_of(space.sizes, size), verdict.algorithm, std::log(verdict.speedup)});
+      const auto found = verdicts.find({shape, size});
+      const Verdict verdict = found != verdicts.end() ? found->second : Verdict{};
+      const Interval reach = reach_of(space.sizes, size);
+      const std::uint64_t next =
+          finding.stretches.empty() ? 0 : finding.stretches.back().bytes.most + 1;
+      if (next < reach.least) extend(finding.stretches, {{next, reach.least - 1}, baseline});
+      extend(finding.stretches, {reach, verdict.algorithm, std::log(verdict.speedup)});
       finding.mean_speedup *=
           std::pow(verdict.speedup, 1.0 / static_cast<double>(space.sizes.size()));
       finding.best_speedup = std::max(finding.best_speedup, verdict.speedup);
@@ -88,13 +91,15 @@ std::vector<Rule> rules_of(const std::vector<Finding>& findings) {
   for (const Finding& finding : findings) {
     for (const auto& [bytes, algorithm, gain] : finding.stretches) {
       if (algorithm == baseline) continue;
-      const std::optional<Preference> choice = parse_preference(finding.collective, algorithm);
+      const std::optional<Preference> choice = parse_hint(finding.collective, algorithm);
       if (!choice)
         throw std::runtime_error("the measurements name an unknown algorithm, " + algorithm);
       if (!can_run(choice->algorithm, finding.shape)) continue;
       rules.push_back({finding.collective,
                        conditions_of(finding, choice->algorithm).with(Fact::bytes, bytes),
-                       *choice});
+                       {choice->algorithm, choice->host},
+                       choice->radix,
+                       choice->segment});
     }
   }
   return rules;

@@ -1,11 +1,11 @@
-// The model's verdicts as ranges, ready to be written in any format.
+// Verdicts as ranges, ready to be written in any format.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "select/rules/rules.hpp"
-#include "tools/tune/measurements.hpp"
+#include "tools/tune/verdicts.hpp"
 
 namespace ucg::tune {
 
@@ -15,7 +15,7 @@ struct Stretch {
   double gain = 0;  // the sum over its sizes of the logarithm of the speed-up
 };
 
-// The sizes that are nearer to this one of `sizes` than to its neighbours.
+// The sizes that are nearer to this one of `sizes` than to its neighbours, and not far.
 Interval reach_of(const std::vector<std::uint64_t>& sizes, std::uint64_t size);
 // Appends it, or lengthens the last one.
 void extend(std::vector<Stretch>& stretches, const Stretch& next);
@@ -32,7 +32,8 @@ struct Finding {
 };
 
 // In the order of the space's shapes.
-std::vector<Finding> findings_of(Collective collective, const Space& space, const Table& table);
+std::vector<Finding> findings_of(Collective collective, const Space& space,
+                                 const Verdicts& verdicts);
 
 // Gives the stretches that gain least to the baseline, until `most` rules are left. Returns how
 // many.

@@ -25,10 +25,8 @@ Estimate ask(const Forest& forest, const Features& query) {
   for (std::size_t tree = 0; tree < tree_count; ++tree)
     answers[tree] = ask_tree(forest, tree, query);
   Estimate estimate{std::reduce(answers.begin(), answers.end()) / trees};
-  for (const double answer : answers) {
-    const double shift = (estimate.mean - answer) / (trees - 1);
-    estimate.variance += shift * shift * (trees - 1) / trees;
-  }
+  for (const double answer : answers)
+    estimate.variance += (answer - estimate.mean) * (answer - estimate.mean) / (trees - 1);
   return estimate;
 }
 

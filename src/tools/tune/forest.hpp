@@ -10,8 +10,7 @@ using Features = std::vector<double>;
 
 struct Estimate {
   double mean = 0;
-  // The jackknife's, over the trees: what leaving out one at a time does to the mean.
-  double variance = 0;
+  double variance = 0;  // of the trees' answers
 };
 
 inline constexpr unsigned tree_count = 100;

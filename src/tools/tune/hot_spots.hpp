@@ -1,22 +1,28 @@
 // What is worth tuning, by a report of an earlier run.
 #pragma once
 
-#include <array>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "algorithms/collective.hpp"
+#include "topo/layout.hpp"
 
 namespace ucg::tune {
 
-struct HotSpots {
-  std::vector<Collective> collectives;  // the fewest that hold nine tenths of the time
-  std::array<std::uint64_t, collective_count> largest{};  // of each one's sizes
+// Calls of one kind.
+struct HotSpot {
+  std::string collective;
+  Rank ranks, nodes;  // 0 nodes if the report does not tell
+  std::uint64_t min_bytes, max_bytes;
+  double seconds;  // less the waiting for late ranks
 };
 
-// Throws RulesError if the file is no report, or names no collective that can be tuned.
-HotSpots hot_spots(const std::string& path, const std::function<bool(Collective)>& can_tune);
+struct HotSpots {
+  std::vector<HotSpot> spots;  // the fewest that hold nearly all of the time, the longest first
+  double seconds = 0;          // of all calls
+};
+
+// Throws RulesError if the file is no report, or has no call that took time.
+HotSpots hot_spots(const std::string& path);
 
 }  // namespace ucg::tune

@@ -31,7 +31,14 @@ void use_kept_measurements(const Options& options) {
 
 void search(const Options& options, const perf::Stopwatch& since_start, Workers& workers) {
   Measurements measurements = open_measurements(options);
-  run_driver(options, since_start, workers, measurements);
+  if (workers.allocation().ranks() < 2)
+    throw std::runtime_error(
+        "tuning takes two ranks or more: start ucg_tune with mpirun, or with -n");
+  std::optional<JobPoints> job;
+  if (!options.job.spots.empty())
+    job.emplace(options, workers.allocation(), options.for_host && host::knows_only_ranks);
+  run_driver(options, job ? &*job : nullptr, since_start, workers, measurements);
+  if (job && !options.guidelines && !measurements.is_disturbed()) job->print_gain(measurements);
   if (options.guidelines)
     write_profiles(measurements, workers.allocation(), options.output);
   else

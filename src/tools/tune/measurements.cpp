@@ -7,6 +7,7 @@
 
 #include <cmath>
 #include <functional>
+#include <span>
 #include <stdexcept>
 
 #include "select/rules/host_algorithms.hpp"
@@ -17,7 +18,7 @@
 namespace ucg::tune {
 namespace {
 
-constexpr unsigned format_version = 1;
+constexpr unsigned format_version = 2;
 constexpr std::size_t most_bytes_in_file = 256 << 20U;
 constexpr std::uint64_t most_bytes = std::uint64_t{1} << 31U;
 
@@ -32,11 +33,13 @@ enum Index : std::uint8_t {
   bytes,
   algorithm,
   microseconds,
-  noise
+  noise,
+  run
 };
 }  // namespace column
-constexpr std::array columns = {"version",        "machine", "target",    "collective",   "nodes",
-                                "ranks_per_node", "bytes",   "algorithm", "microseconds", "noise"};
+constexpr std::array columns = {"version",      "machine",        "target", "collective",
+                                "nodes",        "ranks_per_node", "bytes",  "algorithm",
+                                "microseconds", "noise",          "run"};
 using Cells = std::array<const char*, columns.size()>;
 
 // Blank lines, comments, and the rows of bare separators that spreadsheets leave.
@@ -94,8 +97,14 @@ class Rows {
         reader("the measurements", text_.data(), text_.data() + text_.size());
     reader.set_file_line(lines_above_);
     try {
-      std::apply([&](auto... names) { reader.read_header(io::ignore_extra_column, names...); },
-                 columns);
+      std::apply(
+          [&](auto... names) {
+            reader.read_header(io::ignore_extra_column | io::ignore_missing_column, names...);
+          },
+          columns);
+      for (const char* name : std::span(columns).first(column::run))
+        if (!reader.has_column(name))
+          throw std::invalid_argument(fmt::format("the column {} is missing", name));
       for (Cells cells{};
            std::apply([&](auto&... each) { return reader.read_row(each...); }, cells);)
         visit(cells);
@@ -125,7 +134,7 @@ std::optional<char> decimal_mark_in(const Rows& rows) {
 // Every name gets a model, so their number must be bounded.
 std::string algorithm_named(std::string_view name, Collective tuned, std::string_view library) {
   if (library == "ucg" || library == "guidelines") {
-    if (const auto choice = parse_preference(tuned, name)) return std::string(name_of(*choice));
+    if (const auto choice = parse_hint(tuned, name)) return spelling_of(*choice);
   } else if (name == baseline || find_host_algorithm(open_mpi_algorithms(tuned), name) != nullptr ||
              find_host_algorithm(mpich_algorithms(tuned), name) != nullptr) {
     return std::string(name);
@@ -159,9 +168,14 @@ void add(const Cells& cells, std::optional<char> mark, Measurements& all) {
 
   // A row of units or of totals names no measurement.
   if (text(column::collective).empty() && text(column::algorithm).empty()) return;
-  if (const std::uint32_t written = whole(column::version, UINT32_MAX); written != format_version)
+  const std::uint32_t written = whole(column::version, UINT32_MAX);
+  if (written < 1 || written > format_version)
     throw std::invalid_argument(
-        fmt::format("this UCG reads version {} of measurements, not {}", format_version, written));
+        fmt::format("this UCG reads versions 1 and 2 of measurements, not {}", written));
+  require(written == 1 || cells[column::run] != nullptr, "the column run is missing");
+  const std::uint32_t run = written == 1 ? 1 : whole(column::run, 1 + all.repeats.size());
+  require(run > 0, "runs count from 1");
+  all.has_repeats |= written > 1;
   const std::optional<Collective> tuned = find_collective(as_name(cells[column::collective]));
   if (!tuned)
     throw std::invalid_argument("unknown collective " + in_quotes(cells[column::collective]));
@@ -175,13 +189,14 @@ void add(const Cells& cells, std::optional<char> mark, Measurements& all) {
   require(std::isnormal(timing.microseconds) && timing.microseconds > 0 &&
               std::isfinite(timing.noise) && timing.noise >= 0,
           "a time is above 0, and its noise is not below");
-  if (all.tables.empty())
+  if (all.target.empty())
     std::tie(all.machine, all.target) = std::pair(text(column::machine), text(column::target));
   require(text(column::machine) == all.machine && text(column::target) == all.target,
           "its machine or its target is not the first row's");
   const std::string name = algorithm_named(text(column::algorithm), *tuned, all.target);
-  require(all.tables[*tuned][point].emplace(name, timing).second,
-          "an earlier row has the same point and algorithm");
+  require(
+      (run == 1 ? all.tables : all.repeats.at(run - 2))[*tuned][point].emplace(name, timing).second,
+      "an earlier row has the same point and algorithm");
 }
 
 }  // namespace
@@ -197,31 +212,47 @@ Measurements Measurements::read(const std::string& path) {
   const Source source = Source::read(path, most_bytes_in_file);
   const Rows rows(source);
   const std::optional<char> mark = decimal_mark_in(rows);
-  Measurements all;
+  Measurements all{.has_repeats = false};
   rows.for_each([&](const Cells& cells) { add(cells, mark, all); });
-  for (const auto& [collective, table] : all.tables)
-    for (const auto& [point, timings] : table)
-      if (!timings.contains(baseline))
-        throw std::runtime_error(fmt::format(
-            "{}: {} of {} bytes on {}x{} ranks has no row for {}", path, traits_of(collective).name,
-            point.bytes, point.shape.nodes, point.shape.ranks_per_node, baseline));
+  for (const auto* tables : {&all.tables, all.repeats.data(), &all.repeats[1]})
+    for (const auto& [collective, table] : *tables)
+      for (const auto& [point, timings] : table)
+        if (!timings.contains(baseline))
+          throw std::runtime_error(
+              fmt::format("{}: {} of {} bytes on {}x{} ranks has no row for {}", path,
+                          traits_of(collective).name, point.bytes, point.shape.nodes,
+                          point.shape.ranks_per_node, baseline));
   return all;
 }
 
 std::string Measurements::csv() const {
   std::string text = fmt::format("{}\n", fmt::join(columns, ","));
-  for (const auto& [collective, table] : tables)
-    for (const auto& [point, timings] : table)
-      for (const auto& [algorithm, timing] : timings)
-        text += fmt::format("{},{},{},{},{},{},{},{},{:.5g},{:.4f}\n", format_version,
-                            tools::csv_cell(machine), target, traits_of(collective).name,
-                            point.shape.nodes, point.shape.ranks_per_node, point.bytes, algorithm,
-                            timing.microseconds, timing.noise);
+  for (std::size_t run = 1; run <= 1 + repeats.size(); ++run)
+    for (const auto& [collective, table] : run == 1 ? tables : repeats.at(run - 2))
+      for (const auto& [point, timings] : table)
+        for (const auto& [algorithm, timing] : timings)
+          text += fmt::format("{},{},{},{},{},{},{},{},{:.5g},{:.4f},{}\n", format_version,
+                              tools::csv_cell(machine), target, traits_of(collective).name,
+                              point.shape.nodes, point.shape.ranks_per_node, point.bytes, algorithm,
+                              timing.microseconds, timing.noise, run);
   return text;
 }
 
 bool Measurements::empty() const {
   return std::ranges::all_of(tables, [](const auto& entry) { return entry.second.empty(); });
+}
+
+bool is_disturbed(const Timings& timings) { return timings.at(baseline).noise > 0.25; }
+
+bool Measurements::is_disturbed() const {
+  std::size_t points = 0;
+  std::size_t disturbed = 0;
+  for (const auto& [collective, table] : tables)
+    for (const auto& [point, timings] : table) {
+      ++points;
+      disturbed += tune::is_disturbed(timings) ? 1 : 0;
+    }
+  return 3 * disturbed > points;
 }
 
 Space space_of(Collective collective, const Table& table, bool in_blocks) {
@@ -234,7 +265,10 @@ Space space_of(Collective collective, const Table& table, bool in_blocks) {
     throw std::runtime_error(fmt::format(
         "the shapes of {} span {}x{} ranks, more than the limit of {}", traits_of(collective).name,
         far.shape.nodes, far.shape.ranks_per_node, max_simulated_ranks));
-  return {collective, far.shape, far.bytes, in_blocks};
+  const Space regular(collective, far.shape, far.bytes, in_blocks);
+  std::vector<Point> points;
+  for (const auto& [point, timings] : table) points.push_back(point);
+  return std::ranges::includes(regular.points(), points) ? regular : Space(points);
 }
 
 }  // namespace ucg::tune

@@ -13,6 +13,7 @@ tune_options_dep = declare_dependency(
 tuning_dep = declare_dependency(
   link_with: static_library('tuning', 'findings.cpp', 'fit.cpp', 'forest.cpp', 'guidelines.cpp',
     'measurements.cpp', 'model.cpp', 'progress.cpp', 'replay.cpp', 'search.cpp', 'space.cpp',
+    'verdicts.cpp',
     # The CSV library cuts long names short on purpose.
     cpp_args: meson.get_compiler('cpp').get_supported_arguments('-Wno-stringop-truncation'),
     dependencies: [select_dep, command_line_dep, dlib_dep]),
@@ -24,7 +25,7 @@ foreach name, abi : abis
   endif
   shared_library('tune_worker_' + name,
     perf_calls, 'driver.cpp', 'conclusions.cpp', 'workers.cpp', 'equivalent_schedules.cpp',
-    'benchmark.cpp', 'calibrate.cpp', 'job_layout.cpp', 'main.cpp',
+    'benchmark.cpp', 'calibrate.cpp', 'job_layout.cpp', 'job_points.cpp', 'main.cpp',
     'host_@0@.cpp'.format(name), kwargs: worker_options,
     dependencies: [tune_options_dep, tuning_dep, workload_dep, settings_dep, abi['core_dep'],
                    ucg_dep, json_dep],

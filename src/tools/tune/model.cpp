@@ -8,7 +8,7 @@ namespace ucg::tune {
 namespace {
 
 // How much slower than this a loser is does not matter, and would only distract the forests.
-const double worst_regret = std::log(1.5);
+const double worst_regret = std::log(8.0);
 
 Features features_of(const Point& point) {
   return {std::log2(point.shape.nodes), std::log2(point.shape.ranks_per_node),
@@ -31,7 +31,8 @@ Model::Model(const Space& space, const Table& table) : table_(table) {
   std::vector<Features> samples;
   for (const auto& [point, timings] : table) {
     samples.push_back(features_of(point));
-    for (const auto& [algorithm, timing] : timings) algorithms.insert(algorithm);
+    for (const auto& [algorithm, timing] : timings)
+      if (!is_variant(algorithm)) algorithms.insert(algorithm);
   }
   ran_everywhere_ = algorithms;
   for (const auto& entry : table) {
@@ -68,13 +69,14 @@ double Model::doubt(const Point& point) const {
   return sum / weights;
 }
 
-Verdict Model::verdict(const Point& point) const {
+Verdict Model::verdict(const Point& point, Trust trust) const {
   const auto& regrets = regrets_.at(point);
   const auto measured = table_.find(point);
   const auto timing_of = [&](const std::string& algorithm) {
     if (measured != table_.end()) return measured->second.at(algorithm);
     const Estimate& regret = regrets.at(algorithm);
-    return Timing{std::exp(regret.mean), std::sqrt(regret.variance)};
+    return Timing{std::exp(regret.mean),
+                  trust == Trust::agreement ? std::sqrt(regret.variance) : 0};
   };
   const Timing usual = timing_of(baseline);
   Verdict best;
@@ -82,6 +84,11 @@ Verdict Model::verdict(const Point& point) const {
     if (regret.mean < regrets.at(best.algorithm).mean && may_run(algorithm, point.shape) &&
         beats(timing_of(algorithm), usual))
       best = {algorithm, usual.microseconds / timing_of(algorithm).microseconds};
+  if (measured == table_.end()) return best;
+  // The forests smooth noise away, but what clearly won here stands.
+  for (const auto& [algorithm, timing] : measured->second)
+    if (beats(timing, usual) && beats(timing, timing_of(best.algorithm)))
+      best = {algorithm, usual.microseconds / timing.microseconds};
   return best;
 }
 

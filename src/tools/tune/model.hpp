@@ -7,14 +7,9 @@
 #include <vector>
 
 #include "tools/tune/forest.hpp"
-#include "tools/tune/measurements.hpp"
+#include "tools/tune/verdicts.hpp"
 
 namespace ucg::tune {
-
-struct Verdict {
-  std::string algorithm = baseline;  // another only if it wins by more than the noise
-  double speedup = 1;                // expected, over the baseline
-};
 
 class Model {
  public:
@@ -23,7 +18,7 @@ class Model {
 
   // How unsure the forests are of the algorithms that may win there.
   double doubt(const Point& point) const;
-  Verdict verdict(const Point& point) const;
+  Verdict verdict(const Point& point, Trust trust) const;
 
  private:
   bool may_run(const std::string& algorithm, Shape shape) const;

@@ -6,7 +6,6 @@
 
 #include "algorithms/composition.hpp"
 #include "tools/parser.hpp"
-#include "tools/tune/hot_spots.hpp"
 
 namespace ucg::tune {
 namespace {
@@ -29,17 +28,6 @@ Exit status: 0, 1 for a failure, 2 for a bad command line.)";
 
 constexpr std::array main_collectives = {allgather, allreduce, alltoall,      barrier,
                                          bcast,     reduce,    reduce_scatter};
-
-// The reason why not, or null.
-const char* obstacle(Collective collective, const Options& options) {
-  if (options.guidelines)
-    return composition_of(algorithms_of(collective).back()) == nullptr ? "has no mock-up" : nullptr;
-  if (traits_of(collective).geometry == Geometry::private_counts)
-    return "has no size that its ranks share";
-  if (options.for_host && std::ranges::count(main_collectives, collective) == 0)
-    return "is not tuned in the host";
-  return nullptr;
-}
 
 std::vector<Collective> collectives_named(const std::vector<std::string>& names,
                                           const Options& options) {
@@ -76,7 +64,7 @@ void add_scope(CLI::App& app, Options& options, Texts& texts) {
                           ->delimiter(',')
                           ->take_all();
   app.add_option("--report", texts.report,
-                 "Tune what took most of the time in this UCX_BUILTIN_REPORT")
+                 "Tune the calls and sizes that took the time in this UCX_BUILTIN_REPORT")
       ->type_name("FILE")
       ->excludes(collectives);
   app.add_option("--max-size", texts.max_size,
@@ -123,6 +111,14 @@ void add_files(CLI::App& app, Options& options) {
 
 }  // namespace
 
+const char* obstacle(Collective collective, const Options& options) {
+  if (options.guidelines)
+    return composition_of(algorithms_of(collective).back()) == nullptr ? "has no mock-up" : nullptr;
+  if (options.for_host && std::ranges::count(main_collectives, collective) == 0)
+    return "is not tuned in the host";
+  return nullptr;
+}
+
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, bool quiet) {
   Options options;
   Texts texts;
@@ -152,12 +148,13 @@ std::optional<Options> parse_options(const std::vector<std::string>& arguments, 
     if (app.count("--batches") == 0) options.batches = 5;
   } else if (texts.report.empty()) {
     options.collectives = collectives_named(texts.collectives, options);
-    options.usual_max_sizes.fill(1 << 20U);
   } else {
-    const HotSpots hot = hot_spots(
-        texts.report, [&](Collective each) { return obstacle(each, options) == nullptr; });
-    options.collectives = hot.collectives;
-    options.usual_max_sizes = hot.largest;
+    options.job = hot_spots(texts.report);
+    for (const Collective collective : all_collectives)
+      if (std::ranges::count(options.job.spots, traits_of(collective).name, &HotSpot::collective) >
+              0 &&
+          obstacle(collective, options) == nullptr)
+        options.collectives.push_back(collective);
   }
   if (!texts.max_size.empty()) options.max_size = tools::parse_bytes("--max-size", texts.max_size);
   return options;

@@ -1,20 +1,22 @@
 // ucg_tune's command line, which the front checks and each worker reads again.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "algorithms/collective.hpp"
+#include "tools/tune/hot_spots.hpp"
 
 namespace ucg::tune {
+
+inline constexpr std::uint64_t usual_max_size = 1U << 20U;
 
 struct Options {
   std::vector<Collective> collectives;
   std::optional<std::uint64_t> max_size;
-  std::array<std::uint64_t, collective_count> usual_max_sizes{};  // where none was given
+  HotSpots job;  // from --report
   std::string output;
   std::string measurements;
   bool for_host = false;
@@ -33,6 +35,9 @@ struct Options {
 
   bool measures() const { return refit.empty() && replay.empty(); }
 };
+
+// Why it cannot be tuned, or null.
+const char* obstacle(Collective collective, const Options& options);
 
 // Throws UsageError. Returns nothing after printing the help or the version, which `quiet` omits.
 std::optional<Options> parse_options(const std::vector<std::string>& arguments, bool quiet = false);

@@ -33,8 +33,13 @@ double slowdown(const Space& space, const Table& exhaustive, const Table& seen,
 
 double slowdown_of_model(const Space& space, const Table& exhaustive, const Table& seen) {
   const Model model(space, seen);
-  return slowdown(space, exhaustive, seen,
-                  [&](const Point& point) { return model.verdict(point).algorithm; });
+  // As in a run, a candidate becomes a rule only if it then beats the baseline.
+  return slowdown(space, exhaustive, seen, [&](const Point& point) -> std::string {
+    const Timings& timings = exhaustive.at(point);
+    const auto chosen = timings.find(model.verdict(point, Trust::mean).algorithm);
+    return chosen != timings.end() && beats(chosen->second, timings.at(baseline)) ? chosen->first
+                                                                                  : baseline;
+  });
 }
 
 }  // namespace

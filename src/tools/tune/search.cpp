@@ -11,12 +11,14 @@ namespace {
 // Three sizes on the whole allocation, where the job will run, and on the smallest and a middle
 // shape.
 std::vector<Point> seeds_of(const Space& space) {
+  const std::vector<Point> points = space.points();
   std::vector<Point> seeds;
   for (const std::size_t shape : {2, 0, 1}) {
     for (const std::size_t size : {0, 2, 1}) {
       const Point point{space.shapes[(space.shapes.size() - 1) * shape / 2],
                         space.sizes[(space.sizes.size() - 1) * size / 2]};
-      if (std::ranges::count(seeds, point) == 0) seeds.push_back(point);
+      if (std::ranges::count(seeds, point) == 0 && std::ranges::binary_search(points, point))
+        seeds.push_back(point);
     }
   }
   return seeds;

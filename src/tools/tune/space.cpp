@@ -30,7 +30,22 @@ Space::Space(Collective collective, Shape allocation, std::uint64_t max_size, bo
         ladder(element_bytes, std::max(element_bytes, max_size / element_bytes * element_bytes));
 }
 
+Space::Space(std::vector<Point> only) : only_(std::move(only)) {
+  const auto put_in_order = [](auto& list) {
+    std::ranges::sort(list);
+    list.erase(std::ranges::unique(list).begin(), list.end());
+  };
+  put_in_order(only_);
+  for (const auto [shape, bytes] : only_) {
+    shapes.push_back(shape);
+    sizes.push_back(bytes);
+  }
+  put_in_order(shapes);
+  put_in_order(sizes);
+}
+
 std::vector<Point> Space::points() const {
+  if (!only_.empty()) return only_;
   std::vector<Point> all;
   for (const Shape shape : shapes)
     for (const std::uint64_t bytes : sizes) all.push_back({shape, bytes});

@@ -29,15 +29,20 @@ inline constexpr std::uint64_t element_bytes = sizeof(double);
 // The powers of two from `least`, the numbers halfway between them, and `most`.
 std::vector<std::uint64_t> ladder(std::uint64_t least, std::uint64_t most);
 
-// Every shape at every size; both ascend.
+// Every shape at every size, or only some such points. Both ascend.
 struct Space {
   // With `in_blocks`, only the shapes that fill one node before they use another.
   Space(Collective collective, Shape allocation, std::uint64_t max_size, bool in_blocks = false);
+
+  explicit Space(std::vector<Point> only);
 
   std::vector<Point> points() const;
 
   std::vector<Shape> shapes;
   std::vector<std::uint64_t> sizes;
+
+ private:
+  std::vector<Point> only_;
 };
 
 }  // namespace ucg::tune

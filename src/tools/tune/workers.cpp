@@ -34,6 +34,15 @@ std::vector<std::string> contenders(Collective collective, const Options& option
     for (const Algorithm& algorithm : algorithms_of(collective))
       if (composition_of(algorithm) == nullptr) names.emplace_back(algorithm.name);
     names.emplace_back("host");
+    for (const Algorithm& algorithm : algorithms_of(collective)) {
+      if (composition_of(algorithm) != nullptr) continue;
+      for (const std::uint32_t radix : {2, 3, 4, 8, 16})
+        names.push_back(spelling_of(Preference{.algorithm = &algorithm, .radix = radix}));
+      for (const std::uint64_t kibibytes : {8, 32, 128, 512})
+        if (algorithm.segmentable)
+          names.push_back(
+              spelling_of(Preference{.algorithm = &algorithm, .segment = kibibytes << 10U}));
+    }
   }
   names.insert(names.begin(), baseline);
   return names;
@@ -65,6 +74,37 @@ Layout Workers::layout_of(Shape shape) const {
   return tune::layout_of(team);
 }
 
+bool Workers::takes_part(Rank rank, const Assignment& assignment) const {
+  const std::uint32_t node = full_nodes_[nodes_.unit_of(rank)];
+  const auto [nodes, ranks_per_node] = assignment.point.shape;
+  return node >= assignment.first_node && node - assignment.first_node < nodes &&
+         nodes_.index_of(rank) < ranks_per_node;
+}
+
+std::vector<Timing> Workers::run(const Assignment& assignment, std::span<const Assignment> round,
+                                 MPI_Comm team, double seconds) const {
+  std::vector<Locality> busy;
+  for (Rank rank = 0; rank < members_.size(); ++rank)
+    if (std::ranges::any_of(round, [&](const Assignment& it) { return takes_part(rank, it); }))
+      busy.push_back(members_[rank].locality);
+  const std::vector<std::string>& all = algorithms(assignment.collective);
+  Benchmark benchmark{assignment.collective,
+                      assignment.point.bytes,
+                      all,
+                      options_.for_host,
+                      options_.batches,
+                      seconds,
+                      options_.calibrate ? 0 : 1.0 / oversubscription(busy)};
+  if (assignment.challenger == 0) return run_benchmark(benchmark, team);
+
+  benchmark.algorithms = {baseline, all[assignment.challenger]};
+  const std::vector<Timing> pair = run_benchmark(benchmark, team);
+  std::vector<Timing> timings(all.size());
+  timings.front() = pair.front();
+  timings[assignment.challenger] = pair.back();
+  return timings;
+}
+
 // The other ranks come here from `serve`, and get their arguments from rank 0.
 std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round, double seconds) {
   std::pair order(round.size(), seconds);
@@ -74,11 +114,8 @@ std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round,
   PMPI_Bcast(round.data(), static_cast<int>(round.size() * sizeof(Assignment)), MPI_BYTE, 0,
              MPI_COMM_WORLD);
 
-  const auto mine = std::ranges::find_if(round, [this](const Assignment& each) {
-    const auto [nodes, ranks_per_node] = each.point.shape;
-    return node_ >= each.first_node && node_ - each.first_node < nodes &&
-           job_rank_ < ranks_per_node;
-  });
+  const auto mine = std::ranges::find_if(
+      round, [this](const Assignment& each) { return takes_part(job_.rank(), each); });
   perf::Communicator team;
   PMPI_Comm_split(MPI_COMM_WORLD,
                   mine != round.end() ? static_cast<int>(mine - round.begin()) : MPI_UNDEFINED, 0,
@@ -89,9 +126,7 @@ std::vector<std::vector<Timing>> Workers::measure(std::vector<Assignment> round,
   results.reserve(round.size());
   for (const Assignment& each : round) results.emplace_back(algorithms(each.collective).size());
   if (mine != round.end()) {
-    const Benchmark benchmark{mine->collective,  mine->point.bytes, algorithms(mine->collective),
-                              options_.for_host, options_.batches,  order.second};
-    std::vector<Timing> timings = run_benchmark(benchmark, team.get());
+    std::vector<Timing> timings = run(*mine, round, team.get(), order.second);
     if (node_ == mine->first_node && job_rank_ == 0)
       results[mine - round.begin()] = std::move(timings);
   }

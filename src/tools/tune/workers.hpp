@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ struct Assignment {
   Collective collective;
   Point point;
   std::uint32_t first_node;
+  std::uint32_t challenger = 0;  // the one algorithm to time beside the baseline; 0 for all
 };
 
 class Workers {
@@ -41,6 +43,10 @@ class Workers {
   void serve();
 
  private:
+  bool takes_part(Rank rank, const Assignment& assignment) const;
+  std::vector<Timing> run(const Assignment& assignment, std::span<const Assignment> round,
+                          MPI_Comm team, double seconds) const;
+
   const perf::Job& job_;
   const Options& options_;
   std::vector<Member> members_;

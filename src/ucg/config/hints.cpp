@@ -2,14 +2,26 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
+
 namespace ucg {
+namespace {
+
+constexpr unsigned choices = 64, values = 32;
+
+}  // namespace
 
 std::optional<Preference> Hints::decode(Collective collective, Code code) {
   if (code == no_hint) return std::nullopt;
   if (code == ucc || code == plugin)
     return Preference{.component = code == ucc ? ComponentId::ucc : ComponentId::plugin};
   if (code < first_algorithm) return Preference{.host = code == host};
-  return Preference{.algorithm = &algorithms_of(collective)[code - first_algorithm]};
+  const unsigned radix = code / choices % values;
+  const unsigned segment = code / choices / values;
+  return Preference{.algorithm = &algorithms_of(collective)[(code % choices) - first_algorithm],
+                    .radix = radix != 0 ? radix + 1 : 0,
+                    .segment = segment != 0 ? std::uint64_t{1} << segment : 0};
 }
 
 bool Hints::set(Collective collective, const char* text) {
@@ -18,10 +30,13 @@ bool Hints::set(Collective collective, const char* text) {
     code = no_hint;
     return true;
   }
-  const std::optional<Preference> preference = parse_preference(collective, text);
+  const std::optional<Preference> preference = parse_hint(collective, text);
   if (preference && preference->algorithm != nullptr)
-    code = static_cast<Code>(preference->algorithm - algorithms_of(collective).data() +
-                             first_algorithm);
+    code =
+        static_cast<Code>(preference->algorithm - algorithms_of(collective).data() +
+                          first_algorithm + (choices * (std::max(preference->radix, 1U) - 1)) +
+                          (std::ptrdiff_t{choices} * values *
+                           (preference->segment != 0 ? std::countr_zero(preference->segment) : 0)));
   else if (preference && preference->component != ComponentId::none)
     code = preference->component == ComponentId::ucc ? ucc : plugin;
   else
@@ -34,7 +49,7 @@ std::string Hints::describe_difference(const Hints& one, Rank its_rank, const Hi
   for (const Collective collective : all_collectives) {
     const auto spelling = [collective](const Hints& hints) {
       const auto preference = decode(collective, hints.code(collective));
-      return preference ? name_of(*preference) : "unset";
+      return preference ? spelling_of(*preference) : "unset";
     };
     if (one.code(collective) != other.code(collective))
       return fmt::format(

@@ -12,8 +12,8 @@ namespace ucg {
 
 class Hints {
  public:
-  // Equal codes mean equal hints.
-  using Code = std::uint8_t;
+  // Equal codes mean equal hints. Above the choice stand the radix and the segment, five bits each.
+  using Code = std::uint16_t;
   enum : Code { no_hint, automatic, host, ucc, plugin, first_algorithm };
 
   Code code(Collective collective) const { return codes_[index_of(collective)]; }

@@ -168,13 +168,26 @@ std::string parse_plugin(Settings& settings, const std::string& path) {
   return printable(path.substr(path.rfind('/') + 1));
 }
 
+std::string absolute_pattern(const std::string& text) {
+  std::string pattern;
+  for (const char letter : start_of(text)) pattern.append(letter == '%' ? 2 : 1, letter);
+  return pattern + text;
+}
+
+// A comparison would be of no use unseen.
 std::string parse_report(Settings& settings, const std::string& text) {
   const std::string word = in_lower_case(text);
-  if (word.empty() || word == "stderr" || word == "stdout") return settings.report = word;
+  if (word.empty()) return settings.report = settings.compare ? "stderr" : "";
+  if (word == "stderr" || word == "stdout") return settings.report = word;
   if (const std::optional<bool> yes = parse_yes_or_no(word))
     return settings.report = *yes ? "stderr" : "";
-  for (const char letter : start_of(text)) settings.report.append(letter == '%' ? 2 : 1, letter);
-  return settings.report += text;
+  return settings.report = absolute_pattern(text);
+}
+
+std::string parse_trace(Settings& settings, const std::string& text) {
+  if (text.empty() || parse_yes_or_no(text) == false) return "";
+  settings.trace = absolute_pattern(parse_yes_or_no(text) ? "ucg-trace.json" : text);
+  return "set";
 }
 
 std::string parse_simulated_layout(Settings& settings, const std::string& text) {
@@ -182,12 +195,14 @@ std::string parse_simulated_layout(Settings& settings, const std::string& text) 
   return spelling_of(settings.layout);
 }
 
-std::string parse_timeout(Settings& settings, const std::string& text) {
-  const auto time = parse_yes_or_no(text) == false && text != "0" ? forever : parse_time(text);
-  if (!time || time->count() == 0)
-    throw std::invalid_argument("use a time such as 500ms, 30s, 5m or 1h, or inf");
-  if (time != forever) settings.timeout = *time;
-  return spelling_of(*time);
+Parser time_limit(std::chrono::nanoseconds Settings::* field) {
+  return [field](Settings& settings, const std::string& text) {
+    const auto time = parse_yes_or_no(text) == false && text != "0" ? forever : parse_time(text);
+    if (!time || time->count() == 0)
+      throw std::invalid_argument("use a time such as 500ms, 30s, 5m or 1h, or inf");
+    if (time != forever) settings.*field = *time;
+    return spelling_of(*time);
+  };
 }
 
 std::vector<Definition> definitions() {
@@ -251,8 +266,15 @@ std::vector<Definition> definitions() {
   add({"CHECK", "n", "Compare each call's root, op and size across ranks"}, Scope::group,
       yes_or_no([](Settings& it) -> bool& { return it.check; }));
   add({"TIMEOUT", "inf",
-       "Fail a collective that waits so long without progress, naming the ranks that it awaits"},
-      Scope::process, parse_timeout);
+       "Fail a collective that waits so long without progress, naming the ranks to blame"},
+      Scope::process, time_limit(&Settings::timeout));
+  add({"WATCHDOG", "inf",
+       "Name the ranks that hold a collective up for so long, and go on waiting"},
+      Scope::process, time_limit(&Settings::watchdog));
+  add({"COMPARE", "n", "Give every other blocking call to the host, and report both times"},
+      Scope::group, yes_or_no([](Settings& it) -> bool& { return it.compare; }));
+  add({"TRACE", "", "A file for a timeline of all ranks' calls, which Perfetto opens"},
+      Scope::group, parse_trace, Form::path);
   add({"REPORT", "",
        "What ran: stderr or stdout for a table, or a JSON file (%r: one for each rank; %j job, %h "
        "host, %p process)"},

@@ -42,14 +42,17 @@ struct Settings {
   bool check = false;
   bool progress_thread = true;
   WaitMode wait = WaitMode::automatic;
-  std::chrono::nanoseconds timeout{0};  // 0: none
-  std::string report;                   // stderr, stdout, or an absolute path with %r and the like
+  bool compare = false;
+  std::chrono::nanoseconds timeout{0}, watchdog{0};  // 0: none
+  std::string report;  // stderr, stdout, or an absolute path with %r and the like
+  std::string trace;   // such a path
 
   std::vector<Setting> listing;
   // A line for each bad value, which has given way to its default.
   std::vector<std::string> complaints;
   bool usable = true;  // false if a complaint is an error, not a warning
 
+  bool records() const { return !report.empty() || !trace.empty(); }
   // Where a process counts as being.
   Place place_of(Rank launcher_rank, const Place& real) const {
     return launcher_rank < layout.size() ? layout[launcher_rank] : real;

@@ -31,12 +31,17 @@ void FailureDetector::listen_now(Time now) {
   constexpr int most_polls = 16;  // a connection takes several
   for (int polls = 0; polls < most_polls && network->poll_all();) ++polls;
   while (const std::optional<Control> control = network->take_control()) take(*control);
+  context_.watchdog().advance(now);
 }
 
 void FailureDetector::take(const Control& control) {
   Link* sender = context_.peers().link_to(control.sender);
   if (control.kind == PacketHeader::Kind::disconnect) {
     if (sender != nullptr) sender->disconnect();
+    return;
+  }
+  if (control.kind == PacketHeader::Kind::diagnosis) {
+    context_.watchdog().take(control.sender, control.payload, listened_);
     return;
   }
   Notice notice;
@@ -50,6 +55,11 @@ void FailureDetector::take(const Control& control) {
       ended_.push_back(notice);
       break;
     case Notice::Kind::group_failed: failures_.try_emplace(notice.call.group, notice); break;
+    case Notice::Kind::blame:
+      if (Report* report = context_.report())
+        report->lateness().blame(notice.call.hash(), Time(notice.summary.bytes),
+                                 std::chrono::steady_clock::now());
+      break;
   }
 }
 
@@ -69,6 +79,12 @@ void FailureDetector::answer(Link& asker, const Notice& query) {
 
 void FailureDetector::ask(Link& link, const Notice& query) {
   if (link.is_flushed()) send(link, query);
+}
+
+void FailureDetector::blame(Link& link, const CallId& call, Time waited) {
+  ask(link, {.call = call,
+             .summary = {.bytes = static_cast<std::uint64_t>(waited.count())},
+             .kind = Notice::Kind::blame});
 }
 
 void FailureDetector::take_ended(const CallId& call, std::vector<Notice>& ended) {

@@ -32,6 +32,7 @@ class FailureDetector {
   void listen_now(Time now);
   // Does nothing while the latest notice to this peer has not left.
   static void ask(Link& link, const Notice& query);
+  static void blame(Link& link, const CallId& call, Time waited);
 
   // Removes the notices of members that have ended the call, and appends them to `ended`.
   void take_ended(const CallId& call, std::vector<Notice>& ended);

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "topo/layout.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 
@@ -16,6 +17,7 @@ struct CallId {
   std::uint32_t stream = 0;
 
   bool operator==(const CallId&) const = default;
+  std::uint64_t hash() const { return hash_combine(hash_combine(group, stream), turn); }
 };
 
 // Enough for two members to see that they have not made the same call.
@@ -33,6 +35,7 @@ struct Notice {
     query,         // the sender has waited long for the receiver
     call_ended,    // the sender will send and receive no more in this call
     group_failed,  // nor in any other of the group
+    blame,         // the receiver has kept the sender waiting for `summary.bytes` nanoseconds
   };
   static constexpr Rank nobody = ~Rank{0};
 

@@ -13,7 +13,7 @@ namespace ucg {
 
 void Context::hand_over() {
   const Work work = running_.empty() ? work_without_requests() : Work::requests;
-  leaves_work_ = work != Work::none || is_setting_up();
+  leaves_work_ = work == Work::requests || is_setting_up();
   const std::size_t urgent_bytes = std::exchange(urgent_bytes_, 0);
   thread_.watch(work, work == Work::requests ? urgent_bytes : 0);
   if (!event_) return;

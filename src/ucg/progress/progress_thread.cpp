@@ -177,7 +177,7 @@ ProgressThread::Time ProgressThread::look() {
   constexpr unsigned looks_at_a_lasting_call = 4;
   looks_at_one_call_ = has_called || !is_first_look ? 0 : looks_at_one_call_ + 1;
   const Work work =
-      has_requests && looks_at_one_call_ < looks_at_a_lasting_call ? Work::requests : Work::drain;
+      has_requests && looks_at_one_call_ < looks_at_a_lasting_call ? Work::requests : Work::polling;
   watched_ = work;
   return time_between_looks(work);
 }

@@ -19,7 +19,7 @@ class Context;
 class ContextLock;
 
 // What can move without the program, from the least urgent.
-enum class Work : std::uint8_t { none, drain, requests };
+enum class Work : std::uint8_t { none, polling, requests };
 
 class ProgressThread {
  public:

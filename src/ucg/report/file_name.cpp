@@ -8,7 +8,6 @@
 #include "util/text.hpp"
 
 namespace ucg {
-namespace {
 
 std::string job_id() {
   for (const char* variable :
@@ -23,8 +22,6 @@ std::string host_name() {
   gethostname(name.data(), name.size() - 1);
   return name.data();
 }
-
-}  // namespace
 
 std::optional<std::string> report_name(std::string_view pattern, Rank launcher_rank) {
   std::string name;

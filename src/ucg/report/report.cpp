@@ -1,57 +1,22 @@
 #include "ucg/report/report.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <cerrno>
 #include <cfenv>
 #include <cstdio>
 #include <fstream>
-#include <nlohmann/json.hpp>
-#include <ranges>
 
+#include "ucg/report/document.hpp"
 #include "ucg/report/file_name.hpp"
-#include "util/files.hpp"
+#include "ucg/report/table.hpp"
+#include "ucg/wireup/peer_table.hpp"
 #include "util/log.hpp"
-#include "util/printable.hpp"
 
 namespace ucg {
 namespace {
 
-constexpr int format_version = 1;
-
-using Json = nlohmann::ordered_json;
-
-double in_seconds(Seconds time) { return std::chrono::duration<double>(time).count(); }
-
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-std::string remark(const Report::Key& key) {
-  if (!key.why.empty()) return ": " + key.why;
-  std::string rule = key.rule.empty() ? "" : " at " + key.rule;
-  if (key.fallbacks.empty()) return rule;
-  return fmt::format("{}: asked for {}, but {}", rule, key.asked, fmt::join(key.fallbacks, ", "));
-}
-
-std::string sizes_of(const Stats& stats) {
-  return fmt::format("{}-{}", stats.min_bytes, stats.max_bytes);
-}
-
-std::string time_table(const Profile& profile) {
-  constexpr std::string_view line = "\n{:<21} {:<24.24} {:>6} {:>9} {:>19} {:>10} {:>5}";
-  constexpr std::size_t most_lines = 10;
-  const std::vector<Profile::Entry> entries = profile.entries();
-  if (entries.empty()) return {};
-  std::string text = "\n\nwhere most of the time went";
-  text +=
-      fmt::format(line, "collective", "communicator", "ranks", "calls", "bytes", "seconds", "late");
-  for (const auto& [communicator, ranks, collective, stats] :
-       entries | std::views::take(most_lines))
-    text += fmt::format(line, traits_of(collective).name, printable(communicator), ranks,
-                        stats.calls, sizes_of(stats), fmt::format("{:.6f}", in_seconds(stats.time)),
-                        fmt::format("{}%", percent(stats.late, stats.time)));
-  return text;
-}
+using namespace std::chrono_literals;
 
 // Masks the program's traps, and gives its flags back as they were.
 class OwnFloatingPoint {
@@ -80,110 +45,127 @@ bool is_stream(const std::string& path) {
          path.starts_with("/dev/fd/") || path.starts_with("/proc/");
 }
 
-void save(const std::string& path, const std::string& text) {
-  if (is_stream(path)) {
-    if (!(std::ofstream(path, std::ios::app) << text << std::flush))
-      throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-    return;
-  }
-  const auto others = is_spawned() ? ResultFile::Others::leave : ResultFile::Others::move;
-  const std::string news = ResultFile(path, others).write(text);
-  if (!news.empty()) say("UCX_BUILTIN_REPORT: " + news);
+bool is_table(const std::string& name) { return name == "stderr" || name == "stdout"; }
+
+std::string text_of(const Json& document) {
+  return document.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+ResultFile::Others treatment_of_others() {
+  return is_spawned() ? ResultFile::Others::leave : ResultFile::Others::move;
+}
+
+void append(const std::string& path, const std::string& text) {
+  if (!(std::ofstream(path, std::ios::app) << text << std::flush))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
 }
 
 }  // namespace
 
-std::vector<std::string> Report::advice() const {
-  std::vector<std::string> advice = profile_.advice();
-  const auto busy_time = [](const auto& row) { return row.second.time - row.second.late; };
-  const auto longest = std::ranges::max_element(rows_, {}, busy_time);
-  if (longest == rows_.end() || longest->second.time == Seconds(0)) return advice;
-  const auto& [key, stats] = *longest;
-  const std::string subject =
-      fmt::format("Apart from waiting, {} by {} took longest", key.collective, key.algorithm);
-  const bool can_tune =
-      traits_of(find_collective(key.collective).value_or(Collective::alltoallv)).geometry !=
-      Geometry::private_counts;
-  if (!key.fallbacks.empty())
-    advice.push_back(
-        fmt::format("{}, as a fallback from {}. Ask for another, or for auto", subject, key.asked));
-  else if (key.chosen_by == "variable" || key.chosen_by == "hint")
-    advice.push_back(
-        fmt::format("{}, and a {} chose it. Compare it with auto", subject, key.chosen_by));
-  else if (key.chosen_by == "auto" && key.ranks > 1 && can_tune)
-    advice.push_back(fmt::format(
-        "{}. Try the rules from: ucg_tune --collectives {} --max-size {} --output job.json",
-        subject, key.collective, stats.max_bytes));
-  return advice;
+Report::Report(const Settings& settings, const PeerTable& peers, std::string library)
+    : settings_(settings), peers_(peers), library_(std::move(library)) {
+  if (!settings.trace.empty()) trace_.emplace(peers.launcher_size());
 }
 
-std::string Report::table(Rank launcher_rank) const {
-  constexpr std::string_view line = "\n{:<21} {:<28} {:>2} {:>6} {:>9} {:>19} {:>10}  {}{}";
-  std::string text = fmt::format("what ran on rank {}", launcher_rank);
-  text += fmt::format(line, "collective", "algorithm", "id", "ranks", "calls", "bytes", "seconds",
-                      "chosen by", "");
-  for (const auto& [key, stats] : rows_) {
-    if (stats.calls == 0) continue;
-    text +=
-        fmt::format(line, key.collective, key.algorithm, key.id != 0 ? std::to_string(key.id) : "-",
-                    key.ranks, stats.calls, sizes_of(stats),
-                    key.algorithm == "host" ? "-" : fmt::format("{:.6f}", in_seconds(stats.time)),
-                    key.chosen_by, printable(remark(key)));
+void Report::add(const Record& record, TimePoint began, TimePoint ended, Seconds late) {
+  record.row->add(record.sample.bytes, ended - began, late);
+  add_details(record, began, ended, late, &Stats::on_ucg);
+}
+
+void Report::time_host_call(const Record& record, TimePoint began, TimePoint ended) {
+  record.row->time += ended - began;
+  add_details(record, began, ended, 0s, &Stats::on_host);
+}
+
+void Report::add_details(const Record& record, TimePoint began, TimePoint ended, Seconds late,
+                         Moments Stats::* side) {
+  if (!record.sample.in_background) add_busy_time(began, ended);
+  if (record.page != nullptr) {
+    Stats& bar = profile_.add(*record.page, record.sample, ended - began, late);
+    if (record.compared != nullptr)
+      for (Stats* stats : {record.compared, &bar}) (stats->*side).add(ended - began);
+    if (trace_)
+      trace_->add({began, ended - began, late, 0, record.sample, peers_.launcher_rank()},
+                  record.algorithm, record.page->name);
   }
-  text += time_table(profile_);
-  const std::vector<std::string> lines = advice();
-  if (!lines.empty()) text += "\n\nwhat to try next";
-  for (const std::string& sentence : lines) text += "\n- " + printable(sentence);
-  return text;
+  save_if_due(ended);
 }
 
-std::string Report::json() const {
-  Json rows = Json::array();
-  for (const auto& [key, stats] : rows_) {
-    if (stats.calls == 0) continue;
-    rows.push_back({{"collective", key.collective},
-                    {"algorithm", key.algorithm},
-                    {"id", key.id != 0 ? Json(key.id) : Json()},
-                    {"ranks", key.ranks},
-                    {"calls", stats.calls},
-                    {"min_bytes", stats.min_bytes},
-                    {"max_bytes", stats.max_bytes},
-                    {"total_bytes", stats.total_bytes},
-                    {"seconds", key.algorithm == "host" ? Json() : Json(in_seconds(stats.time))},
-                    {"chosen_by", key.chosen_by},
-                    {"rule", or_null(key.rule)},
-                    {"asked", or_null(key.asked)},
-                    {"fallbacks", key.fallbacks},
-                    {"why", or_null(key.why)}});
-  }
-  Json time = Json::array();
-  for (const auto& [communicator, ranks, collective, stats] : profile_.entries())
-    time.push_back({{"collective", traits_of(collective).name},
-                    {"communicator", communicator},
-                    {"ranks", ranks},
-                    {"calls", stats.calls},
-                    {"min_bytes", stats.min_bytes},
-                    {"max_bytes", stats.max_bytes},
-                    {"seconds", in_seconds(stats.time)},
-                    {"late_seconds", in_seconds(stats.late)}});
-  const Json all = {
-      {"version", format_version}, {"rows", rows}, {"time", time}, {"advice", advice()}};
-  return all.dump(1, ' ', false, Json::error_handler_t::replace);
+// A host that waits for a request spends the short times between two polls on it too.
+void Report::add_busy_time(TimePoint from, TimePoint to) {
+  constexpr auto longest_gap = 10us;
+  if (to <= busy_until_) return;
+  busy_ += to - (from < busy_until_ + longest_gap ? busy_until_ : from);
+  busy_until_ = to;
 }
 
-void Report::write(const std::string& destination, Rank launcher_rank) const {
-  const std::optional<std::string> name = report_name(destination, launcher_rank);
-  if (!name) return;
+std::unique_ptr<Summary> Report::summary() const {
+  if (summary_) return std::make_unique<Summary>(*summary_);
+  auto own = std::make_unique<Summary>();
+  own->longest_run = std::chrono::steady_clock::now() - began_;
+  own->in_collectives = busy_;
+  if (lateness_.total() >= 1ms) own->late.assign({{peers_.launcher_rank(), lateness_.total()}});
+  own->set_histogram(profile_.histogram());
+  own->used_rules = used_rules_;
+  return own;
+}
+
+void Report::save(const std::string& path, const std::string& text) {
+  if (!file_) file_.emplace(path, treatment_of_others());
+  if (const std::string news = file_->write(text); !news.empty())
+    say("UCX_BUILTIN_REPORT: " + news);
+}
+
+void Report::save_so_far(TimePoint now) {
+  next_save_ = TimePoint::max();
+  const std::optional<std::string> name = report_name(settings_.report, peers_.launcher_rank());
+  if (!name || name->empty() || is_table(*name) || is_stream(*name)) return;
   const OwnFloatingPoint own;
-  if (name == "stderr" || name == "stdout") {
-    print(name == "stderr" ? stderr : stdout, table(launcher_rank));
+  try {
+    save(*name, text_of(Document(*this).json(false)));
+  } catch (const std::runtime_error&) {
+    return;  // the last attempt will say why
+  }
+  const TimePoint saved = std::chrono::steady_clock::now();
+  lateness_.excuse(now, saved);
+  next_save_ = saved + std::max<Seconds>(std::clamp<Seconds>((now - began_) / 4, 250ms, 1min),
+                                         200 * (saved - now));
+}
+
+void Report::write(bool is_complete) {
+  const OwnFloatingPoint own;
+  if (is_complete && trace_) write_trace();
+  const std::optional<std::string> name = report_name(settings_.report, peers_.launcher_rank());
+  // A job that has failed may go on to its end, or to several attempts at one.
+  if (!name || name->empty() || (!is_complete && std::exchange(has_printed_, true))) return;
+  const Json document = Document(*this).json(is_complete);
+  if (is_table(*name)) {
+    print(name == "stderr" ? stderr : stdout, table_of(document));
     return;
   }
   try {
-    save(*name, json() + '\n');
+    is_stream(*name) ? append(*name, text_of(document)) : save(*name, text_of(document));
   } catch (const std::runtime_error& error) {
     say(fmt::format("UCX_BUILTIN_REPORT: {}. Here is the table instead", error.what()));
-    print(stderr, table(launcher_rank));
+    print(stderr, table_of(document));
+  }
+}
+
+void Report::write_trace() const {
+  const std::optional<std::string> name = report_name(settings_.trace, peers_.launcher_rank());
+  if (!name || !trace_) return;
+  const std::vector<std::string> hosts = peers_.hosts_by_launcher_rank();
+  const std::string text = Trace::json(timeline_.value_or(trace_->events()), [&](Rank rank) {
+    return rank < hosts.size() ? hosts[rank] : "";
+  });
+  try {
+    if (is_stream(*name))
+      append(*name, text);
+    else if (const std::string news = ResultFile(*name, treatment_of_others()).write(text);
+             !news.empty())
+      say("UCX_BUILTIN_TRACE: " + news);
+  } catch (const std::runtime_error& error) {
+    say(fmt::format("UCX_BUILTIN_TRACE: {}", error.what()));
   }
 }
 

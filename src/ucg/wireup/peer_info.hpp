@@ -1,6 +1,7 @@
 // What a process tells others once, and how they judge whether they can work together.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,7 +19,9 @@ struct PeerInfo {
   struct Facts {
     Locality locality;
     Rank launcher_rank;
-    std::uint32_t usable;  // 0 if one of the complaints is an error
+    std::uint32_t usable;   // 0 if one of the complaints is an error
+    std::uint64_t records;  // 1 if it keeps a report
+    std::array<char, 64> host;
   };
 
   std::vector<std::byte> pack() const;

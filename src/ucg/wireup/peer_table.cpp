@@ -1,7 +1,7 @@
 #include "ucg/wireup/peer_table.hpp"
 
 #include <fmt/core.h>
-#include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <type_traits>
@@ -10,6 +10,7 @@
 #include "transport/shm/mappings.hpp"
 #include "transport/ucp/performance.hpp"
 #include "ucg/plugin/loader.hpp"
+#include "ucg/report/file_name.hpp"
 #include "util/error.hpp"
 #include "util/library.hpp"
 #include "util/random_id.hpp"
@@ -26,12 +27,10 @@ const HeapFile* malloc_heap() {
 }
 
 std::string describe_shortage() {
-  utsname system{};
-  uname(&system);
   return fmt::format(
       "host {} is out of shared memory, so its ranks may talk to each other more slowly, through "
       "the transport. `ipcs -l` and `ipcs -u` show the limits and what is in use\n",
-      system.nodename);
+      host_name());
 }
 
 }  // namespace
@@ -67,7 +66,9 @@ Network& PeerTable::start_network() {
 
 const std::vector<std::byte>& PeerTable::own_info() {
   if (!own_info_.empty()) return own_info_;
-  PeerInfo::Facts facts{.launcher_rank = launcher_rank(), .usable = settings_.usable};
+  PeerInfo::Facts facts{
+      .launcher_rank = launcher_rank(), .usable = settings_.usable, .records = settings_.records()};
+  host_name().copy(facts.host.data(), facts.host.size() - 1);
   std::string complaints;
   for (const std::string& complaint : settings_.complaints) complaints += complaint + '\n';
   if (settings_.heap && malloc_heap() == nullptr)
@@ -160,6 +161,9 @@ void PeerTable::add(ProcessId id, const PeerInfo& info, const Place& own_place) 
   if (process.link) return;
   process.locality = info.facts.locality;
   process.place = place_of(info.facts);
+  process.host = &*hosts_.emplace(info.facts.host.data()).first;
+  process.launcher_rank = info.facts.launcher_rank;
+  process.records = info.facts.records != 0;
   if (id == id_) return;
   Distance distance = Distance::other_machine;
   if (process.locality.machine == locality_.machine) {
@@ -174,6 +178,41 @@ Link* PeerTable::link_to(ProcessId id) {
   if (found == processes_.end()) return nullptr;
   std::optional<Link>& link = found->second.link;
   return link ? &*link : nullptr;
+}
+
+Rank PeerTable::launcher_rank_of(ProcessId id) const {
+  const auto found = processes_.find(id);
+  return found != processes_.end() ? found->second.launcher_rank : launcher_rank();
+}
+
+std::string PeerTable::describe(ProcessId id) {
+  const Link* link = link_to(id);
+  if (link == nullptr && id != id_) return "a rank of another job";
+  return fmt::format("world rank {} (host {}, pid {})", launcher_rank_of(id),
+                     link != nullptr ? *processes_.at(id).host : host_name(),
+                     link != nullptr ? link->pid() : getpid());
+}
+
+std::vector<std::string> PeerTable::hosts_by_launcher_rank() const {
+  std::vector<std::string> hosts(std::max(launcher_size(), launcher_rank() + 1), host_name());
+  for (const auto& [id, process] : processes_)
+    if (process.launcher_rank < hosts.size()) hosts[process.launcher_rank] = *process.host;
+  return hosts;
+}
+
+bool PeerTable::comes_before(ProcessId one, ProcessId other) const {
+  return std::pair(launcher_rank_of(one), one) < std::pair(launcher_rank_of(other), other);
+}
+
+ProcessId PeerTable::first_process_but(ProcessId excluded) const {
+  ProcessId first = id_;
+  for (const auto& [id, process] : processes_)
+    if (id != excluded && comes_before(id, first)) first = id;
+  return first;
+}
+
+bool PeerTable::all_record(std::span<const ProcessId> ids) const {
+  return std::ranges::all_of(ids, [this](ProcessId id) { return processes_.at(id).records; });
 }
 
 void PeerTable::release_all_but(const std::unordered_set<ProcessId>& needed) {

@@ -36,7 +36,7 @@ struct GroupHeader {
   std::array<ExchangeId, 2> exchanges;  // its largest and its latest
   std::uint32_t info_bytes;
   Hints hints;
-  std::array<std::uint8_t, 3> unused{};
+  std::array<std::uint8_t, 2> unused{};
 };
 
 class PeerTable {
@@ -46,6 +46,7 @@ class PeerTable {
   // The first call counts.
   void place_in_job(Rank launcher_rank, Rank launcher_size);
   Rank launcher_rank() const { return launcher_ ? launcher_->rank : 0; }
+  Rank launcher_size() const { return launcher_ ? launcher_->size : 0; }
   Rank ranks_on_node = 0;  // if the caller has told
 
   // The first call starts UCP, and throws if it cannot.
@@ -60,6 +61,17 @@ class PeerTable {
   Members members(std::span<const ProcessId> ids, Rank rank);
   // Null for a process that is not known.
   Link* link_to(ProcessId id);
+
+  // For messages and the report. A process that is not known counts as this one.
+  ProcessId id() const { return id_; }
+  Rank launcher_rank_of(ProcessId id) const;
+  // Such as "world rank 5 (host H, pid P)".
+  std::string describe(ProcessId id);
+  std::vector<std::string> hosts_by_launcher_rank() const;
+  // In an order that all processes share, which is the launcher's within a job.
+  bool comes_before(ProcessId one, ProcessId other) const;
+  ProcessId first_process_but(ProcessId excluded) const;
+  bool all_record(std::span<const ProcessId> ids) const;
 
   // Frees all that is held for processes that have left, and what it can for the others. Those
   // that are `needed` are left alone.
@@ -83,6 +95,9 @@ class PeerTable {
   struct Process {
     Locality locality;
     Place place;
+    const std::string* host;
+    Rank launcher_rank;
+    bool records;
     std::optional<Link> link;  // none to this process
   };
 
@@ -99,6 +114,7 @@ class PeerTable {
   std::vector<std::byte> own_info_;
   std::unique_ptr<Network> network_;  // outlives the links
   std::unordered_map<ProcessId, Process> processes_;
+  std::unordered_set<std::string> hosts_;
   std::uint64_t headers_made_ = 0;
   ExchangeId largest_exchange_, latest_exchange_;
   std::size_t largest_exchange_size_ = 0;

@@ -82,7 +82,8 @@ def test_the_time_limit_names_the_rank_behind_a_cut_link(jobs):
         outputs = [rank.succeed() for rank in ranks]
     assert all("failed: Operation timed out" in output for output in outputs)
     assert "allreduce on everyone of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s" in outputs[2]
-    assert re.search(r"rank [01] still waits for (rank \d, )?rank 2", outputs[0] + outputs[1])
+    assert re.findall(r"waits for world rank (\d) \(host (\w+)", outputs[0] + outputs[1]) == \
+        [("2", "fh4")]
     assert all("recovered" in output for output in outputs[:2])
 
 

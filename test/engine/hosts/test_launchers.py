@@ -92,8 +92,9 @@ def test_the_time_limit_names_a_rank_that_never_arrives(mpi, earlier_calls):
     mpi.placement = (1, 1, 2)
     run = mpi.run(3, [program(mpi, "absent_rank"), earlier_calls],
                   {"GATHER_ALGORITHM": "linear", "TIMEOUT": "3s"}, succeeds=False)
-    assert ("gather on MPI_COMM_WORLD of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s, rank 0 still waits "
-            "for rank 2\n") in run.stderr
+    assert ("gather on MPI_COMM_WORLD of 3 ranks: after UCX_BUILTIN_TIMEOUT=3s, "
+            f"call {1 + earlier_calls} waits for world rank 2 (host fh2, pid ") in run.stderr
+    assert run.stderr.count("waits for") == 1
     assert "rank 0 got an error" in run.stdout
 
 
