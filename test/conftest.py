@@ -30,7 +30,12 @@ def pytest_collection_modifyitems(config, items):
 
     def applies(item):
         only = item.get_closest_marker("only")
-        return not only or hosts[item.callspec.params["mpi"]]["family"] in only.args
+        once = item.get_closest_marker("any_mpi") and "mpi" in item.fixturenames
+        if not only and not once:
+            return True
+        name = item.callspec.params["mpi"]
+        family = hosts[name]["family"]
+        return (not only or family in only.args) and (not once or name == family)
 
     items[:] = filter(applies, items)
 

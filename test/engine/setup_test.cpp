@@ -197,9 +197,12 @@ TEST(Timeout, NamesTheRankThatNeverArrives) {
   const Outcome outcome = outcome_of(world, [&](std::uint32_t rank) {
     return rank == 0 ? ucg_collective_run(world.group(rank), &barrier) : UCS_ERR_TIMED_OUT;
   });
-  expect_one_message(outcome, UCS_ERR_TIMED_OUT,
-                     "barrier on a group of 2 ranks: after UCX_BUILTIN_TIMEOUT=0.02s, rank 0 still "
-                     "waits for rank 1");
+  EXPECT_THAT(outcome.statuses, Each(UCS_ERR_TIMED_OUT));
+  EXPECT_THAT(
+      outcome.messages,
+      testing::MatchesRegex("[^\n]*barrier on a group of 2 ranks: after "
+                            "UCX_BUILTIN_TIMEOUT=0.02s, call 1 waits for world rank 1 [^\n]*"
+                            "does not answer\n[^\n]*giving up[^\n]*\n"));
 }
 
 TEST(Arguments, WrongOnesAreNamed) {

@@ -68,7 +68,7 @@ def test_nothing_else_is_exported(build, tmp_path):
         elif library.parent.name == "ucg":
             allowed = r"ucg_(mpi|adapter)_\w+|ucg_worker_main"
         elif library.parent.name == "openmpi":
-            allowed = "mca_coll_ucg_component"
+            allowed = "mca_coll_ucg_component|ucg_mca_write_report"
         else:
             allowed = r"PMIx_Commit|P?MPI_\w+|dlsym|ucg_stub_lookups|__asan_default_options"
         names = build.run(["nm", "-Dgj", "--defined-only", library], tmp_path).stdout.split()

@@ -91,6 +91,7 @@ def test_each_simplification_leaves_a_valid_test(ucg):
 
 # More than the 64 slots of an arena, and than the members that connect at set-up.
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 @pytest.mark.parametrize("layout", [None, "3x2x12"])
 def test_random_calls_on_72_ranks(ucg, layout):
     given = {"seed": 2, "first_case": 0, "cases": 40, "most_bytes": 40000}

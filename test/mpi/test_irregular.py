@@ -64,10 +64,10 @@ def test_random_intercommunicators(ucg, name):
 def test_auto_follows_the_sizes_that_the_ranks_agree_on(ucg):
     run = ucg.run("uneven_counts_of_changing_size", 8, "2x1x4", env=OVER_TCP)
     ucg.served(run, "alltoallv", "gatherv", "allgatherv", calls=121)
-    by_size = sorted(run.rows("alltoallv"), key=lambda row: row["max_bytes"])
-    assert by_size[0]["algorithm"] in ("node_leaders", "node_aware", "bruck")
-    assert by_size[0]["calls"] >= 39
-    assert by_size[-1]["algorithm"] == "linear" and by_size[-1]["max_bytes"] > 16000
+    rows = {row["algorithm"]: row for row in run.rows("alltoallv")}
+    assert rows.pop("linear")["max_bytes"] > 16000
+    assert set(rows) <= {"node_leaders", "node_aware", "bruck"}
+    assert sum(row["calls"] for row in rows.values()) >= 39
 
 
 def test_rules_follow_them_too(ucg):

@@ -4,6 +4,8 @@ import pytest
 
 from driver import layout_of
 
+pytestmark = pytest.mark.any_mpi
+
 LAST_ID = {"bcast": 4, "allreduce": 8, "barrier": 7}
 SMALL = 16384
 

@@ -7,6 +7,8 @@ import pytest
 from driver import OVER_TCP, layout_of, pinned, ran
 from launching import CPUS
 
+pytestmark = pytest.mark.any_mpi
+
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 

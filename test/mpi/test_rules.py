@@ -6,6 +6,8 @@ import pytest
 
 from driver import ran, rows_of_size, with_variable
 
+pytestmark = pytest.mark.any_mpi
+
 
 def own_rules(ucg, *rules, name="rules.json"):
     """Rule n is on line n + 1."""

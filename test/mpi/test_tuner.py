@@ -83,6 +83,7 @@ def test_tunes_every_shape_of_an_allocation_side_by_side(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_rule_needs_a_lead_above_the_noise_and_a_job_names_it(mpi, ucg):
     write_table(mpi.folder / "table.csv", lambda size: {
         "auto": (10, 0.01), "ring": (5 if 24 <= size <= 48 else 20, 0.01),
@@ -101,6 +102,7 @@ def test_a_rule_needs_a_lead_above_the_noise_and_a_job_names_it(mpi, ucg):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_on_a_recorded_table_a_quarter_of_the_points_comes_within_3_percent(mpi):
     # The real `auto` is nearly that good by itself, so the table gets a poor default.
     rows = [row for row in rows_in(Path(__file__).parent / "recorded.csv")
@@ -116,6 +118,7 @@ def test_on_a_recorded_table_a_quarter_of_the_points_comes_within_3_percent(mpi)
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_an_interrupted_run_resumes_with_what_it_had(mpi):
     arguments = "-n 2 -c allreduce --max-size 4K --exhaustive -o job.json"
     kept = mpi.folder / "job.json.csv"
@@ -137,6 +140,7 @@ def test_an_interrupted_run_resumes_with_what_it_had(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_calibration_and_rules_share_a_file_and_a_job_uses_both(mpi):
     path = mpi.folder / "job.json"
     calibrate = "--calibrate --batches 3 --max-size 1K -o job.json"
@@ -162,6 +166,7 @@ def test_calibration_and_rules_share_a_file_and_a_job_uses_both(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
     run = alone(mpi, "-n 2 --exhaustive --batches 1000 --max-size 64M --time-limit 3s -o job.json",
                 limit=60)
@@ -170,6 +175,7 @@ def test_the_time_limit_ends_a_search_that_would_take_hours(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_report_is_tuned_at_its_own_sizes_and_shapes_by_time_less_waiting(mpi):
     (mpi.folder / "report").write_text(json.dumps({"version": 1, "rows": [], "job": {"sizes": [
         {"collective": name, "ranks": ranks, "nodes": 1, "calls": 1, "seconds": seconds,
@@ -187,6 +193,7 @@ def test_a_report_is_tuned_at_its_own_sizes_and_shapes_by_time_less_waiting(mpi)
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_report_of_release_0_1_has_no_size_for_an_alltoallw(mpi):
     entries = [{"collective": name, "communicator": "unnamed", "ranks": 2, "calls": 200,
                 "min_bytes": 0, "max_bytes": 0, "seconds": seconds, "late_seconds": 0.01}
@@ -208,6 +215,7 @@ def write_runs(path, runs):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_only_a_win_that_repeats_becomes_a_rule_and_only_near_its_size(mpi):
     write_runs(mpi.folder / "m.csv", {
         1000: ("chain", 1), 2000: ("chain", 1, 1, 11), 4000: ("chain", 1, 2, 9),
@@ -220,6 +228,7 @@ def test_only_a_win_that_repeats_becomes_a_rule_and_only_near_its_size(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_run_tries_radices_and_segments_and_repeats_its_winners(mpi):
     arguments = "-c bcast --max-size 8 --batches 3 --exhaustive --resume -o job.json"
     launched(mpi, 2, arguments)
@@ -238,6 +247,7 @@ def test_a_run_tries_radices_and_segments_and_repeats_its_winners(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_noisy_measurements_promise_nothing(mpi):
     write_table(mpi.folder / "m.csv", lambda size: {"auto": (263, 0.89), "ring": (1.2, 0.02)})
     run = alone(mpi, "--refit m.csv -o out")
@@ -249,6 +259,7 @@ def test_noisy_measurements_promise_nothing(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_beside_busy_processes_it_writes_no_rule(mpi):
     with ExitStack() as stack:
         for cpu in CPUS * 2:
@@ -261,6 +272,7 @@ def test_beside_busy_processes_it_writes_no_rule(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 @pytest.mark.parametrize("arguments", ["--refit m.csv -o m.csv", "--measurements ./m.csv -o m.csv"])
 def test_the_rules_never_replace_the_measurements(mpi, arguments):
     write_table(mpi.folder / "m.csv", lambda size: {"auto": (2, 0), "ring": (1, 0)})
@@ -269,6 +281,7 @@ def test_the_rules_never_replace_the_measurements(mpi, arguments):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_winner_among_powers_of_two_gets_no_rule_for_other_counts(mpi):
     (mpi.folder / "m.csv").write_text("\n".join([
         "version,machine,target,collective,nodes,ranks_per_node,bytes,algorithm,microseconds,noise",
@@ -280,6 +293,7 @@ def test_a_winner_among_powers_of_two_gets_no_rule_for_other_counts(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_jobs_that_save_at_once_leave_one_whole_file(mpi):
     for name in ("ring", "linear"):
         write_table(mpi.folder / name, lambda size, name=name: {"auto": (2, 0), name: (1, 0)})
@@ -290,6 +304,7 @@ def test_jobs_that_save_at_once_leave_one_whole_file(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 @pytest.mark.parametrize("times, cause", [
     ({"auto": (0, 0)}, "table.csv:2: a time is above 0"), ({"ring": (1, 0)}, "no row for auto"),
     ({"auto": ("soon", 0)}, "table.csv:2: microseconds: 'soon' is not a number"),
@@ -302,6 +317,7 @@ def test_broken_measurements_leave_the_output_alone(mpi, times, cause):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_measurements_saved_by_a_spreadsheet_give_the_same_rules(mpi):
     write_table(mpi.folder / "clean", lambda size: {
         "auto": (1250.5, 0.01), "ring": (1.125 if size <= 32 else 2500.25, 0.01)})
@@ -320,6 +336,7 @@ def test_measurements_saved_by_a_spreadsheet_give_the_same_rules(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_run_that_measures_nothing_leaves_the_old_files_alone(mpi):
     for name in ("job.json", "job.json.csv"):
         (mpi.folder / name).write_text("precious")
@@ -329,6 +346,7 @@ def test_a_run_that_measures_nothing_leaves_the_old_files_alone(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_only_as_many_rules_are_written_as_ucg_loads_and_the_best_of_them(mpi):
     steps = sorted({2**power for power in range(32)} | {3 * 2**power for power in range(30)})
     sizes = [size for size in steps if size >= 8 and size != 12]

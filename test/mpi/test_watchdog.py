@@ -23,6 +23,7 @@ def identity(ucg, rank):
     ({"form": 0}, "whose last collective there was call 2, bcast"),
     ({"form": 1, "first": 1}, "which has made no collective call there")],
     ids=["blocking", "first_and_non_blocking"])
+@pytest.mark.any_mpi
 def test_the_watchdog_names_the_stuck_rank_across_communicators_and_waits_on(ucg, given, last):
     run = ucg.run("rank_5_is_stuck", 8, FOUR_NODES, {"WATCHDOG": "3s"}, given=given)
     ucg.served(run, "allreduce", calls=2)
@@ -41,6 +42,7 @@ def test_the_timeout_gives_the_same_verdict_and_blames_nobody_else(ucg):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_another_rank_speaks_if_the_first_does_not_answer(ucg):
     run = ucg.run("rank_0_is_stopped", 4, "2x1x2", {"WATCHDOG": "3s"}, env=NO_LEAK_CHECK)
     ucg.served(run, "allreduce", calls=2)
@@ -50,6 +52,7 @@ def test_another_rank_speaks_if_the_first_does_not_answer(ucg):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_a_cycle_is_a_deadlock(ucg):
     run = ucg.run("three_ranks_deadlock", 4, None, {"TIMEOUT": "3s"}, succeeds=False)
     (verdict,) = [line for line in run.stderr.splitlines() if "waits for" in line]

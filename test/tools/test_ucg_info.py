@@ -34,6 +34,7 @@ def test_shows_everything_by_default(ucg_info):
 
 def test_the_examples_in_the_help_run(ucg_info, tmp_path):
     (tmp_path / "site.json").write_text('{"version": 1, "rules": []}')
+    (tmp_path / "report.json").write_text('{"version": 1, "rows": []}')
     examples = re.findall(r"^  ucg_info (.*)", ucg_info("--help").stdout, re.MULTILINE)
     assert len(examples) >= 3
     for example in examples:

@@ -55,6 +55,7 @@ def test_wrong_results_are_blamed_on_the_right_library(mpi):
     assert "host_wrong" in ucg_perf(mpi, 2, "-c scan -s 64", preload=saboteur).stdout
 
 
+@pytest.mark.any_mpi
 def test_a_sweep_shows_what_really_ran(mpi):
     run = ucg_perf(mpi, 3, "-c bcast -s 8 -a all,host --csv", {"LAYOUT": "0.0,0.0,1.0"})
     ran = {row["asked"]: row["algorithm"] for row in csv.DictReader(run.stdout.splitlines())}
@@ -63,6 +64,7 @@ def test_a_sweep_shows_what_really_ran(mpi):
     assert list(ran) == list(ran.values()) and {"binomial", "linear", "host"} <= set(ran)
 
 
+@pytest.mark.any_mpi
 def test_an_algorithm_runs_for_the_collectives_that_have_it(mpi):
     rows = rows_of(ucg_perf(mpi, 2, "-c bcast,allreduce -s 8:32 -a ring --json"))
     assert [(row["collective"], row["bytes"]) for row in rows] == \
@@ -71,6 +73,7 @@ def test_an_algorithm_runs_for_the_collectives_that_have_it(mpi):
 
 @pytest.mark.only("openmpi")
 @pytest.mark.parametrize("layout, ranks", [("1x1x2", 2), ("2x2x2", 8)])
+@pytest.mark.any_mpi
 def test_ucg_info_foretells_the_algorithm(mpi, layout, ranks):
     arguments = "-c barrier,bcast,allreduce,allgatherv,alltoall,gatherv -s 8,8K,256K --json"
     for row in rows_of(ucg_perf(mpi, ranks, arguments, {"LAYOUT": layout})):
@@ -103,6 +106,7 @@ def test_prints_a_table_by_default(build, tmp_path):
     assert {len(line.split()) for line in lines[2:]} == {9}
 
 
+@pytest.mark.any_mpi
 def test_overheads_compare_ucg_run_with_the_host_alone(mpi):
     run = alone(mpi.build, mpi.folder, f"--mpi {mpi.option} --overheads --batches 1 --json")
     rows = {row["measure"]: row for row in rows_of(run)}
@@ -114,6 +118,7 @@ def test_overheads_compare_ucg_run_with_the_host_alone(mpi):
 
 
 @pytest.mark.parametrize("interlude", ["", "--compute"])
+@pytest.mark.any_mpi
 def test_overlap_has_a_row_for_each_collective_and_size(mpi, interlude):
     run = alone(mpi.build, mpi.folder, f"--mpi {mpi.option} --overlap {interlude} --batches 1 "
                 "-c barrier,reduce,alltoallw -s 8,256K --seconds 1ms --json")
@@ -125,6 +130,7 @@ def test_overlap_has_a_row_for_each_collective_and_size(mpi, interlude):
         assert row["ucg_hidden"] == pytest.approx(100 * min(max(hidden, 0), 1), abs=1)
 
 
+@pytest.mark.any_mpi
 def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
     if mpi.build.sanitizer_runtime:
         pytest.skip("gnuplot would inherit the sanitizer")
@@ -141,6 +147,7 @@ def test_a_plot_has_a_curve_for_each_algorithm_and_any_name(mpi):
 
 
 @pytest.mark.only("mpich")
+@pytest.mark.any_mpi
 def test_a_plot_that_cannot_be_written_stops_the_run_at_once(mpi):
     if mpi.build.sanitizer_runtime:
         pytest.skip("gnuplot would inherit the sanitizer")
@@ -177,6 +184,7 @@ def test_a_bad_command_line_is_named(build, tmp_path, arguments, cause):
 @pytest.mark.parametrize("arguments, cause", [
     ("-c allredux", "'allredux'"), ("-n 2", "leave out mpirun"),
     ("-c alltoall -s 1G", "takes at most")])
+@pytest.mark.any_mpi
 def test_one_rank_speaks_for_the_job(mpi, arguments, cause):
     assert ucg_perf(mpi, 2, arguments, succeeds=False).stderr.count(cause) == 1
 
@@ -188,6 +196,7 @@ def test_a_refused_call_ends_the_job(mpi):
 
 
 @pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_rules_can_race_auto(mpi):
     (mpi.folder / "rules").write_text("1 2 1 1 1 0 4 0 0")
     run = ucg_perf(mpi, 2, "-c allreduce -s 8 -a settings,auto --json", {"RULES": "rules"})

@@ -21,7 +21,7 @@ Examples:
   ucg_info --explain allreduce --layout 2x2x4 --bytes 8 --json
   ucg_info --explain bcast --layout 64x2x32 --bytes 1M --crowding 1
   ucg_info --check-rules site.json
-  ucg_info --report report.json --html report.html
+  ucg_info --report report.json
   ucg_info --explain allreduce --layout 4x2x2 --algorithm 2 --draw plan.svg
   ucg_info --verify --max-ranks 128
 

@@ -2,9 +2,7 @@
 
 #include <unistd.h>
 
-#include <array>
-#include <climits>
-
+#include "util/host_name.hpp"
 #include "util/text.hpp"
 
 namespace ucg {
@@ -15,12 +13,6 @@ std::string job_id() {
     if (std::string id = from_environment(variable); !id.empty()) return id;
   // MPICH's launcher names no job, but its process on this host is the ranks' parent.
   return std::to_string(from_environment("PMI_RANK").empty() ? getpid() : getppid());
-}
-
-std::string host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
 }
 
 std::optional<std::string> report_name(std::string_view pattern, Rank launcher_rank) {

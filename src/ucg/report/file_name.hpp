@@ -11,7 +11,6 @@ namespace ucg {
 
 // As the batch system or the launcher names it.
 std::string job_id();
-std::string host_name();
 
 // With %r, %j, %h, %p and %% filled in. Nothing if this rank writes no report.
 std::optional<std::string> report_name(std::string_view pattern, Rank launcher_rank);

@@ -10,8 +10,8 @@
 #include "transport/shm/mappings.hpp"
 #include "transport/ucp/performance.hpp"
 #include "ucg/plugin/loader.hpp"
-#include "ucg/report/file_name.hpp"
 #include "util/error.hpp"
+#include "util/host_name.hpp"
 #include "util/library.hpp"
 #include "util/random_id.hpp"
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <latch>
 #include <mutex>
 #include <thread>
@@ -281,11 +282,16 @@ BARE_SCENARIO(session_without_init) {
 SCENARIO(child_process_exits) {
   const Call call{.collective = allreduce, .count = 100000};
   check(MPI_COMM_WORLD, call);
+  const auto report = [] {
+    std::ifstream file(fmt::format("report.{}.json", rank_in()));
+    return std::string(std::istreambuf_iterator<char>(file), {});
+  };
+  const std::string so_far = report();
   const pid_t child = fork();
   if (child == 0) std::exit(EXIT_SUCCESS);  // unlike _exit, this runs every library's destructors
   int status = -1;
   EXPECT(waitpid(child, &status, 0) == child && status == 0);
-  EXPECT(!std::filesystem::exists(fmt::format("report.{}.json", rank_in())));
+  EXPECT(report() == so_far);
   check(MPI_COMM_WORLD, call);
   check(Communicator::duplicate(), call);
 }
