@@ -36,7 +36,7 @@ struct Operands {
     return kernel != nullptr || (user_op_keeps_lock && element_size <= longest_grain);
   }
   bool sends_empty_blocks() const { return collective == Collective::barrier || to_neighbors; }
-  bool has_datatypes() const {
+  [[gnu::always_inline]] bool has_datatypes() const {
     return input_types.all != nullptr || output_types.all != nullptr ||
            input_types.each != nullptr || output_types.each != nullptr;
   }

@@ -52,9 +52,12 @@ struct Arguments {
   }
 
   // For the report.
-  [[gnu::always_inline]] Sample sample(Rank rank, Rank size, bool in_background) const {
+  Sample sample(Rank rank, Rank size, bool in_background) const {
     const bool is_private = traits_of(operands.collective).geometry == Geometry::private_counts;
-    return {is_private ? mean_block(rank, size) : call.bytes,
+    return sample_of(is_private ? mean_block(rank, size) : call.bytes, in_background);
+  }
+  [[gnu::always_inline]] Sample sample_of(std::uint64_t its_bytes, bool in_background) const {
+    return {its_bytes,
             call.collective,
             neighbors != nullptr,
             operands.has_datatypes(),

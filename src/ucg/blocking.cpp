@@ -50,9 +50,9 @@ template <Collective collective>
 
 // These three return false unless the call is small, needs none of a Request's phases, and has
 // ended.
-template <typename Decide, typename Run>
+template <typename Decide, typename Run, typename Describe>
 bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathState& fast_path,
-                            Decide decide, Run run) {
+                            Decide decide, Run run, Describe describe) {
   const Call& call = arguments.call;
   if (call.bytes > Channel::most_at_once || arguments.empty || settings_.check || !group.is_clear())
     return false;
@@ -83,7 +83,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
       return run_turn(*decision.plans, decision.algorithm);
 
     const Decision kept = decision;
-    const Sample sample = arguments.sample(group.rank(), group.size(), false);
+    const Sample sample = describe();
     const CallId id{group.id(), stream.posted, stream.number};
     if (Group::is_hosts_turn(id.turn) && group.is_compared(sample, kept)) return false;
     fast_path.began = std::chrono::steady_clock::now();
@@ -115,7 +115,10 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
                           .in_place = operands.in_place};
     return plans.run_fast_path(small, waiter, fast_path.checkpoint);
   };
-  return run_fast_path(group, arguments, fast_path, decide, run);
+  const auto describe = [&]() __attribute__((always_inline)) {
+    return arguments.sample_of(call.bytes, false);
+  };
+  return run_fast_path(group, arguments, fast_path, decide, run, describe);
 }
 
 [[gnu::noinline]] bool Context::run_general_call(Group& group, const Arguments& arguments,
@@ -140,7 +143,8 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
     };
     return plans.run_fast_path(guarded, header(), waiter, fast_path.checkpoint);
   };
-  return run_fast_path(group, arguments, fast_path, decide, run);
+  const auto describe = [&] { return arguments.sample(group.rank(), group.size(), false); };
+  return run_fast_path(group, arguments, fast_path, decide, run, describe);
 }
 
 ucs_status_t Context::run_to_end(Request& request) {

@@ -314,7 +314,7 @@ void Context::progress() {
   if (is_event_signalled() && is_event_signalled_.exchange(false)) event_.consume();
   progressing_ = true;
   progress_peers();
-  // Callbacks and other threads may add more.
+  // NOLINTNEXTLINE(modernize-loop-convert): callbacks and other threads may add more
   for (std::size_t i = 0, known = setting_up_.size(); i < known; ++i)
     if (setting_up_[i]->advance_bootstrap()) release(*std::exchange(setting_up_[i], nullptr));
   std::erase(setting_up_, nullptr);

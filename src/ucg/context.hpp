@@ -195,10 +195,10 @@ class Context {
   [[gnu::always_inline]] inline bool run_plain_call(Group& group, const Arguments& arguments,
                                                     FastPathState& fast_path);
   bool run_general_call(Group& group, const Arguments& arguments, FastPathState& fast_path);
-  template <typename Decide, typename Run>
+  template <typename Decide, typename Run, typename Describe>
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
-                                                   FastPathState& fast_path, Decide decide,
-                                                   Run run);
+                                                   FastPathState& fast_path, Decide decide, Run run,
+                                                   Describe describe);
   ucs_status_t run_request(Group& group, const Arguments& arguments,
                            const FastPathState& fast_path);
   ucs_status_t agree_on_sizes(Group& group, Arguments& arguments);
@@ -269,6 +269,7 @@ template <typename Advance>
 void Context::advance_requests(Advance advance) {
   if (stands_still_ || std::exchange(progressing_, true)) return;
   has_ended_requests_ = false;
+  // NOLINTNEXTLINE(modernize-loop-convert): the vector may grow
   for (std::size_t i = 0, known = running_.size(); i < known; ++i) {
     Request& request = *running_[i];
     const ucs_status_t status = advance(request);

@@ -18,7 +18,7 @@ class ProgressWaiter final : public Waiter {
   }
   ProgressWaiter(const ProgressWaiter&) = delete;
   ProgressWaiter& operator=(const ProgressWaiter&) = delete;
-  ~ProgressWaiter() {
+  [[gnu::always_inline]] ~ProgressWaiter() {
     --context_.waiters;
     if (sleeper_) [[unlikely]]
       wake_up();

@@ -28,6 +28,7 @@ class Descriptor {
   // Takes a datagram, or the count of an eventfd or a timerfd. Returns false if there is none.
   bool consume() const {
     std::uint64_t content = 0;
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): these are non-blocking
     return read(number_, &content, sizeof content) >= 0;
   }
 

@@ -139,7 +139,7 @@ def test_the_trace_has_all_ranks_and_a_limit(ucg):
     assert [event["args"]["name"] for event in few if event["ph"] == "M"] == \
         [f"rank {rank} on {socket.gethostname()}" for rank in range(4)]
     counts = Counter((event["name"], event["ph"]) for event in few)
-    assert [counts[kind] for kind in [("alltoallv", "X"), ("scan", "b"), ("scan", "e")]] == [8, 4, 4]
+    assert (counts["alltoallv", "X"], counts["scan", "b"], counts["scan", "e"]) == (8, 4, 4)
     assert "host" not in {event.get("args", {}).get("algorithm") for event in few}
 
     many = Counter(event["name"] for event in events("many_sums", 2, calls=120_000))

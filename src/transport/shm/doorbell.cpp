@@ -30,8 +30,9 @@ std::uint64_t Doorbell::ring(const Sign& neighbor) {
   const std::uint64_t sleep = neighbor.sleep;
   open();
   const char ring = 0;
-  sendto(socket_.get(), &ring, sizeof ring, MSG_NOSIGNAL, AbstractAddress(neighbor.name).get(),
-         AbstractAddress::length);
+  if (socket_)
+    sendto(socket_.get(), &ring, sizeof ring, MSG_NOSIGNAL, AbstractAddress(neighbor.name).get(),
+           AbstractAddress::length);
   return sleep;
 }
 

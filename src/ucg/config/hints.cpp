@@ -10,6 +10,14 @@ namespace {
 
 constexpr unsigned choices = 64, values = 32;
 
+// The algorithm, the radix and the segment size, as the digits of one number.
+unsigned number_of(Collective collective, const Preference& preference) {
+  const auto index = static_cast<unsigned>(preference.algorithm - algorithms_of(collective).data());
+  const unsigned radix = std::max(preference.radix, 1U) - 1;
+  const unsigned segment = preference.segment != 0 ? std::countr_zero(preference.segment) : 0;
+  return index + (choices * (radix + (values * segment)));
+}
+
 }  // namespace
 
 std::optional<Preference> Hints::decode(Collective collective, Code code) {
@@ -32,11 +40,7 @@ bool Hints::set(Collective collective, const char* text) {
   }
   const std::optional<Preference> preference = parse_hint(collective, text);
   if (preference && preference->algorithm != nullptr)
-    code =
-        static_cast<Code>(preference->algorithm - algorithms_of(collective).data() +
-                          first_algorithm + (choices * (std::max(preference->radix, 1U) - 1)) +
-                          (std::ptrdiff_t{choices} * values *
-                           (preference->segment != 0 ? std::countr_zero(preference->segment) : 0)));
+    code = static_cast<Code>(first_algorithm + number_of(collective, *preference));
   else if (preference && preference->component != ComponentId::none)
     code = preference->component == ComponentId::ucc ? ucc : plugin;
   else

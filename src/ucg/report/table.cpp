@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "util/printable.hpp"
 
 namespace ucg {
@@ -154,10 +156,12 @@ std::vector<std::string> describe_job(const Json& report) {
                   text_in(job, "ucg"), mpi.empty() ? "" : " under " + mpi),
       fmt::format("It ran for {:.3f} s, and a rank spent {:.3f} s ({}) in collectives.", seconds,
                   in_collectives, percent(in_collectives, seconds))};
-  if (job.contains("saved_seconds"))
-    lines.push_back(fmt::format("Against the host, UCG saves {:.6f} s, give or take {:.6f}.",
-                                number_in(job, "saved_seconds"),
+  if (job.contains("saved_seconds")) {
+    const double saved = number_in(job, "saved_seconds");
+    lines.push_back(fmt::format("Against the host, UCG {} {:.6f} s, give or take {:.6f}.",
+                                saved < 0 ? "loses" : "saves", std::abs(saved),
                                 number_in(job, "uncertainty_seconds")));
+  }
   if (field(report, "complete") == false) lines.emplace_back("The job had not ended.");
   if (field(job, "counted_ranks") != field(job, "ranks"))
     lines.emplace_back("These figures are of one rank alone.");

@@ -25,7 +25,7 @@ class Verdicts {
  public:
   Verdicts() {
     EXPECT(std::freopen("verdicts", "a", stderr) != nullptr);
-    std::setbuf(stderr, nullptr);
+    EXPECT(std::setvbuf(stderr, nullptr, _IONBF, 0) == 0);
     std::ofstream(fmt::format("pid.{}", rank_in())) << getpid();
   }
 
