@@ -39,7 +39,7 @@ void Relay::pack(const Range& range, std::byte* bundle) const {
     std::memcpy(bundle, &length, sizeof length);
     if (length == too_long || length == 0) continue;
     if (const Block& held = table(range.buffer)[block]; held.length != untouched)
-      copy_short(data, {&held_[held.offset], length});
+      copy_bytes(data, {&held_[held.offset], length});
     else
       operands_->displaced_block(range.buffer, block).pack(data);
     data += length;

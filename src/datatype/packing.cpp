@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "datatype/copy_bytes.hpp"
 #include "datatype/datatype.hpp"
 
 namespace ucg {
@@ -50,7 +51,7 @@ void copy_strided(Strided<std::byte> to, Strided<const std::byte> from, std::siz
     case 7: copy_pieces<64>(to, from, bytes, count); break;
     default:
       for (; count > 0; --count, to.first += to.stride, from.first += from.stride)
-        std::memcpy(to.first, from.first, bytes);
+        copy_bytes(to.first, {from.first, bytes});
   }
 }
 
@@ -59,7 +60,7 @@ void copy_strided(Strided<std::byte> to, Strided<const std::byte> from, std::siz
                                               std::size_t bytes) {
   constexpr std::size_t word = 8;
   if (bytes < word || bytes > 4 * word) {
-    std::memcpy(to, from, bytes);
+    copy_bytes(to, {from, bytes});
     return;
   }
   const std::size_t last = bytes - word;

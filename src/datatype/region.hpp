@@ -2,24 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
 #include <span>
 
+#include "datatype/copy_bytes.hpp"
 #include "datatype/datatype.hpp"
 
 namespace ucg {
-
-// memcpy, without a call for one or two words. An empty source may be null.
-inline void copy_short(std::byte* to, std::span<const std::byte> from) {
-  constexpr std::size_t word = 8;
-  const std::size_t bytes = from.size();
-  if (bytes >= word && bytes <= 2 * word) {
-    std::memcpy(to, from.data(), word);
-    std::memcpy(to + bytes - word, from.data() + bytes - word, word);
-  } else if (bytes > 0) {
-    std::memcpy(to, from.data(), bytes);
-  }
-}
 
 struct Region {
   // Whoever makes one of constant bytes only reads it.
@@ -40,11 +28,11 @@ struct Region {
   }
 
   void pack(std::byte* packed) const {
-    is_gapped() ? type->pack(address, offset, {packed, size}) : copy_short(packed, bytes());
+    is_gapped() ? type->pack(address, offset, {packed, size}) : copy_bytes(packed, bytes());
   }
   void unpack(const std::byte* packed) const {
     is_gapped() ? type->unpack(address, offset, {packed, size})
-                : copy_short(address, {packed, size});
+                : copy_bytes(address, {packed, size});
   }
 
   std::byte* address = nullptr;  // of the first byte, or with a type, of the buffer

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
+
+#include "datatype/copy_bytes.hpp"
 
 namespace ucg {
 namespace {
@@ -51,7 +52,7 @@ EarlyFragment::EarlyFragment(const Fragment& fragment, Offer its_offer, EarlyMem
       data_(nullptr, {&memory, fragment.data.size()}) {
   if (fragment.data.empty()) return;
   data_.reset(static_cast<std::byte*>(memory.allocate(fragment.data.size())));
-  std::memcpy(data_.get(), fragment.data.data(), fragment.data.size());
+  copy_bytes(data_.get(), fragment.data);
 }
 
 EarlyFragment* EarlyQueue::front(Tag tag) {

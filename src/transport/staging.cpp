@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "datatype/copy_bytes.hpp"
+
 #include "util/error.hpp"
 
 namespace ucg {
@@ -20,7 +22,7 @@ Transfer Staging::send(Endpoint& endpoint, const PacketHeader& header,
                        std::span<const std::byte> data, bool offers) {
   Stage& stage = take(endpoint, data.size());
   Transfer staged(*this, &stage);
-  std::copy_n(data.begin(), data.size(), stage.copy.begin());  // ranges::copy goes byte by byte
+  copy_bytes(stage.copy.data(), data);
   attempt(stage, [&] {
     stage.transfer = endpoint.send(header, std::span(stage.copy).first(data.size()), offers);
   });
@@ -57,7 +59,7 @@ bool Staging::test(void* request) {
   Stage& stage = *static_cast<Stage*>(request);
   bool ended = false;
   attempt(stage, [&] { ended = stage.transfer.finished(); });
-  if (ended) std::copy_n(stage.copy.begin(), stage.target.size(), stage.target.begin());
+  if (ended) copy_bytes(stage.target.data(), {stage.copy.data(), stage.target.size()});
   return ended;
 }
 

@@ -99,5 +99,20 @@ TEST(Datatype, ARegularListIsOneRun) {
   EXPECT_EQ(matrix.pieces(), 1000U << 20U);
 }
 
+TEST(CopyBytes, CopiesExactlyWhereverTheTwoLieInTheirPages) {
+  constexpr std::size_t half = std::size_t{3} * 4096;
+  Dice dice(1);
+  std::vector<std::byte> before(2 * half);
+  for (std::byte& byte : before) byte = static_cast<std::byte>(dice.below(256));
+  for (const std::size_t lead : {0, 1, 16, 63, 64, 4080})
+    for (const std::size_t bytes : {0, 7, 8, 17, 2048, 2049, 4096, 6151}) {
+      std::vector<std::byte> actual = before;
+      std::vector<std::byte> expected = before;
+      copy_bytes(&actual[half + lead], {actual.data(), bytes});
+      std::copy_n(before.begin(), bytes, &expected[half + lead]);
+      EXPECT_EQ(actual, expected) << bytes << " bytes, " << lead << " further on";
+    }
+}
+
 }  // namespace
 }  // namespace ucg

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 
+#include "datatype/copy_bytes.hpp"
 #include "util/floating_point_guard.hpp"
 
 namespace ucg::ofi {
@@ -72,8 +73,7 @@ Transfer Messenger::send(fi_addr_t peer, const PacketHeader& header,
   if (!offers) return send_packet(peer, {header}, data);
   Operation& operation =
       prepare(Kind::send_data, peer, {const_cast<std::byte*>(data.data()), data.size()});
-  if (operation.buffer != nullptr)
-    std::copy_n(data.begin(), data.size(), operation.buffer->bytes.begin());
+  if (operation.buffer != nullptr) copy_bytes(operation.buffer->bytes.data(), data);
   operation.state = State::offered;
   operation.offer = ++offers_made_;
   offered_.push_back(&operation);
@@ -100,7 +100,7 @@ Transfer Messenger::send_packet(fi_addr_t peer, const Envelope& envelope,
   Operation& operation = prepare(Kind::send_packet, peer, {});
   operation.data = operation.data.first(sizeof envelope + data.size());
   std::memcpy(operation.data.data(), &envelope, sizeof envelope);
-  std::copy_n(data.begin(), data.size(), operation.data.begin() + sizeof envelope);
+  copy_bytes(operation.data.data() + sizeof envelope, data);
   start(operation);
   return {*this, &operation};
 }
@@ -190,7 +190,7 @@ void Messenger::end(Operation& operation, std::size_t bytes, int error) {
     return;
   }
   if (operation.kind == Kind::receive_data && operation.buffer != nullptr && !operation.released)
-    std::copy_n(operation.buffer->bytes.begin(), bytes, operation.data.begin());
+    copy_bytes(operation.data.data(), {operation.buffer->bytes.data(), bytes});
   operation.state = State::ended;
   operation.error = error;
   if (operation.released) recycle(operation);

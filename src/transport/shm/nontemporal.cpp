@@ -17,7 +17,7 @@ void stream(std::byte* to, std::span<const std::byte> from) {
   // Only whole lines gain by it.
   constexpr std::size_t line = 64;
   if (HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128) {
-    copy_short(to, from);
+    copy_bytes(to, from);
     return;
   }
   const std::size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % line, from.size());
@@ -26,11 +26,11 @@ void stream(std::byte* to, std::span<const std::byte> from) {
   const auto* source = reinterpret_cast<const std::uint8_t*>(from.data());
   auto* target = reinterpret_cast<std::uint8_t*>(to);
 
-  copy_short(to, from.first(head));
+  copy_bytes(to, from.first(head));
   for (std::size_t start = head; start < end; start += line)
     for (std::size_t at = 0; at < line; at += hn::Lanes(bytes))
       hn::Stream(hn::LoadU(bytes, source + start + at), bytes, target + start + at);
-  copy_short(to + end, from.subspan(end));
+  copy_bytes(to + end, from.subspan(end));
   hwy::FlushStream();
 }
 
