@@ -91,7 +91,7 @@ def test_the_example_rules_are_sound(build, tmp_path):
 
 
 def test_the_example_report_has_the_fields_of_a_real_one(mpi):
-    (example,) = blocks(TOP / "docs/settings.md", "json")
+    (example,) = blocks(TOP / "docs/report.md", "json")
     run = mpi.run(2, [mpi.program("install/one_allreduce")])
     assert list(json.loads(example)["rows"][0]) == list(run.rows()[0])
 
