@@ -1,5 +1,6 @@
 #include "mpi/preload/requests.hpp"
 
+#include <array>
 #include <atomic>
 #include <unordered_map>
 #include <vector>
@@ -78,14 +79,14 @@ int post_nonblocking(Operation::Ptr operation, MPI_Request* handle) {
   return code;
 }
 
-// A generalized request cannot restart. So a persistent call is a persistent receive of no bytes,
-// and to complete it this process sends itself a message.
+// A generalized request cannot restart. So a persistent call is a persistent receive, and to
+// complete it this process sends itself an empty message.
 class Proxies {
  public:
   int post(Operation::Ptr operation, MPI_Request* handle) {
     MPI_Request request = MPI_REQUEST_NULL;
     const int tag = take_tag();
-    check(PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
+    check(PMPI_Recv_init(&room_, 1, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
     guarded([&] { awaitable->add(request, *operation); });
     const int code = operation->post(request, [](Operation& done) {
       instance().signal(done.request(), raise(done.comm().handle(), done.result()));
@@ -145,14 +146,15 @@ class Proxies {
     return {found->second.operation.get(), found->second.tag};
   }
 
-  // A byte too many is the only way to make the user's wait fail.
+  // A byte too many is the only way to make the user's wait fail. Intel MPI would overlook it in a
+  // receive of no bytes.
   void signal(MPI_Request request, int result) {
-    static const char excess = 0;
+    static const std::array<char, 2> excess{};
     const auto [operation, tag] = find(request);
     if (operation == nullptr) return;
     MPI_Request send = MPI_REQUEST_NULL;
-    PMPI_Isend(&excess, result == MPI_SUCCESS ? 0 : 1, MPI_BYTE, 0, tag, runtime::adapter().self(),
-               &send);
+    PMPI_Isend(excess.data(), result == MPI_SUCCESS ? 0 : 2, MPI_BYTE, 0, tag,
+               runtime::adapter().self(), &send);
     PMPI_Request_free(&send);
   }
 
@@ -169,6 +171,7 @@ class Proxies {
   std::unordered_map<MPI_Request, Proxy> proxies_;
   std::vector<int> free_tags_;
   int next_tag_ = 0;
+  char room_ = 0;
 };
 
 // Without a hook, nothing but the progress thread moves a call while the host waits in a call of
