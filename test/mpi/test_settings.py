@@ -1,5 +1,7 @@
 """The ways to tell UCG what to do, and what it says when they are wrong."""
 
+import re
+
 import pytest
 
 from driver import ran, with_variable
@@ -128,7 +130,8 @@ def test_an_invalid_argument_gets_the_hosts_error(ucg):
         # It sends errors about buffers to the world's handler, and UCG to the communicator's.
         on_host = [line.replace("the world", "its own communicator") for line in on_host]
     if ucg.mpi.name == "mpich":
-        # It overlooks the negative count, and fails later with MPI_ERR_OTHER.
-        on_host = [line.replace("&request): class 15", "&request): class 2") for line in on_host]
+        # It overlooks the negative count, and fails later with MPI_ERR_OTHER, which is 16 in the
+        # standard ABI.
+        on_host = [re.sub(r"(&request\): class) 1[56]", r"\1 2", line) for line in on_host]
     assert run.stdout.splitlines() == on_host
     assert ran(run, "allreduce") - {"host"}

@@ -266,7 +266,8 @@ def test_beside_busy_processes_it_writes_no_rule(mpi):
             busy = stack.enter_context(subprocess.Popen(
                 ["taskset", "-c", str(cpu), "timeout", "100", "sh", "-c", "while :; do :; done"]))
             stack.callback(busy.terminate)
-        run = alone(mpi, "-n 2 -c barrier --batches 9 -o job.json")
+        # The point has to outlast many of the scheduler's time slices.
+        run = alone(mpi, "-n 2 -c barrier --batches 99 -o job.json")
     assert "too disturbed" in run.stdout
     assert json.loads((mpi.folder / "job.json").read_text())["rules"] == []
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cfenv>
 #include <cstdio>
@@ -117,6 +118,7 @@ void Report::save(const std::string& path, const std::string& text) {
 }
 
 void Report::save_so_far(TimePoint now) {
+  if (std::ranges::all_of(rows_, [](const auto& row) { return row.second.calls == 0; })) return;
   next_save_ = TimePoint::max();
   const std::optional<std::string> name = report_name(settings_.report, peers_.launcher_rank());
   if (!name || name->empty() || is_table(*name) || is_stream(*name)) return;
