@@ -59,7 +59,8 @@ if libfabric_dep.found()
   endforeach
   test('requests and faults on libfabric', engine_test,
     args: '--gtest_filter=SharedMemory/*/1',  # those with SHM=n
-    env: ofi_env + {'FI_PROVIDER': 'tcp', 'UCX_BUILTIN_TRANSPORT': 'ofi'},
+    env: ofi_env + {'FI_PROVIDER': 'tcp', 'UCX_BUILTIN_TRANSPORT': 'ofi',
+      'LSAN_OPTIONS': 'suppressions=' + meson.current_source_dir() / 'leaks_with_lost_peers.supp'},
     depends: [libucg_builtin, libucg_ofi], suite: unless_tsan, protocol: 'gtest', timeout: 600, is_parallel: false)
 endif
 
