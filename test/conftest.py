@@ -25,6 +25,12 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("mpi", names, indirect=True)
 
 
+# Under an MPI of -Dtest_mpis, the rest of test/mpi counts as slow.
+SHORT_SUITE = {"test_loading", "test_programs", "test_site", "test_components", "test_background",
+               "test_differential"}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     hosts = Build(config.getoption("build")).hosts
 
@@ -38,6 +44,11 @@ def pytest_collection_modifyitems(config, items):
         return (not only or family in only.args) and (not once or name == family)
 
     items[:] = filter(applies, items)
+    for item in items:
+        name = item.callspec.params["mpi"] if "mpi" in item.fixturenames else None
+        if (name and name != hosts[name]["family"] and item.path.parent.name == "mpi"
+                and item.path.stem not in SHORT_SUITE):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")
