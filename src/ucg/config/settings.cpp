@@ -100,9 +100,19 @@ Parser yes_or_no(bool& (*field)(Settings&)) {
   };
 }
 
+// The word in `text`, and its place among the choices.
+std::pair<std::string, std::size_t> one_of(const std::vector<std::string>& choices,
+                                           const std::string& text) {
+  const auto found = std::ranges::find(choices, in_lower_case(text));
+  if (found != choices.end()) return {*found, found - choices.begin()};
+  std::string advice = "use " + choices.front();
+  for (std::size_t i = 1; i < choices.size(); ++i)
+    advice += (i + 1 < choices.size() ? ", " : " or ") + choices[i];
+  throw std::invalid_argument(advice);
+}
+
 std::string parse_neighbor_algorithm(Settings& settings, const std::string& text) {
-  std::string name = in_lower_case(text);
-  if (name != "auto" && name != "host") throw std::invalid_argument("use auto or host");
+  std::string name = one_of({"auto", "host"}, text).first;
   settings.neighbors_go_to_host = name == "host";
   return name;
 }
@@ -112,33 +122,27 @@ std::string parse_threshold(Settings& settings, const std::string& text) {
 }
 
 std::string parse_fallback(Settings& settings, const std::string& text) {
-  constexpr std::array<std::string_view, 3> modes = {"warn", "quiet", "error"};
-  const auto* found = std::ranges::find(modes, in_lower_case(text));
-  if (found == modes.end()) throw std::invalid_argument("use warn, quiet or error");
-  settings.fallback = static_cast<FallbackMode>(found - modes.begin());
-  return std::string(*found);
+  const auto [name, index] = one_of({"warn", "quiet", "error"}, text);
+  settings.fallback = static_cast<FallbackMode>(index);
+  return name;
 }
 
 std::string parse_transport(Settings& settings, const std::string& text) {
-  std::string name = in_lower_case(text);
-  if (name != "ucp" && name != "ofi") throw std::invalid_argument("use ucp or ofi");
+  std::string name = one_of({"ucp", "ofi"}, text).first;
   settings.transport = name == "ofi" ? Transport::ofi : Transport::ucp;
   return name;
 }
 
 std::string parse_progress(Settings& settings, const std::string& text) {
-  std::string name = in_lower_case(text);
-  if (name != "auto" && name != "caller") throw std::invalid_argument("use auto or caller");
+  std::string name = one_of({"auto", "caller"}, text).first;
   settings.progress_thread = name == "auto";
   return name;
 }
 
 std::string parse_wait(Settings& settings, const std::string& text) {
-  constexpr std::array<std::string_view, 3> modes = {"auto", "spin", "sleep"};
-  const auto* found = std::ranges::find(modes, in_lower_case(text));
-  if (found == modes.end()) throw std::invalid_argument("use auto, spin or sleep");
-  settings.wait = static_cast<WaitMode>(found - modes.begin());
-  return std::string(*found);
+  const auto [name, index] = one_of({"auto", "spin", "sleep"}, text);
+  settings.wait = static_cast<WaitMode>(index);
+  return name;
 }
 
 // These two are for the MPI adapters, which ask for them by name.
@@ -149,10 +153,7 @@ std::string parse_enable(Settings& /*settings*/, const std::string& text) {
 }
 
 std::string parse_device(Settings& /*settings*/, const std::string& text) {
-  std::string name = in_lower_case(text);
-  if (name != "host" && name != "ucc" && name != "stage")
-    throw std::invalid_argument("use host, ucc or stage");
-  return name;
+  return one_of({"host", "ucc", "stage"}, text).first;
 }
 
 // Ranks compare what their rules mean, and not where they found them.
