@@ -28,7 +28,6 @@ class Trace {
 
   // Once it is full, it keeps its first half and the latest calls.
   void add(Event event, std::string_view algorithm, std::string_view communicator);
-  std::size_t capacity() const { return capacity_; }
   const std::vector<Event>& events() const { return events_; }
 
   // In the Trace Event format.
