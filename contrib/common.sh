@@ -3,14 +3,16 @@
 
 # shellcheck disable=SC2034  # each script takes the lists that it needs
 {
-  build_packages=(g++ meson ninja-build pkgconf libucx-dev ucx-utils libhwloc-dev libhwy-dev
-    libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev libopenmpi-dev openmpi-bin libmpich-dev
-    mpich)
+  engine_packages=(g++ meson ninja-build pkgconf libucx-dev ucx-utils libhwloc-dev libhwy-dev
+    libboost-dev libfmt-dev libcli11-dev nlohmann-json3-dev)
+  build_packages=("${engine_packages[@]}" libopenmpi-dev openmpi-bin libmpich-dev mpich)
   optional_packages=(libfabric-dev libsimgrid-dev libdlib-dev libfccp-dev help2man)
   test_packages=("${optional_packages[@]}" gfortran libgtest-dev libgmock-dev librapidcheck-dev
     python3-pytest python3-mpi4py hpcc iproute2 gnuplot-nox graphviz abigail-tools cmake make
     environment-modules)
   lint_packages=(git clang-format-19 clang-tidy-19 shellcheck flake8)
+  torch_packages=(pytorch-cpu numpy pip setuptools) # from conda-forge
+  conda=${XDG_CACHE_HOME:-$HOME/.cache}/ucg
 }
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
@@ -50,6 +52,15 @@ install_missing() {
   "${as_root[@]}" apt-get update -qq
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# fetch_from_conda PREFIX PACKAGE...: makes that environment, unless it is there.
+fetch_from_conda() {
+  [[ -f $1/.complete ]] && return
+  command -v micromamba >/dev/null || die "this needs micromamba on the PATH, to fetch ${*:2}"
+  rm -rf "$1"
+  micromamba create -y -q -p "$1" --override-channels -c conda-forge "${@:2}"
+  touch "$1/.complete"
 }
 
 # configure FOLDER [MESON_OPTION...]

@@ -74,6 +74,7 @@ class Build:
         self.bin = self.prefix / "bin"
         self.lib = self.prefix / facts["build"]["libdir"]
         self.sanitizer_runtime = facts["build"]["sanitizer_runtime"]
+        self.torch_python = facts["build"]["torch_python"]
         self.hosts = {title.split()[1]: dict(section) for title, section in facts.items()
                       if title.startswith("mpi ")}
 

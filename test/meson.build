@@ -63,6 +63,7 @@ configure_file(input: 'build.ini.in', output: 'build.ini', configuration: {
   'prefix': get_option('prefix'),
   'libdir': get_option('libdir'),
   'sanitizer_runtime': sanitizer_runtime,
+  'torch_python': get_option('test_python'),
   'hosts': '\n'.join(host_sections),
 })
 
@@ -79,4 +80,5 @@ if not meson.is_cross_build()
   subdir('install')
   subdir('mpi')
   subdir('manual')
+  subdir('torch')
 endif

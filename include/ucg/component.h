@@ -1,8 +1,9 @@
 /* What a component must provide: a shared library to which UCG hands whole collectives.
  *
  * The library exports one `ucg_component_t` named `ucg_component`, and need not link with libucg.
- * UCG offers it blocking calls that have one count, are not empty and have a predefined op, and
- * runs the others itself. It never calls two of these functions at once for one team.
+ * UCG offers it blocking calls that have one count and are not empty, and runs the others itself.
+ * A reduction has a type before UCG_TYPE_OPAQUE and an op before UCG_OP_USER. UCG never calls two
+ * of these functions at once for one team.
  */
 #ifndef UCG_COMPONENT_H
 #define UCG_COMPONENT_H

@@ -50,6 +50,11 @@ typedef enum {
   UCG_TYPE_FLOAT_FLOAT,
   UCG_TYPE_DOUBLE_DOUBLE,
   UCG_TYPE_OPAQUE, /* `type_size` bytes, which only UCG_OP_USER can combine */
+  /* IEEE binary16, and the upper half of a float. Every NaN that they give is the same quiet one.
+   */
+  UCG_TYPE_FLOAT16,
+  UCG_TYPE_BFLOAT16,
+  UCG_TYPE_BOOL, /* one byte. SUM and MAX are a logical OR, and PROD and MIN a logical AND */
   UCG_TYPE_LAST
 } ucg_type_t;
 
@@ -68,6 +73,7 @@ typedef enum {
   UCG_OP_MINLOC,
   UCG_OP_MAXLOC,
   UCG_OP_USER,
+  UCG_OP_AVG, /* the sum, divided by the number of members. Not for integers, nor in a scan */
   UCG_OP_LAST
 } ucg_op_t;
 

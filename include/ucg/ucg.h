@@ -68,8 +68,12 @@ enum ucg_context_flags {
    * `caller`. It runs no callback, so set-up and a user's op still need calls from the program, and
    * a request completes in the next one. The program need not allow threads. */
   UCG_CONTEXT_FLAG_PROGRESS_THREAD = 1 << 3,
-  /* As PROGRESS_THREAD and THREADS, and that thread also calls a request's `done`. */
-  UCG_CONTEXT_FLAG_DONE_ON_THREAD = 1 << 4
+  /* As PROGRESS_THREAD and THREADS, and that thread also calls a request's `done`. It takes
+   * over a request that has one at once. */
+  UCG_CONTEXT_FLAG_DONE_ON_THREAD = 1 << 4,
+  /* The caller has no library of its own, so `host` in a variable or a rule counts as `auto`. All
+   * processes must agree on this. */
+  UCG_CONTEXT_FLAG_NO_HOST = 1 << 5
 };
 
 /* UCG holds no lock while it runs a callback. A callback may call ucg_context_progress, but must
@@ -192,6 +196,10 @@ ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* p
 
 /* Never waits. Requests of the group stay usable until they are freed. */
 void ucg_group_destroy(ucg_group_h group);
+
+/* Fails the group on all members, and never waits. Its requests end with UCS_ERR_CANCELED, as do
+ * later calls. Their buffers are then free as after a timeout. */
+void ucg_group_abort(ucg_group_h group);
 
 /* Chooses the algorithm for the group's later calls, in the words of
  * UCX_BUILTIN_<COLLECTIVE>_ALGORITHM, which it outranks. "radix=4" or "segment=64K" may follow a
@@ -378,6 +386,47 @@ ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_
  * nothing is sent. Returns `reason`, or the group's failure. */
 ucs_status_t ucg_collective_skip(ucg_group_h group, ucg_form_t form, ucs_status_t reason);
 
+/* ---- Messages between two members ---- */
+
+#define UCG_ANY_MEMBER UINT32_MAX
+
+typedef struct {
+  uint32_t sender;
+  size_t bytes;
+} ucg_message_info_t;
+
+enum ucg_message_params_field {
+  UCG_MESSAGE_PARAM_FIELD_DATATYPE = 1 << 0,
+  UCG_MESSAGE_PARAM_FIELD_DONE = 1 << 1, /* done, done_arg */
+  UCG_MESSAGE_PARAM_FIELD_INFO = 1 << 2,
+  UCG_MESSAGE_PARAM_FIELD_TIMEOUT = 1 << 3
+};
+
+/* The first four fields after the mask are required. The others are as in a collective. */
+typedef struct {
+  uint64_t field_mask;
+  uint32_t peer; /* another member; a receive may give UCG_ANY_MEMBER */
+  uint64_t tag;
+  void* buffer;
+  size_t bytes;
+  ucg_datatype_h datatype;
+  void (*done)(ucs_status_t status, void* arg);
+  void* done_arg;
+  ucg_message_info_t* info; /* gets what a receive has received */
+  uint64_t timeout_ns;
+} ucg_message_params_t;
+
+/* These start a request as ucg_collective_start does, but take no turn among the collectives.
+ * Messages from one member to another with one tag match in order. A send may end only once its
+ * receive has begun. A message that is too long is dropped, and its receive ends with
+ * UCS_ERR_MESSAGE_TRUNCATED. */
+ucs_status_t ucg_message_send(ucg_group_h group, const ucg_message_params_t* params,
+                              ucg_request_h* request);
+ucs_status_t ucg_message_recv(ucg_group_h group, const ucg_message_params_t* params,
+                              ucg_request_h* request);
+
+/* ---- Requests ---- */
+
 /* Starts a persistent request that is not running. */
 ucs_status_t ucg_request_start(ucg_request_h request);
 
@@ -386,6 +435,9 @@ ucs_status_t ucg_request_test(ucg_request_h request);
 
 /* Waits for the request and returns its result. */
 ucs_status_t ucg_request_wait(ucg_request_h request);
+
+/* The same, but returns UCS_INPROGRESS after about so long, and leaves the request running. */
+ucs_status_t ucg_request_wait_for(ucg_request_h request, uint64_t nanoseconds);
 
 /* Frees the request. One that is running first runs to its end, in the background. */
 void ucg_request_free(ucg_request_h request);

@@ -106,6 +106,16 @@ void mark_overwrites(std::vector<Step>& steps, const Round& round,
   }
 }
 
+void mark_continued_folds(std::vector<Step>& steps, const Round& round) {
+  for (std::uint32_t i = round.first_other + 1; i < round.end; ++i) {
+    Step& earlier = steps[i - 1];
+    Step& step = steps[i];
+    earlier.is_continued = step.continues_fold = is_fold(earlier.action) && is_fold(step.action) &&
+                                                 earlier.target == step.target &&
+                                                 step.own_operand() == step.target;
+  }
+}
+
 }  // namespace
 
 Builder::Builder(Collective collective, const ScheduleSpec& spec)
@@ -221,6 +231,8 @@ Schedule Builder::finish() && {
       next = round.end;
     }
   }
+  if (parameters_.rounds_once)
+    for (const Round& round : schedule.rounds) mark_continued_folds(schedule.steps, round);
   for (const Step& step : schedule.steps)
     if (step.target.buffer == Buffer::scratch)
       schedule.scratch_blocks = std::max(schedule.scratch_blocks, step.target.end());

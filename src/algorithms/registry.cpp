@@ -54,11 +54,12 @@ constexpr unsigned small = small_datatype;
 constexpr bool cut = true;
 constexpr bool whole = false;
 constexpr bool relays = true;
+constexpr bool once = true;
 
 // Rows are grouped by collective. Of two with the same forecast, `auto` takes the first.
 constexpr auto table = std::to_array<Algorithm>({
     // clang-format off
-    // collective, name, id, recipe, order, segments, needs
+    // collective, name, id, recipe, order, segments, needs, relays, rounds once
     {barrier, "recursive_doubling",       1, &doubling_allreduce,       any, whole, nothing},
     {barrier, "node_doubling_binomial",   2, &node_doubling_binomial,   any, whole, nothing},
     {barrier, "socket_doubling_binomial", 3, &socket_doubling_binomial, any, whole, sockets},
@@ -98,30 +99,30 @@ constexpr auto table = std::to_array<Algorithm>({
     {allreduce, "socket_doubling_knomial",  6, &socket_doubling_knomial,  any,   cut, small | sockets},
     {allreduce, "node_knomial",             7, &node_knomial_allreduce,   any,   cut, small | regular},
     {allreduce, "socket_knomial",           8, &socket_knomial_allreduce, any,   cut, small | sockets | shared_sockets},
-    {allreduce, "linear",                   0, &linear_allreduce,         ranks, cut, nothing},
+    {allreduce, "linear",                   0, &linear_allreduce,         ranks, cut, nothing, !relays, once},
     {allreduce, "knomial",                  0, &knomial_allreduce,        ranks, cut, nothing},
     {allreduce, "recursive_multiplying",    0, &multiplying_allreduce,    ranks, cut, nothing},
-    {allreduce, "direct",                   0, &direct_allreduce,         ranks, cut, nothing},
+    {allreduce, "direct",                   0, &direct_allreduce,         ranks, cut, nothing, !relays, once},
     {allreduce, "rabenseifner",             0, &rabenseifner_allreduce,   fixed, cut, nothing},
     {allreduce, "circulant",                0, &circulant_allreduce,      any,   cut, nothing},
     {allreduce, "node_aware",               0, &node_aware_allreduce,     any,   cut, nothing},
-    {allreduce, "multileader_doubling",     0, &multileader_doubling,     any,   cut, nothing},
-    {allreduce, "multileader_rabenseifner", 0, &multileader_rabenseifner, any,   cut, nothing},
-    {allreduce, "multileader_ring",         0, &multileader_ring,         any,   cut, nothing},
-    {allreduce, "multileader_pipeline",     0, &multileader_pipeline,     any,   cut, nothing},
+    {allreduce, "multileader_doubling",     0, &multileader_doubling,     any,   cut, nothing, !relays, once},
+    {allreduce, "multileader_rabenseifner", 0, &multileader_rabenseifner, any,   cut, nothing, !relays, once},
+    {allreduce, "multileader_ring",         0, &multileader_ring,         any,   cut, nothing, !relays, once},
+    {allreduce, "multileader_pipeline",     0, &multileader_pipeline,     any,   cut, nothing, !relays, once},
     {allreduce, "double_binary_tree",       0, &double_tree_allreduce,    any,   cut, nothing},
     {allreduce, "allreduce_as_reduce_bcast",                 0, &allreduce_as_reduce_bcast,                 ranks, cut, nothing},
     {allreduce, "allreduce_as_reducescatterblock_allgather", 0, &allreduce_as_reducescatterblock_allgather, ranks, cut, nothing},
     {allreduce, "allreduce_as_reducescatter_allgatherv",     0, &allreduce_as_reducescatter_allgatherv,     ranks, cut, nothing},
 
-    {reduce, "linear",       0, &linear_reduce,       ranks, cut, nothing},
+    {reduce, "linear",       0, &linear_reduce,       ranks, cut, nothing, !relays, once},
     {reduce, "binomial",     0, &binomial_reduce,     fixed, cut, nothing},
     {reduce, "knomial",      0, &knomial_reduce,      ranks, cut, nothing},
-    {reduce, "direct",       0, &direct_reduce,       ranks, cut, nothing},
+    {reduce, "direct",       0, &direct_reduce,       ranks, cut, nothing, !relays, once},
     {reduce, "rabenseifner", 0, &rabenseifner_reduce, fixed, cut, nothing},
     {reduce, "chain",        0, &chain_reduce,        any,   cut, nothing},
     {reduce, "binary_tree",  0, &binary_tree_reduce,  any,   cut, nothing},
-    {reduce, "node_aware",   0, &node_aware_reduce,   any,   cut, nothing},
+    {reduce, "node_aware",   0, &node_aware_reduce,   any,   cut, nothing, !relays, once},
     {reduce, "circulant",          0, &circulant_reduce,      any, cut, nothing},
     {reduce, "node_circulant",     0, &node_circulant_reduce, any, cut, nothing},
     {reduce, "double_binary_tree", 0, &double_tree_reduce,    any, cut, nothing},
@@ -192,14 +193,14 @@ constexpr auto table = std::to_array<Algorithm>({
     {scatterv, "knomial",    0, &knomial_scatter,    any, whole, nothing, relays},
     {scatterv, "node_aware", 0, &node_aware_scatter, any, whole, consecutive_nodes, relays},
 
-    {reduce_scatter, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing},
+    {reduce_scatter, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing, !relays, once},
     {reduce_scatter, "pairwise",          0, &pairwise_reduce_scatter,  any,   cut,   nothing},
     {reduce_scatter, "ring",              0, &ring_reduce_scatter,      any,   cut,   nothing},
     {reduce_scatter, "recursive_halving", 0, &halving_reduce_scatter,   fixed, whole, nothing},
     {reduce_scatter, "circulant",         0, &circulant_reduce_scatter, any,   whole, nothing},
     {reduce_scatter, "knomial",           0, &knomial_reduce_scatter,   ranks, whole, nothing},
 
-    {reduce_scatter_block, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing},
+    {reduce_scatter_block, "linear",            0, &linear_reduce_scatter,    ranks, cut,   nothing, !relays, once},
     {reduce_scatter_block, "pairwise",          0, &pairwise_reduce_scatter,  any,   cut,   nothing},
     {reduce_scatter_block, "ring",              0, &ring_reduce_scatter,      any,   cut,   nothing},
     {reduce_scatter_block, "recursive_halving", 0, &halving_reduce_scatter,   fixed, whole, nothing},

@@ -40,6 +40,7 @@ struct Parameters {
   std::uint32_t node_radix = 2;  // of the tree inside a node, under leaders that use `radix`
   std::uint32_t leaders = 1;     // in each node, of the algorithms that have several
   std::uint32_t blocks = 2;      // in a pass, of the pipelines that choose how many
+  bool rounds_once = false;      // the type is of half precision, and the algorithm can do so
   std::array<StageChoice, most_stages> stages{};  // of a mock-up
   const Neighbors* neighbors = nullptr;           // of a neighbourhood collective; this rank's own
 
@@ -100,6 +101,8 @@ struct Algorithm {
   // Counts are private, and blocks pass through other ranks. So their lengths travel with them,
   // and ranges and scratch are as in Geometry::equal. Long blocks go by `linear` afterwards.
   bool relays = false;
+  // If Parameters::rounds_once asks for it, no value that is rounded holds just a part of a node.
+  bool rounds_once = false;
 };
 
 // The numbered ones come first, in the order of their ids, and the mock-ups last.

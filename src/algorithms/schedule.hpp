@@ -58,8 +58,15 @@ constexpr bool is_local(Action action) {
   return action == Action::copy || action == Action::reduce || action == Action::clear;
 }
 
+constexpr bool is_fold(Action action) {
+  return action == Action::fold_after || action == Action::fold_before;
+}
+
 // An operand is either the target itself or apart from it.
 struct Step {
+  // Of a fold.
+  constexpr const Range& own_operand() const { return action == Action::fold_after ? left : right; }
+
   Action action;
   Rank peer = 0;
   Range target, left, right;
@@ -68,6 +75,9 @@ struct Step {
   bool overwrites_send = false;
   // An earlier step of this round, sends aside, reads or writes the target.
   bool overwrites_step = false;
+  // Adjacent folds of one round into one target may be one step with several operands, whose
+  // running value is wider than an element, and which writes the target only in its last fold.
+  bool continues_fold = false, is_continued = false;
 };
 
 // Steps [first, first_other) are the round's sends, and [first_other, end) the rest.

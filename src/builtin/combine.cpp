@@ -1,13 +1,19 @@
 #include "builtin/combine.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+
+#include "reduce/average.hpp"
 
 namespace ucg {
 namespace {
 
 constexpr std::size_t cache_line = 64, most_prefetched = 8 << 10U;
+
+// For a piece of a gapped operand. It holds whole elements of any floating-point type.
+using Room = std::array<std::byte, 4096>;
 
 void bitwise_or(std::span<std::byte> target, const std::byte* left, const std::byte* right) {
   std::size_t at = 0;
@@ -89,6 +95,42 @@ void combine(const Operands& operands, const Region& target, const Region& left,
     const std::size_t length = std::min(piece, target.size - at);
     combine_piece(operands, target.slice(at, length), left.slice(at, length),
                   right.slice(at, length), room, moves_left);
+  }
+}
+
+void accumulate(const Accumulator& accumulator, const Step& step, std::byte* running,
+                const Region& target, const Region& own, const std::byte* message) {
+  Room room;
+  for (std::size_t at = 0; at < target.size; at += room.size()) {
+    const Region piece = target.slice(at, std::min(room.size(), target.size - at));
+    const std::size_t count = piece.size / sizeof(std::uint16_t);
+    std::byte* value = running + (accumulator_width * at);
+    if (!step.continues_fold) {
+      accumulator.first(value, packed(own.slice(at, piece.size), room.data(), own.is_gapped()),
+                        message + at, count);
+    } else if (step.is_continued) {
+      accumulator.next(value, value, message + at, count);
+    } else {
+      accumulator.last(piece.is_gapped() ? room.data() : piece.address, value, message + at, count);
+      if (piece.is_gapped()) piece.unpack(room.data());
+    }
+  }
+}
+
+void average(const Operands& operands, Rank ranks) {
+  if (operands.output == nullptr) return;
+  const Region sums =
+      operands.start_of(Buffer::output).slice(0, operands.count * operands.element_size);
+  if (!sums.is_gapped()) {
+    divide(operands.averaged, sums.bytes(), ranks);
+    return;
+  }
+  Room room;
+  for (std::size_t at = 0; at < sums.size; at += room.size()) {
+    const Region piece = sums.slice(at, std::min(room.size(), sums.size - at));
+    piece.pack(room.data());
+    divide(operands.averaged, {room.data(), piece.size}, ranks);
+    piece.unpack(room.data());
   }
 }
 

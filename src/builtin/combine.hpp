@@ -25,4 +25,14 @@ inline bool needs_room(const Operands& operands) {
 void combine(const Operands& operands, const Region& target, const Region& left,
              const Region& right, const CombiningRoom& room);
 
+// The bytes of a running value for each byte of an operand.
+inline constexpr std::size_t accumulator_width = 2;
+
+// One fold of several. Only the first reads `own`, and only the last writes the target.
+void accumulate(const Accumulator& accumulator, const Step& step, std::byte* running,
+                const Region& target, const Region& own, const std::byte* message);
+
+// Divides the sums that a call with UCG_OP_AVG has left in its output.
+void average(const Operands& operands, Rank ranks);
+
 }  // namespace ucg

@@ -33,6 +33,7 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
     writes_.resize(plan_->widest_round);
     sends_.resize(plan_->widest_round);
   }
+  ranks_ = plan_->members.layout.size();
   blocks_.bind(*plan_, operands, segmenting, first);
   if (plan_->direct) relay_.bind(*plan_, operands, segmenting.bytes);
   packs_sends_ = plan_->direct || operands.has_datatypes();
@@ -239,6 +240,7 @@ void Executor::trim() {
   relay_.trim();
   combining_room_.trim();
   packing_room_.trim();
+  running_value_.trim();
   for (Storage& bounce : spare_bounces_) bounce.trim();
 }
 

@@ -25,7 +25,8 @@ class Executor {
   bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting, std::size_t first,
              const Header& header, const Checkpoint* checkpoint);
   bool advance();
-  // Of the whole call.
+  // These two are of the whole call.
+  Rank ranks() const { return ranks_; }
   std::size_t segments() const { return blocks_.segments(); }
 
   std::uint64_t progress() const;
@@ -79,6 +80,8 @@ class Executor {
   void borrow_bounce(Write& write, std::size_t bytes);
   void give_back_bounce(Write& write);
   void store(const Region& to, const Region& data, bool last_use) const;
+  inline void fold(const Write& write, const Region& own, std::size_t offset,
+                   const Region& fragment);
   void combine(const Region& target, const Region& left, const Region& right);
 
   std::span<Send> sends() { return std::span(sends_).first(send_count_); }
@@ -91,6 +94,7 @@ class Executor {
   PlanUse relay_plan_;  // once its direct plan is running
   const Operands* operands_ = nullptr;
   Header header_;
+  Rank ranks_ = 0;
   bool begun_ = false;           // the links are open
   bool outgrows_cache_ = false;  // so the result may as well go straight to memory
   bool signals_ = false;         // empty messages are sent
@@ -114,6 +118,7 @@ class Executor {
   std::vector<Storage> spare_bounces_;
   std::size_t bounced_bytes_ = 0;
   Storage combining_room_, packing_room_;
+  Storage running_value_;  // of a fold of several operands
 };
 
 }  // namespace ucg

@@ -12,9 +12,7 @@ namespace {
 constexpr std::size_t most_bounced_ahead = 4 << 20U;
 constexpr std::size_t combined_at_once = 32 << 10U;
 
-bool folds(const Step& step) {
-  return step.action == Action::fold_after || step.action == Action::fold_before;
-}
+bool folds(const Step& step) { return is_fold(step.action); }
 
 bool applies_in_any_order(const Step& step) { return !folds(step) && !step.overwrites_step; }
 
@@ -67,14 +65,11 @@ bool Executor::receive(Write& write) {
         whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
           store(into.slice(offset, data.size()), Region::of(data), step.last_use && !bounces);
         });
-  const bool after = step.action == Action::fold_after;
-  const Region own = blocks_.locate(after ? step.left : step.right);
-  return write.message.advance(
-      whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
-        const Region ours = own.slice(offset, data.size());
-        const Region theirs = Region::of(data);
-        combine(into.slice(offset, data.size()), after ? ours : theirs, after ? theirs : ours);
-      });
+  const Region own = blocks_.locate(step.own_operand());
+  return write.message.advance(whole, write.bounce,
+                               [&](std::size_t offset, std::span<const std::byte> data) {
+                                 fold(write, own, offset, Region::of(data));
+                               });
 }
 
 // Decides whether a message goes straight to its target.
@@ -111,8 +106,8 @@ void Executor::apply(Write& write) {
     switch (step.action) {
       case Action::receive: store(target, message, step.last_use); break;
       case Action::copy: store(target, own(step.left), step.last_use); break;
-      case Action::fold_after: combine(target, own(step.left), message); break;
-      case Action::fold_before: combine(target, message, own(step.right)); break;
+      case Action::fold_after:
+      case Action::fold_before: fold(write, own(step.own_operand()), 0, message); break;
       case Action::reduce: combine(target, own(step.left), own(step.right)); break;
       case Action::clear: clear(target); break;
       case Action::send: break;
@@ -154,6 +149,22 @@ void Executor::store(const Region& to, const Region& data, bool last_use) const 
     copy_nontemporal(to.address, {data.address, to.size});
   else
     to.unpack(data.address);
+}
+
+// The fragment lies `offset` bytes into its message.
+[[gnu::always_inline]] inline void Executor::fold(const Write& write, const Region& own,
+                                                  std::size_t offset, const Region& fragment) {
+  const PlanStep& step = *write.step;
+  const Region target = write.target.slice(offset, fragment.size);
+  const Region ours = own.slice(offset, fragment.size);
+  if (step.continues_fold || step.is_continued) [[unlikely]] {
+    std::byte* running = running_value_.reserve(accumulator_width * write.target.size);
+    accumulate(*operands_->accumulator, step, running + (accumulator_width * offset), target, ours,
+               fragment.address);
+    return;
+  }
+  const bool after = step.action == Action::fold_after;
+  combine(target, after ? ours : fragment, after ? fragment : ours);
 }
 
 void Executor::combine(const Region& target, const Region& left, const Region& right) {

@@ -206,7 +206,7 @@ std::size_t fast_path_limit_of(const Plan& plan) {
   std::size_t longest = plan.scratch_blocks > 0 ? Checkpoint::scratch_bytes / plan.scratch_blocks
                                                 : Channel::most_at_once;
   for (const PlanStep& step : plan.steps) {
-    if (step.action == Action::clear) return 0;
+    if (step.action == Action::clear || step.is_continued) return 0;
     const Range& message = step.action == Action::send ? step.left : step.target;
     if (step.channel != nullptr && message.count > 0)
       longest = std::min(longest, Channel::most_at_once / message.count);

@@ -9,6 +9,7 @@
 #include "algorithms/schedule.hpp"
 #include "datatype/handle.hpp"
 #include "datatype/region.hpp"
+#include "reduce/half_kernels.hpp"
 #include "reduce/kernels.hpp"
 #include "reduce/padded_pairs.hpp"
 
@@ -73,8 +74,10 @@ struct Operands {
   Datatypes input_types, output_types;
   std::size_t* received = nullptr;  // if asked for: gets the bytes in each block
   Kernel kernel = nullptr;
-  PairKernel pair_kernel = nullptr;  // if every datatype is that of one padded pair
-  ucg_user_op_t user_op{};           // if there is no kernel
+  const Accumulator* accumulator = nullptr;  // for the folds of several operands
+  ucg_type_t averaged = UCG_TYPE_LAST;       // the type, if the op is UCG_OP_AVG
+  PairKernel pair_kernel = nullptr;          // if every datatype is that of one padded pair
+  ucg_user_op_t user_op{};                   // if there is no kernel
 };
 
 }  // namespace ucg

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "builtin/combine.hpp"
+
 namespace ucg {
 
 static_assert(most_segments_in_flight <= tags_of_stream);
@@ -51,6 +53,8 @@ bool Pipeline::advance() {
 }
 
 bool Pipeline::end() {
+  if (operands_->averaged != UCG_TYPE_LAST) [[unlikely]]
+    average(*operands_, first_.executor.ranks());
   if (operands_ == &out_of_place_)
     operands_->start_of(Buffer::input)
         .slice(0, operands_->count * operands_->element_size)

@@ -36,11 +36,28 @@ class Catalog {
       case UCG_TYPE_LONG_DOUBLE_INT32: return for_pair<long double, std::int32_t>(op);
       case UCG_TYPE_FLOAT_FLOAT: return for_pair<float, float>(op);
       case UCG_TYPE_DOUBLE_DOUBLE: return for_pair<double, double>(op);
+      case UCG_TYPE_BOOL: return for_bool(op);
       default: return nullptr;
     }
   }
 
  private:
+  static Kernel for_bool(ucg_op_t op) {
+    switch (op) {
+      case UCG_OP_SUM:
+      case UCG_OP_MAX:
+      case UCG_OP_LOR:
+      case UCG_OP_BOR: return for_integer<std::uint8_t>(UCG_OP_LOR);
+      case UCG_OP_PROD:
+      case UCG_OP_MIN:
+      case UCG_OP_LAND:
+      case UCG_OP_BAND: return for_integer<std::uint8_t>(UCG_OP_LAND);
+      case UCG_OP_LXOR:
+      case UCG_OP_BXOR: return for_integer<std::uint8_t>(UCG_OP_LXOR);
+      default: return nullptr;
+    }
+  }
+
   template <class T>
   static Kernel for_integer(ucg_op_t op) {
     using Bits = std::make_unsigned_t<T>;  // only comparisons see the sign
@@ -62,6 +79,7 @@ class Catalog {
   template <class T>
   static Kernel for_real(ucg_op_t op) {
     switch (op) {
+      case UCG_OP_AVG:
       case UCG_OP_SUM: return Loop<Sum, T>::run;
       case UCG_OP_PROD: return Loop<Product, T>::run;
       case UCG_OP_MIN: return Loop<Min, T>::run;
@@ -73,6 +91,7 @@ class Catalog {
   template <class T>
   static Kernel for_complex(ucg_op_t op) {
     switch (op) {
+      case UCG_OP_AVG:
       case UCG_OP_SUM: return sum_both_parts<T>;
       case UCG_OP_PROD: return Loop<Product, Complex<T>>::run;
       default: return nullptr;

@@ -2,51 +2,24 @@
 #include "reduce/kernels.hpp"
 
 #include "reduce/catalog.hpp"
+#include "reduce/half_kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "reduce/kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "reduce/vector_operations-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace ucg::reduce::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // Highway has no wide floats and no pairs, and multiplies only 16- and 32-bit integers.
 template <class Op, class T>
 constexpr bool has_vector_form =
     HWY_TARGET != HWY_SCALAR && std::is_arithmetic_v<T> && !std::is_same_v<T, long double> &&
     !(std::is_same_v<Op, Product> && std::is_integral_v<T> && (sizeof(T) == 1 || sizeof(T) == 8));
-
-// Each `combine` is its operation's `apply`, lane by lane, for as long as no NaN turns up.
-// clang-format off
-template <class V> HWY_INLINE V combine(Sum /*op*/, V a, V b) { return hn::Add(a, b); }
-template <class V> HWY_INLINE V combine(Product /*op*/, V a, V b) { return hn::Mul(a, b); }
-template <class V> HWY_INLINE V combine(BitAnd /*op*/, V a, V b) { return hn::And(a, b); }
-template <class V> HWY_INLINE V combine(BitOr /*op*/, V a, V b) { return hn::Or(a, b); }
-template <class V> HWY_INLINE V combine(BitXor /*op*/, V a, V b) { return hn::Xor(a, b); }
-// clang-format on
-
-template <class BitOp, class V>
-HWY_INLINE V combine(Logical<BitOp> /*op*/, V left, V right) {
-  const V one = hn::Set(hn::DFromV<V>(), 1);
-  return combine(BitOp(), hn::Min(left, one), hn::Min(right, one));
-}
-
-template <bool least, class V>
-HWY_INLINE V combine(Extreme<least> /*op*/, V left, V right) {
-  const V extreme = least ? hn::Min(left, right) : hn::Max(left, right);
-  if constexpr (std::is_integral_v<hn::TFromV<V>>) {
-    return extreme;
-  } else {
-    // Equal operands differ at most in the sign of zero. Targets differ on that, and may drop NaNs.
-    const V tie = least ? hn::Or(left, right) : hn::And(left, right);
-    const V ordered = hn::IfThenElse(hn::Eq(left, right), tie, extreme);
-    return hn::IfThenElse(hn::IsNaN(left), left, hn::IfThenElse(hn::IsNaN(right), right, ordered));
-  }
-}
 
 // As nan_from, in the lanes of the result that are NaN.
 template <class V>
@@ -103,6 +76,7 @@ namespace ucg::reduce {
 HWY_EXPORT(find_in_catalog);
 
 Kernel dispatch_kernel(ucg_type_t type, ucg_op_t op) {
+  if (is_half(type)) return dispatch_half_kernel(type, op);
   return HWY_DYNAMIC_DISPATCH(find_in_catalog)(type, op);
 }
 

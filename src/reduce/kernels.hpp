@@ -12,6 +12,7 @@ namespace ucg {
 // needed, and the bits of a result depend on neither the CPU nor the element's position:
 //  - A NaN result is the left operand if that is one, else the right, else the positive quiet NaN.
 //  - In MINLOC and MAXLOC a NaN wins. Between equal values, or two NaNs, the lower index wins.
+//  - The kernel of UCG_OP_AVG only adds; see average.hpp.
 //  - Complex products follow the textbook formula, and the padding of a long double is zero.
 using Kernel = void (*)(void* out, const void* left, const void* right, std::size_t count);
 
@@ -35,7 +36,7 @@ inline constexpr std::array<std::size_t, UCG_TYPE_LAST> type_sizes = {
     1, 2, 4, 8, 1, 2, 4, 8,                                     // integers
     4, 8, sizeof(long double), 8, 16, 2 * sizeof(long double),  // real and complex
     6, 8, 12, 8, 12, sizeof(long double) + 4, 8, 16,            // pairs
-    0,
+    0, 2, 2, 1,                                                 // opaque, halves and bool
     // clang-format on
 };
 

@@ -71,6 +71,10 @@ class Forecaster {
     context_.element = call.element_size;
     context_.degrees = policy.degrees;
     context_.rank_order = !call.commutative;
+    // A node of one rank has nothing to round, and two ranks round once in any case.
+    context_.rounds_once =
+        call.rounds_to_half && !fixed_order_ && layout.size() > 2 && layout.nodes().largest() > 1 &&
+        std::ranges::any_of(algorithms_of(call.collective), &Algorithm::rounds_once);
     context_.geometry = traits_of(call.collective).geometry;
     context_.folds_from_slots =
         call.predefined_op && policy.shared_memory && call.element_size < context_.segment;
@@ -86,6 +90,7 @@ class Forecaster {
   bool fits(const Algorithm& algorithm, bool may_relay = true) const {
     if (algorithm.relays && (!may_relay || !may_gain_by_relaying(layout_) || context_.bytes == 0))
       return false;
+    if (context_.rounds_once && !algorithm.rounds_once) return false;
     return keeps_order(algorithm) && obstacles_.allow(algorithm) &&
            composition_of(algorithm) == nullptr;
   }
@@ -99,7 +104,7 @@ class Forecaster {
     if (algorithm.relays) segment = longest_relayed(algorithm, layout_, call_);
     return {{&algorithm,
              {context_.degrees, forecast.radix, context_.rank_order, forecast.node_radix,
-              forecast.leaders, forecast.blocks},
+              forecast.leaders, forecast.blocks, context_.rounds_once && algorithm.rounds_once},
              segment,
              time.rounded(),
              algorithm.segmentable && segment != 0 ? segments_in_flight(forecast) : 1},

@@ -78,8 +78,9 @@ struct Call {
   bool equal_blocks = true;  // these two only with shared_counts
   std::uint64_t total = 0;   // bytes in all blocks
   // Each is a power of two, or 0 if it is unknown or says nothing new.
-  std::uint64_t largest = 0;  // shared_counts: the longest block, rounded up
-  std::uint32_t peers = 0;    // private_counts: the most for which a rank has data, rounded up
+  std::uint64_t largest = 0;    // shared_counts: the longest block, rounded up
+  std::uint32_t peers = 0;      // private_counts: the most for which a rank has data, rounded up
+  bool rounds_to_half = false;  // a sum or product of float16 or bfloat16
 };
 
 // What made a choice.

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <cerrno>
+#include <csignal>
 #include <cstring>
 
 #include "transport/namespaces.hpp"
@@ -222,7 +224,12 @@ bool Link::is_flushed() {
 
 bool Link::peer_has_left() {
   const PeerAddress::Header peer = PeerAddress::unpack(packed_address_).header;
-  if (lost_ || (sees_socket_of(peer) && LivenessSocket::is_closed(peer.liveness_socket)))
+  // A child that it has forked keeps its socket open.
+  const auto has_exited = [&peer] {
+    return peer.pid_namespace == namespace_id("pid") && kill(peer.pid, 0) != 0 && errno == ESRCH;
+  };
+  if (lost_ ||
+      (sees_socket_of(peer) && (LivenessSocket::is_closed(peer.liveness_socket) || has_exited())))
     return true;
   const Connection* it = connection_.get();
   return it != nullptr &&

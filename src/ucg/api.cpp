@@ -52,6 +52,16 @@ bool is_on_device(const ucg_collective_params_t& params) {
          params.memory_type != UCS_MEMORY_TYPE_HOST;
 }
 
+ucs_status_t start_message(Group& group, const ucg_message_params_t& params, bool is_send,
+                           ucg_request_h* request) {
+  Context& context = group.context();
+  return locked(context, [&] {
+    Request& made = context.make_message(group, params, is_send);
+    *request = reinterpret_cast<ucg_request_h>(&made);
+    context.start(made);
+  });
+}
+
 // Null if UCP cannot start, which the set-up of a group will explain.
 const ucg::Worker* worker_of(Context& context) noexcept {
   try {
@@ -170,6 +180,11 @@ void ucg_group_destroy(ucg_group_h group) {
   locked(context, [&] { context.release(object(group)); });
 }
 
+void ucg_group_abort(ucg_group_h group) {
+  Context& context = object(group).context();
+  locked(context, [&] { context.abort(object(group)); });
+}
+
 ucs_status_t ucg_group_set_algorithm(ucg_group_h group, ucg_collective_t collective,
                                      const char* algorithm) {
   return locked(object(group).context(), [&] {
@@ -250,6 +265,16 @@ ucs_status_t ucg_collective_skip(ucg_group_h group, ucg_form_t form, ucs_status_
   });
 }
 
+ucs_status_t ucg_message_send(ucg_group_h group, const ucg_message_params_t* params,
+                              ucg_request_h* request) {
+  return start_message(object(group), *params, true, request);
+}
+
+ucs_status_t ucg_message_recv(ucg_group_h group, const ucg_message_params_t* params,
+                              ucg_request_h* request) {
+  return start_message(object(group), *params, false, request);
+}
+
 ucs_status_t ucg_request_start(ucg_request_h request) {
   Request& self = object(request);
   Context& context = self.group().context();
@@ -272,6 +297,13 @@ ucs_status_t ucg_request_test(ucg_request_h request) {
 ucs_status_t ucg_request_wait(ucg_request_h request) {
   Context& context = object(request).group().context();
   return locked(context, [&] { return context.wait(object(request)); });
+}
+
+ucs_status_t ucg_request_wait_for(ucg_request_h request, uint64_t nanoseconds) {
+  Context& context = object(request).group().context();
+  return locked(context, [&] {
+    return context.wait_for(object(request), ucg::Arguments::duration_of(nanoseconds));
+  });
 }
 
 void ucg_request_free(ucg_request_h request) {

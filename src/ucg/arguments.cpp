@@ -66,6 +66,25 @@ Arguments::Arguments(const ucg_collective_params_t& params, const Neighbors& its
   }
 }
 
+Arguments::Arguments(const ucg_message_params_t& params, bool is_send, Rank rank, Rank size) {
+  const auto demand = [](bool condition, const char* why) {
+    if (!condition) throw Error(UCS_ERR_INVALID_PARAM, std::string("invalid message: ") + why);
+  };
+  demand(params.peer < size ? params.peer != rank
+                            : params.peer == UCG_ANY_MEMBER && !is_send && size > 1,
+         "its peer is not another member");
+  demand(params.bytes < message_bytes_limit, "it is too long");
+  demand(params.bytes == 0 || params.buffer != nullptr, "its buffer is null");
+  call.collective = Collective::alltoallv;
+  operands = {.collective = call.collective, .to_neighbors = true, .count = params.bytes};
+  auto* const buffer = static_cast<std::byte*>(params.buffer);
+  is_send ? operands.input = buffer : operands.output = buffer;
+  if ((params.field_mask & UCG_MESSAGE_PARAM_FIELD_DATATYPE) != 0)
+    (is_send ? operands.input_types : operands.output_types).all = params.datatype;
+  if ((params.field_mask & UCG_MESSAGE_PARAM_FIELD_TIMEOUT) != 0)
+    timeout = duration_of(params.timeout_ns);
+}
+
 void Arguments::refuse(const char* why) {
   throw CallError(UCS_ERR_INVALID_PARAM, std::string("invalid collective: ") + why);
 }

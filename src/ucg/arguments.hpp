@@ -23,20 +23,25 @@ struct Arguments {
   Arguments(Collective collective, const ucg_collective_params_t& params, Rank rank, Rank size);
   // Of a call with UCG_COLLECTIVE_FLAG_NEIGHBORS. Its operands are those of an Alltoallv.
   Arguments(const ucg_collective_params_t& params, const Neighbors& its_neighbors);
+  // Of a message, which is an Alltoallv along one edge.
+  Arguments(const ucg_message_params_t& params, bool is_send, Rank rank, Rank size);
 
   static bool is_to_neighbors(const ucg_collective_params_t& params) {
     return has(params, UCG_COLLECTIVE_PARAM_FIELD_FLAGS) &&
            (params.flags & UCG_COLLECTIVE_FLAG_NEIGHBORS) != 0;
   }
-  // With equal blocks, no datatypes, no neighbours and no user's op.
+  // With equal blocks, no datatypes, no neighbours, and if it reduces, one of MPI's ops on
+  // a type that needs no accumulator.
   [[gnu::always_inline]] static bool is_plain(Collective collective,
                                               const ucg_collective_params_t& params) {
     const CollectiveTraits& traits = traits_of(collective);
     return traits.geometry != Geometry::shared_counts &&
            traits.geometry != Geometry::private_counts && !has_datatypes(params) &&
            !is_to_neighbors(params) &&
-           (!traits.reduces || !has(params, UCG_COLLECTIVE_PARAM_FIELD_USER_OP) ||
-            !has(params, UCG_COLLECTIVE_PARAM_FIELD_OP) || params.op != UCG_OP_USER);
+           (!traits.reduces ||
+            (has(params, UCG_COLLECTIVE_PARAM_FIELD_OP) &&
+             has(params, UCG_COLLECTIVE_PARAM_FIELD_DATA) && is_below(params.op, UCG_OP_USER) &&
+             is_below(params.type, UCG_TYPE_OPAQUE)));
   }
   static bool has_datatypes(const ucg_collective_params_t& params) {
     return (params.field_mask & (UCG_COLLECTIVE_PARAM_FIELD_DATATYPES |
@@ -47,8 +52,10 @@ struct Arguments {
   void read_datatypes(const ucg_collective_params_t& params);
 
   void read_timeout(const ucg_collective_params_t& params) {
-    if (has(params, UCG_COLLECTIVE_PARAM_FIELD_TIMEOUT))
-      timeout = std::chrono::nanoseconds(std::min<std::uint64_t>(params.timeout_ns, INT64_MAX));
+    if (has(params, UCG_COLLECTIVE_PARAM_FIELD_TIMEOUT)) timeout = duration_of(params.timeout_ns);
+  }
+  static std::chrono::nanoseconds duration_of(std::uint64_t nanoseconds) {
+    return std::chrono::nanoseconds(std::min<std::uint64_t>(nanoseconds, INT64_MAX));
   }
 
   // For the report.
@@ -171,6 +178,12 @@ inline Collective Arguments::collective_of(const ucg_collective_params_t& params
   } else {
     operands.kernel = find_kernel(type, op);
     require(operands.kernel != nullptr, "the op does not apply to the type");
+    if (is_half(type)) operands.accumulator = find_accumulator(type, op);
+    call.rounds_to_half = operands.accumulator != nullptr;
+    if (op == UCG_OP_AVG) operands.averaged = type;
+    require(op != UCG_OP_AVG ||
+                (call.collective != Collective::scan && call.collective != Collective::exscan),
+            "a scan has no average");
   }
 }
 

@@ -91,7 +91,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
     group.record(sample, kept, id, *fast_path.began, Seconds::max());
     return true;
   } catch (...) {
-    if (has_begun) group.fail(group.explain(call.collective));
+    if (has_begun) group.fail(group.explain(traits_of(call.collective).name));
     return false;
   }
 }
@@ -126,7 +126,7 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
   const Operands& operands = arguments.operands;
   const bool has_user_op = arguments.op == UCG_OP_USER;
   if ((has_user_op && has_threads()) || operands.received != nullptr ||
-      group.goes_to_host(arguments))
+      arguments.op == UCG_OP_AVG || group.goes_to_host(arguments))
     return false;
   const auto decide = [&]() __attribute__((always_inline)) -> const Decision& {
     return group.decide(arguments, group.hints().code(arguments.call.collective), true);
@@ -196,7 +196,8 @@ bool Context::run_in_component(Group& group, const Arguments& arguments, const D
     if (decision.stats != nullptr)
       group.record(arguments.sample(group.rank(), group.size(), false), decision, {}, began, {});
   } catch (...) {
-    if (group.status() == UCS_OK) group.fail(group.explain(arguments.call.collective));
+    if (group.status() == UCS_OK)
+      group.fail(group.explain(traits_of(arguments.call.collective).name));
   }
   return true;
 }

@@ -25,6 +25,7 @@ bool has(const ucg_context_params_t& params, ucg_context_flags flag) {
 Settings settings_for(const ucg_context_params_t& params) {
   Settings settings = read_settings();
   if (has(params, UCG_CONTEXT_FLAG_IN_NETWORK_HOST)) leave_in_network_calls_to_host(settings);
+  if (has(params, UCG_CONTEXT_FLAG_NO_HOST)) leave_nothing_to_host(settings);
   return settings;
 }
 
@@ -197,6 +198,31 @@ Request* Context::make_persistent(Group& group, const ucg_collective_params_t& p
   return &request;
 }
 
+Request& Context::make_message(Group& group, const ucg_message_params_t& params, bool is_send) {
+  const auto has_field = [&params](ucg_message_params_field field) {
+    return (params.field_mask & field) != 0;
+  };
+  const Arguments arguments(params, is_send, group.rank(), group.size());
+  const Envelope envelope{params.tag, params.peer, is_send};
+  MessageQueues& queues = group.message_queues();
+  Stream& stream = queues.stream_for(envelope);
+  Request* request = nullptr;
+  try {
+    request = &take_request(group);
+  } catch (const std::bad_alloc&) {
+    queues.drop_if_idle(envelope);
+    throw;
+  }
+  const bool tells = !is_send && has_field(UCG_MESSAGE_PARAM_FIELD_INFO);
+  request->prepare_message(group, arguments, envelope, tells ? params.info : nullptr);
+  if (has_field(UCG_MESSAGE_PARAM_FIELD_DONE)) {
+    request->done = params.done;
+    request->done_arg = params.done_arg;
+  }
+  request->post(stream);
+  return *request;
+}
+
 void Context::leave_to_host(Request& request) {
   Group& group = request.group();
   const Arguments arguments = request.arguments();
@@ -277,6 +303,9 @@ void Context::start(Request& request) {
     complete(request, status);
     return;
   }
+  // Its program may be waiting for the callback already.
+  if (calls_back_on_thread_ && request.done != nullptr)
+    urgent_bytes_ = std::max<std::size_t>(request.own_bytes(), 1);
   request.go_to_background();
   running_.push_back(&request);
   count_unfinished();
@@ -296,6 +325,22 @@ ucs_status_t Context::wait(const Request& request) {
   if (request.status == UCS_INPROGRESS)
     wait_until([&request] { return request.status != UCS_INPROGRESS; });
   return request.status;
+}
+
+ucs_status_t Context::wait_for(const Request& request, std::chrono::nanoseconds limit) {
+  const BusyTime busy(*this);
+  if (request.status != UCS_INPROGRESS) return request.status;
+  const auto began = coarse_now();
+  progress();
+  wait_until([&] { return request.status != UCS_INPROGRESS || coarse_now() - began >= limit; });
+  return request.status;
+}
+
+void Context::abort(Group& group) {
+  if (group.status() != UCS_OK && group.status() != UCS_INPROGRESS) return;
+  group.fail(UCS_ERR_CANCELED);
+  leaves_work_ = true;
+  urgent_bytes_ = 1;
 }
 
 void Context::free(Request& request) {

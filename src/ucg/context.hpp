@@ -87,6 +87,7 @@ class Context {
   // These return null if the call is for the host.
   Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);
+  Request& make_message(Group& group, const ucg_message_params_t& params, bool is_send);
   // As ucg_collective_skip.
   ucs_status_t skip(Group& group, ucg_form_t form, ucs_status_t reason) noexcept;
   // The result of the call that a member asks about, once this one takes no further part in it.
@@ -94,7 +95,9 @@ class Context {
   // For a request that has been posted.
   void start(Request& request);
   ucs_status_t wait(const Request& request);
+  ucs_status_t wait_for(const Request& request, std::chrono::nanoseconds limit);
   void free(Request& request);
+  void abort(Group& group);
 
   // Needs no lock.
   unsigned unfinished() const { return unfinished_.load(std::memory_order_relaxed); }

@@ -42,8 +42,9 @@ class Decisions {
     const Key key{call.total != 0 ? call.total : call.bytes,
                   call.element_size,
                   call.collective,
-                  static_cast<std::uint8_t>(8 * call.in_place + 4 * call.commutative +
-                                            2 * call.predefined_op + call.equal_blocks),
+                  static_cast<std::uint8_t>(16 * call.rounds_to_half + 8 * call.in_place +
+                                            4 * call.commutative + 2 * call.predefined_op +
+                                            call.equal_blocks),
                   hint,
                   static_cast<std::uint8_t>(std::bit_width(call.largest | call.peers)),
                   may_use_components};

@@ -121,10 +121,10 @@ ucs_status_t Group::set_up_alone() {
   return UCS_OK;
 }
 
-ucs_status_t Group::explain(Collective collective) const noexcept {
+ucs_status_t Group::explain(std::string_view call) const noexcept {
   std::string subject;
   try {
-    subject = describe(collective);
+    subject = describe(call);
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the cause alone must do
   }
   return explain_current_exception(subject);
@@ -173,9 +173,8 @@ bool Group::set_hint(Collective collective, const char* text) {
   return known;
 }
 
-std::string Group::describe(Collective collective) const {
-  return fmt::format("{} on {} of {} ranks", traits_of(collective).name,
-                     name_.empty() ? "a group" : name_, size_);
+std::string Group::describe(std::string_view call) const {
+  return fmt::format("{} on {} of {} ranks", call, name_.empty() ? "a group" : name_, size_);
 }
 
 const Rule* Group::host_rule(const Call& call) const {

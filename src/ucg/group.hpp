@@ -16,6 +16,7 @@
 #include "ucg/config/hints.hpp"
 #include "ucg/fault/notice.hpp"
 #include "ucg/member_set.hpp"
+#include "ucg/message_queues.hpp"
 #include "ucg/neighborhood.hpp"
 #include "ucg/plugin/component_team.hpp"
 #include "ucg/stream.hpp"
@@ -37,7 +38,7 @@ class Group {
   // UCS_INPROGRESS during set-up. After a failure that may have left messages behind, that failure.
   ucs_status_t status() const { return status_; }
   // For a catch block: explains the failure of a call, and returns its status.
-  ucs_status_t explain(Collective collective) const noexcept;
+  ucs_status_t explain(std::string_view call) const noexcept;
   // For good, and on all members.
   void fail(ucs_status_t status) noexcept;
   // Whether some of the processes that it has known may have to be released after it.
@@ -93,7 +94,7 @@ class Group {
   // Whether a call can begin on its schedule with nothing to wait for or compare first.
   bool is_clear() const { return status_ == UCS_OK && !hints_changed_; }
   // For messages.
-  std::string describe(Collective collective) const;
+  std::string describe(std::string_view call) const;
   // For the watchdog. Returns the call's number, from 1.
   std::uint64_t count_call(Collective collective) {
     last_collective_ = collective;
@@ -117,6 +118,11 @@ class Group {
   bool has_given_out_stream(std::uint32_t number) const { return number < next_persistent_stream_; }
   // Nothing if the group has used them all.
   std::optional<Stream> new_persistent_stream();
+
+  MessageQueues& message_queues() {
+    if (!message_queues_) message_queues_ = std::make_unique<MessageQueues>();
+    return *message_queues_;
+  }
 
   // The first call for each waits for the other members.
   ComponentTeam& component_team(ComponentId component);
@@ -155,6 +161,7 @@ class Group {
   bool connects_ = false, has_new_peers_ = false;
   AgreedSizes agreed_sizes_;
   std::unique_ptr<Neighborhood> neighborhood_;
+  std::unique_ptr<MessageQueues> message_queues_;
   std::string name_, origin_;
   Profile::Page* page_ = nullptr;
   std::array<std::unique_ptr<ComponentTeam>, 2> component_teams_;

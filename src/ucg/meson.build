@@ -11,8 +11,9 @@ report_table_dep = declare_dependency(
 ucg_exports = meson.current_source_dir() / 'exports.map'
 libucg = shared_library('ucg',
   'agreed_sizes.cpp', 'api.cpp', 'arguments.cpp', 'blocking.cpp', 'context.cpp', 'datatype_api.cpp',
-  'decisions.cpp', 'group.cpp', 'member_set.cpp', 'memory_api.cpp', 'neighborhood.cpp',
-  'request.cpp', 'request_failure.cpp', 'waiter.cpp', 'config/hints.cpp',
+  'decisions.cpp', 'group.cpp', 'member_set.cpp', 'memory_api.cpp', 'message_queues.cpp',
+  'neighborhood.cpp', 'request.cpp', 'request_failure.cpp', 'request_message.cpp',
+  'waiter.cpp', 'config/hints.cpp',
   'fault/argument_check.cpp', 'fault/failure_detector.cpp', 'fault/mismatch.cpp',
   'fault/watchdog.cpp',
   'plugin/component_team.cpp', 'plugin/loader.cpp', 'plugin/packed_arguments.cpp',

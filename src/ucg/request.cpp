@@ -15,7 +15,8 @@ constexpr unsigned polls_at_start = 128;
 
 void Request::prepare(Group& group, const Arguments& arguments, Purpose purpose) {
   arguments_ = arguments;
-  arguments_.operands.is_blocking = purpose != Purpose::in_background;
+  arguments_.operands.is_blocking =
+      purpose != Purpose::in_background && purpose != Purpose::message;
   group_ = &group;
   hints_ = group.hints();
   purpose_ = purpose;
@@ -53,9 +54,9 @@ void Request::post(Stream& stream) {
   operands.user_op_keeps_lock =
       operands.user_op.combine != nullptr && !group_->context().has_threads();
   if (compares_ && !persistent()) group_->assume_hints_agree();
-  number_ = purpose_ == Purpose::internal || purpose_ == Purpose::declined
-                ? group_->calls() + 1
-                : group_->count_call(call().collective);
+  number_ = purpose_ == Purpose::in_background || purpose_ == Purpose::blocking
+                ? group_->count_call(call().collective)
+                : group_->calls() + 1;
   if (group_->context().report() == nullptr) return;
   posted_ = std::chrono::steady_clock::now();
   stall_.begin(posted_, false);
@@ -95,7 +96,8 @@ ucs_status_t Request::advance_in_background() {
 
 // This and each begin function return true if the request has ended.
 bool Request::step() {
-  if (state_ == State::queued) return stream_->ended == turn_ && begin();
+  if (state_ == State::queued)
+    return stream_->ended == turn_ && (!is_message() || match()) && begin();
   if (state_ != State::active) [[unlikely]]
     return leave();
   return task_->advance() && (phase_ != Phase::comparing || end_comparing());
@@ -133,7 +135,7 @@ bool Request::end_comparing() {
     must_compare_ = group_->context().settings().check;
     return begin_running();
   }
-  if (group_->rank() == 0) say(group_->describe(call().collective) + ": " + difference);
+  if (group_->rank() == 0) say(group_->describe(name()) + ": " + difference);
   return begin_refusing(UCS_ERR_INVALID_PARAM);
 }
 
@@ -143,6 +145,10 @@ bool Request::decide() {
   if (purpose_ == Purpose::internal) [[unlikely]] {
     decision_.plans = &decisions.internal(call());
     decision_.signature = index_of(call().collective);
+    return true;
+  }
+  if (is_message()) [[unlikely]] {
+    decision_.plans = &group_->message_queues().plans_for(group_->member_set()->members, envelope_);
     return true;
   }
   const bool is_blocking = purpose_ == Purpose::blocking;
@@ -171,7 +177,8 @@ bool Request::begin_running() {
     return begin_refusing(UCS_ERR_REJECTED);
   if (arguments_.empty) return true;
   if (purpose_ == Purpose::in_background && fits_fast_path(arguments_, decision_) &&
-      arguments_.op != UCG_OP_USER && arguments_.operands.received == nullptr)
+      arguments_.op != UCG_OP_USER && arguments_.op != UCG_OP_AVG &&
+      arguments_.operands.received == nullptr)
     return start_on_fast_path();
   return start(Phase::running, *decision_.plans, arguments_.operands, decision_.segmenting,
                checkpoint_);
@@ -203,6 +210,8 @@ bool Request::start(Phase phase, PlanCache& plans, const Operands& operands, Seg
 }
 
 Header Request::header() const {
+  if (is_message()) [[unlikely]]
+    return {.tag = envelope_.tag_in(group_->id())};
   Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase_)};
   if (phase_ == Phase::running) {
     header.bytes = arguments_.bytes;
@@ -223,6 +232,8 @@ ucs_status_t Request::finish() {
     observe_stall(true);
     group_->record(sample(), decision_, id(), posted_, stall_.longest());
   }
+  if (is_message()) [[unlikely]]
+    group_->message_queues().drop_if_idle(envelope_);
   return result_;
 }
 

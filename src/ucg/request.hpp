@@ -1,4 +1,4 @@
-// One collective call on its way, in any of the three forms.
+// One collective call on its way, in any of the three forms, or one message.
 #pragma once
 
 #include <ucg/ucg.h>
@@ -46,11 +46,14 @@ class Request {
     blocking,
     declined,  // blocking, and its component does not serve it
     internal,  // UCG's own: whatever the settings say, and not for the report
+    message,   // in the background, and otherwise like an internal one
   };
 
   void prepare(Group& group, const Arguments& arguments, Purpose purpose);
   // The request only takes a turn. With a reason other than UCS_OK, the other members are told.
   void prepare_to_skip(Group& group, ucs_status_t reason);
+  void prepare_message(Group& group, const Arguments& arguments, const Envelope& envelope,
+                       ucg_message_info_t* info);
   // Queues the request on a stream, or on the one that make_persistent gave it.
   void post(Stream& stream);
   void post() { post(own_stream_); }
@@ -142,13 +145,25 @@ class Request {
   ucs_status_t abandon() noexcept;
   std::string describe_wait();
 
+  // In request_message.cpp.
+  bool match();
+  void watch_senders(Time now);
+
   // In report/recording.cpp.
   void observe_stall(bool has_ended);
 
   Sample sample() const {
     return arguments_.sample(group_->rank(), group_->size(), purpose_ == Purpose::in_background);
   }
-  CallId id() const { return {group_->id(), turn_, stream_->number}; }
+  bool is_message() const { return purpose_ == Purpose::message; }
+  CallId id() const {
+    return {group_->id(), is_message() ? envelope_.tag : turn_, stream_->number};
+  }
+  // For messages to the user.
+  std::string_view name() const {
+    if (is_message()) return envelope_.is_send ? "send" : "recv";
+    return traits_of(call().collective).name;
+  }
   bool has_private_counts() const {
     return traits_of(arguments_.operands.collective).geometry == Geometry::private_counts;
   }
@@ -163,6 +178,8 @@ class Request {
   bool must_compare_ = false;  // at its next run
   std::size_t own_bytes_ = 0;  // only in the background
   std::optional<ucs_status_t> skip_reason_;
+  Envelope envelope_;  // these two only of a message
+  ucg_message_info_t* info_ = nullptr;
 
   Stream own_stream_;
   Stream* stream_ = nullptr;

@@ -28,6 +28,8 @@ constexpr milliseconds longest_poll{100};
 std::string describe_failure(const Notice& failure) {
   if (failure.subject != Notice::nobody)
     return fmt::format("rank {} has died or cannot be reached", failure.subject);
+  if (failure.status == UCS_ERR_CANCELED)
+    return fmt::format("rank {} has aborted the group", failure.rank);
   return fmt::format("rank {} has given up: {}", failure.rank, ucs_status_string(failure.status));
 }
 
@@ -36,7 +38,8 @@ std::string describe_failure(const Notice& failure) {
 // Throws if there is no use in waiting on. Returns true if the request has ended meanwhile.
 bool Request::watch() {
   Context& context = group_->context();
-  if (context.report() != nullptr && purpose_ != Purpose::internal) observe_stall(false);
+  if (context.report() != nullptr && purpose_ != Purpose::internal && !is_message())
+    observe_stall(false);
   const Time now = coarse_now();
   const Time before = std::exchange(watch_.tick, now);
   if (now == before || before == Time(0)) return false;
@@ -50,7 +53,10 @@ bool Request::watch() {
                     : fmt::format("{}, but {}", describe_wait(), describe_failure(*failure)));
   check_deadline(now);
   // The call in front of this one is the one that waits.
-  if (state_ == State::queued && group_->status() == UCS_OK) return false;
+  if (state_ == State::queued && group_->status() == UCS_OK) {
+    if (is_message() && envelope_.peer == UCG_ANY_MEMBER) watch_senders(now);
+    return false;
+  }
 
   const std::uint64_t progress = task_ ? task_->progress() : 0;
   if (std::exchange(watch_.progress, progress) != progress) {
@@ -91,7 +97,7 @@ std::optional<Watchdog::Wait> Request::stalled_for(Time least, bool holds_progra
   if (!task_ || (holds_program_up ? watch_.held_up : watch_.waited) < least ||
       coarse_now() - watch_.tick > 2 * longest_poll)
     return std::nullopt;
-  Watchdog::Wait wait{id(), number_, group_->size(), group_->describe(call().collective)};
+  Watchdog::Wait wait{id(), number_, group_->size(), group_->describe(name())};
   for (const Rank rank : task_->awaited())
     wait.awaited.push_back(group_->member_set()->processes[rank]);
   return wait;
@@ -150,7 +156,7 @@ CallSummary Request::summary_for(Rank peer) const {
                       .compares = compares_,
                       .is_running = phase_ == Phase::running};
   // What is relayed reaches its rank whatever the counts.
-  if (has_private_counts() && decision_.segmenting.bytes == 0) {
+  if (has_private_counts() && decision_.segmenting.bytes == 0 && !is_message()) {
     summary.bytes = arguments_.bytes_to(peer);
     summary.room = arguments_.bytes_from(peer);
   }
@@ -192,7 +198,7 @@ CallError Request::explain(const Mismatch& mismatch) {
 
 // For a catch block. A mistake or a lack of memory fails only the call; all else fails the group.
 ucs_status_t Request::break_off() noexcept {
-  const bool can_stop = group_->status() == UCS_OK && state_ == State::active;
+  const bool can_stop = group_->status() == UCS_OK && state_ == State::active && !is_message();
   try {
     try {
       throw;
@@ -200,12 +206,12 @@ ucs_status_t Request::break_off() noexcept {
       throw explain(mismatch);
     }
   } catch (const CallError&) {
-    stop(group_->explain(call().collective));
+    stop(group_->explain(name()));
   } catch (const std::bad_alloc&) {
-    const ucs_status_t reason = group_->explain(call().collective);
+    const ucs_status_t reason = group_->explain(name());
     can_stop ? stop(reason) : group_->fail(reason);
   } catch (...) {
-    group_->fail(group_->explain(call().collective));
+    group_->fail(group_->explain(name()));
   }
   return group_->status() == UCS_OK ? advance() : abandon();
 }
@@ -221,7 +227,7 @@ bool Request::leave() {
   if (state_ == State::stopping) {
     if (task_ && !task_->stop_receiving()) return false;
     state_ = State::leaving;
-    detector.announce_end(*group_, id(), result_);
+    if (!is_message()) detector.announce_end(*group_, id(), result_);
   }
   return (!task_ || task_->stop_sending()) && !detector.is_announcing();
 }
@@ -236,7 +242,7 @@ ucs_status_t Request::abandon() noexcept {
 
 std::string Request::describe_wait() {
   constexpr std::size_t most_named = 16;
-  std::string awaited = "an earlier collective";
+  std::string awaited = is_message() ? "a message" : "an earlier collective";
   if (group_->status() == UCS_INPROGRESS) {
     awaited = "all ranks to make their first call";
   } else if (task_) {

@@ -147,7 +147,7 @@ struct CostModel {
   Fixed excess = 0;   // what the longest block has over an ordinary one
   Fixed element = 1;
   Degrees degrees;
-  bool rank_order = false;
+  bool rank_order = false, rounds_once = false;
   Geometry geometry = Geometry::none;
   bool folds_from_slots = false;  // inside a node, a message needs no buffer to be folded
 

@@ -50,8 +50,10 @@ Tree node_tree(const Builder& builder, std::uint32_t inside, std::uint32_t acros
 }
 
 Tree tuned_tree(const Builder& builder) {
-  return graft(tiered_tree(builder, builder.parameters().node_radix),
-               knomial_tree(builder.node_leaders(), builder.parameters().radix));
+  const Parameters& parameters = builder.parameters();
+  return graft(parameters.rounds_once ? flat_tree(builder.node())
+                                      : tiered_tree(builder, parameters.node_radix),
+               knomial_tree(builder.node_leaders(), parameters.radix));
 }
 
 void bcast(Builder& builder, const Tree& tree) { fan_out(builder, tree, builder.output()); }
@@ -74,7 +76,8 @@ Forecast node_bcast_forecast(const CostModel& model, std::uint32_t inside, std::
 
 Forecast best_tuned_tree(const CostModel& model, TreeCost& cost) {
   const auto at = [&](const Level& level, auto radix) { return cost(level, radix, model.bytes); };
-  const Tuned inside = model.best_tiered_radix(at);
+  const Tuned inside =
+      model.rounds_once ? Tuned{2, at(model.node, model.node.size)} : model.best_tiered_radix(at);
   const Tuned across = model.best_radix(model.node_leaders,
                                         [&](auto radix) { return at(model.node_leaders, radix); });
   return {inside.cost + across.cost, model.segment, across.radix, inside.radix};

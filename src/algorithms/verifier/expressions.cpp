@@ -31,6 +31,29 @@ Expression Expressions::combine(Expression left, Expression right) {
   return last_ = entry->second;
 }
 
+Expression Expressions::round(Expression exact) {
+  const auto [entry, is_new] =
+      by_operands_.try_emplace(std::uint64_t{exact} << 32U, static_cast<Expression>(nodes_.size()));
+  if (is_new) {
+    Node rounded = nodes_[exact];
+    rounded.left = exact;
+    rounded.right = nothing;
+    nodes_.push_back(rounded);
+  }
+  return entry->second;
+}
+
+std::vector<Rank> Expressions::unrounded_ranks(Expression expression) const {
+  std::vector<Rank> ranks;
+  for (std::vector pending{expression}; !pending.empty();) {
+    const Node& node = nodes_[pending.back()];
+    pending.pop_back();
+    if (node.left == nothing) ranks.push_back(node.lowest);
+    if (node.right != nothing) pending.insert(pending.end(), {node.left, node.right});
+  }
+  return ranks;
+}
+
 bool Expressions::covers(Expression expression, Rank ranks) {
   Node& node = nodes_[expression];
   if (expression == nothing || node.operands != ranks || node.highest >= ranks) return false;
@@ -45,7 +68,8 @@ bool Expressions::distinct(Expression expression) const {
     const Node& node = nodes_[pending.back()];
     pending.pop_back();
     if (node.left != nothing) {
-      pending.insert(pending.end(), {node.left, node.right});
+      pending.push_back(node.left);
+      if (node.right != nothing) pending.push_back(node.right);
     } else {
       if (seen[node.lowest]) return false;
       seen[node.lowest] = true;

@@ -21,6 +21,10 @@ class Expressions {
   explicit Expressions(Rank ranks);
 
   Expression combine(Expression left, Expression right);
+  // Only where a trial tells folds that round from those that do not.
+  Expression round(Expression exact);
+  // The ranks whose contributions have entered it with no rounding on the way.
+  std::vector<Rank> unrounded_ranks(Expression expression) const;
 
   // Whether it holds the contributions of the first `ranks` ranks, each once, and no others.
   bool covers(Expression expression, Rank ranks);
@@ -29,7 +33,7 @@ class Expressions {
 
  private:
   struct Node {
-    Expression left = nothing, right = nothing;
+    Expression left = nothing, right = nothing;  // a rounding has only the first
     Rank lowest = 0, highest = 0;
     std::uint32_t operands = 1;  // stops growing once it exceeds the ranks
     bool in_rank_order = true;

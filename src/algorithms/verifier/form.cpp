@@ -54,6 +54,7 @@ class Form {
       const Step& step = schedule_.steps[step_];
       require((step.action == Action::send) == (step_ < round.first_other), malformed,
               "sends must come first in a round");
+      check_continuation(step, round);
       if (geometry() == Geometry::none)
         check_signal(step);
       else if (step.action == Action::send)
@@ -74,6 +75,17 @@ class Form {
     std::ranges::sort(peers_);
     require(std::ranges::adjacent_find(peers_) == peers_.end(), malformed,
             "this round has two messages the same way with one peer");
+  }
+
+  void check_continuation(const Step& step, const Round& round) const {
+    const Step* earlier = step_ > round.first ? &schedule_.steps[step_ - 1] : nullptr;
+    require(step.continues_fold == (earlier != nullptr && earlier->is_continued) &&
+                (!step.is_continued || (is_fold(step.action) && step_ + 1 < round.end)),
+            malformed, "a fold of several operands is broken off");
+    require(!step.continues_fold ||
+                (proof_.trial.parameters.rounds_once && is_fold(step.action) &&
+                 step.target == earlier->target && step.own_operand() == step.target),
+            malformed, "it does not continue the fold before it");
   }
 
   void check_signal(const Step& step) const {

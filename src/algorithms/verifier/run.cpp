@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <unordered_set>
 
 #include "algorithms/verifier/proof.hpp"
 
@@ -129,6 +131,25 @@ class Run {
       case Action::fold_before: combine(rank, target, message, read(rank, step.right)); break;
       case Action::reduce: combine(rank, target, read(rank, step.left), read(rank, step.right));
     }
+    if (proof_.trial.parameters.rounds_once && !step.is_continued &&
+        (is_fold(step.action) || step.action == Action::reduce))
+      round(rank, target);
+  }
+
+  // What was rounded before holds whole nodes, so only the other operands need counting.
+  void round(Rank rank, std::span<Value> target) {
+    const Partition& nodes = proof_.trial.layout.nodes();
+    for (Value& value : target) {
+      const Expression exact = value.expression;
+      value.expression = proof_.expressions.round(exact);
+      if (!judged_.insert(exact).second) continue;
+      std::map<std::uint32_t, std::size_t> by_node;
+      for (const Rank each : proof_.expressions.unrounded_ranks(exact))
+        ++by_node[nodes.unit_of(each)];
+      for (const auto& [node, operands] : by_node)
+        if (operands != nodes.members(node).size())
+          fail(rounds_in_node, rank, "it rounds before it has all operands of a node");
+    }
   }
 
   void combine(Rank rank, std::span<Value> target, std::span<const Value> left,
@@ -188,6 +209,7 @@ class Run {
   Proof& proof_;
   std::vector<Progress> ranks_;
   std::vector<Rank> ready_;
+  std::unordered_set<Expression> judged_;
 };
 
 }  // namespace

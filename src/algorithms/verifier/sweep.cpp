@@ -106,12 +106,13 @@ std::string describe(const Fault& fault, const Trial& trial, Shape shape) {
     if (stage.algorithm != nullptr) stages += fmt::format(", stage {}", stage.algorithm->name);
   return fmt::format(
       "rank {}: {} ({} ranks, {} layout, root {}, in place: {}, degrees {},{},{},{}, radix {}, "
-      "node radix {}, {} leaders, {} blocks{}{})",
+      "node radix {}, {} leaders, {} blocks{}{}{})",
       fault.rank, fault.what, trial.layout.size(), shape_names[static_cast<std::size_t>(shape)],
       trial.root, in_place_names[static_cast<std::size_t>(trial.in_place)], degrees.inter_fanin,
       degrees.inter_fanout, degrees.intra_fanin, degrees.intra_fanout, parameters.radix,
       parameters.node_radix, parameters.leaders, parameters.blocks,
-      parameters.rank_order ? ", rank order" : "", stages);
+      parameters.rank_order ? ", rank order" : "", parameters.rounds_once ? ", rounding once" : "",
+      stages);
 }
 
 // Returns whether larger rank counts are worth trying.
@@ -129,9 +130,10 @@ bool sweep_count(const Algorithm& algorithm, Rank ranks, Verdict& verdict) {
     const auto shape = static_cast<Shape>((first + index) % shape_names.size());
     const Layout layout(dice.places(shape, ranks));
     if (!can_build(algorithm, layout)) continue;
-    const Trial trial{layout, roots > 1 ? index / combinations : dice.below(ranks),
-                      static_cast<InPlace>((first + index) % in_place_names.size()),
-                      with_drawn_stages(algorithm, layout, dice.parameters(), verdict.trials)};
+    Trial trial{layout, roots > 1 ? index / combinations : dice.below(ranks),
+                static_cast<InPlace>((first + index) % in_place_names.size()),
+                with_drawn_stages(algorithm, layout, dice.parameters(), verdict.trials)};
+    trial.parameters.rounds_once = algorithm.rounds_once && dice.below(2) == 0;
     const auto schedules = build_within_budget(algorithm, trial);
     if (!schedules) return false;
     --wanted;

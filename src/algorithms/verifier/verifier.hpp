@@ -40,6 +40,7 @@ struct Fault {
     wrong_order,          // not rank order, although its row says so
     ranks_differ,         // in the expression that they hold
     not_reproducible,     // not the collective's fixed expression, although its row says so
+    rounds_in_node,       // a value with only a part of a node, although it is to round once
     early_exit,           // from a barrier
   };
 

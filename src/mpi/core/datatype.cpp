@@ -100,12 +100,17 @@ void classify_unnamed(Datatype& type) {
   if (combiner == MPI_COMBINER_F90_COMPLEX) classify(type, complex_number);
 }
 
-// MPI_LOGICAL1 and its kin, which only some releases of an ABI have.
+// MPI_LOGICAL1 and its kin, and the half-precision types, which only some releases of an ABI have.
 void classify_named(Datatype& type) {
   std::array<char, MPI_MAX_OBJECT_NAME> name{};
   int length = 0;
   check(PMPI_Type_get_name(type.handle, name.data(), &length));
-  if (!std::string_view(name.data()).starts_with("MPI_LOGICAL")) return;
+  const std::string_view text = name.data();
+  if (text == "MPIX_C_FLOAT16" || text == "MPIX_SHORT_FLOAT" || text == "MPI_REAL2")
+    classify(type, {arithmetic, {{{2, UCG_TYPE_FLOAT16}}}});
+  if (text == "MPIX_BFLOAT16" || text == "MPIX_C_BF16")
+    classify(type, {arithmetic, {{{2, UCG_TYPE_BFLOAT16}}}});
+  if (!text.starts_with("MPI_LOGICAL")) return;
   classify(type, unsigned_with(0));
   type.is_fortran_logical = type.element != UCG_TYPE_OPAQUE;
 }

@@ -94,4 +94,14 @@ void leave_in_network_calls_to_host(Settings& settings) {
   settings.rules_checksum += "+in-network";
 }
 
+void leave_nothing_to_host(Settings& settings) {
+  for (Preference& preference : settings.policy.preferences) preference.host = false;
+  settings.neighbors_go_to_host = false;
+  if (!std::exchange(settings.rules_name_host, false)) return;
+  std::vector<Rule> rules = *settings.policy.rules;
+  for (Rule& rule : rules) rule.choice.host = false;
+  settings.policy.rules = std::make_shared<const std::vector<Rule>>(std::move(rules));
+  settings.rules_checksum += "+no-host";
+}
+
 }  // namespace ucg

@@ -11,4 +11,7 @@ void load_rules(Settings& settings);
 // Adds rules for the calls that SHARP can run, after all others.
 void leave_in_network_calls_to_host(Settings& settings);
 
+// Makes `auto` of every `host` in the variables and the rules.
+void leave_nothing_to_host(Settings& settings);
+
 }  // namespace ucg

@@ -6,6 +6,8 @@
 #include <functional>
 #include <string_view>
 
+#include "ucg/names.hpp"
+
 namespace ucg {
 namespace {
 
@@ -15,10 +17,8 @@ std::uint64_t hash_of(std::uint64_t from, std::uint64_t to, std::uint64_t bytes)
 }
 
 std::string_view name_of(ucg_op_t op, bool commutative) {
-  constexpr std::array<std::string_view, UCG_OP_LAST> names = {
-      "sum",  "prod", "min",  "max",    "land",   "lor",     "lxor",
-      "band", "bor",  "bxor", "minloc", "maxloc", "a user's"};
-  return commutative ? names.at(op) : "a user's, not commutative,";
+  if (op != UCG_OP_USER) return op_names.at(op);
+  return commutative ? "a user's" : "a user's, not commutative,";
 }
 
 }  // namespace

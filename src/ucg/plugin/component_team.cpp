@@ -185,7 +185,10 @@ bool ComponentTeam::prepare(const ucg_component_call_t& call) {
 
 bool ComponentTeam::run(const Arguments& arguments) {
   const Geometry geometry = traits_of(arguments.call.collective).geometry;
-  if (!team_ || arguments.op == UCG_OP_USER || geometry == Geometry::shared_counts ||
+  // Version 1 of the interface has none of the types and ops that follow these two.
+  const bool is_unknown = traits_of(arguments.call.collective).reduces &&
+                          (arguments.op >= UCG_OP_USER || arguments.type >= UCG_TYPE_OPAQUE);
+  if (!team_ || is_unknown || geometry == Geometry::shared_counts ||
       geometry == Geometry::private_counts || !prepare(call_for(arguments)))
     return false;
   try {

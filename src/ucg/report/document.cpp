@@ -1,4 +1,5 @@
 #include "ucg/report/document.hpp"
+#include "ucg/names.hpp"
 
 #include <fmt/core.h>
 
@@ -11,23 +12,6 @@
 
 namespace ucg {
 namespace {
-
-constexpr auto type_names = std::to_array<const char*>({"uint8",          "uint16",
-                                                        "uint32",         "uint64",
-                                                        "int8",           "int16",
-                                                        "int32",          "int64",
-                                                        "float",          "double",
-                                                        "long_double",    "float_complex",
-                                                        "double_complex", "long_double_complex",
-                                                        "int16_int32",    "int32_int32",
-                                                        "int64_int32",    "float_int32",
-                                                        "double_int32",   "long_double_int32",
-                                                        "float_float",    "double_double",
-                                                        "opaque",         "bytes"});
-constexpr auto op_names =
-    std::to_array<const char*>({"sum", "prod", "min", "max", "land", "lor", "lxor", "band", "bor",
-                                "bxor", "minloc", "maxloc", "user"});
-static_assert(type_names.size() == UCG_TYPE_LAST + 1 && op_names.size() == UCG_OP_LAST);
 
 double in_seconds(Seconds time) { return std::chrono::duration<double>(time).count(); }
 
