@@ -114,6 +114,7 @@ class Context {
   // In progress/background.cpp. The first runs no callback.
   Work advance_on_thread() noexcept;
   bool may_sleep(Sleeper& sleeper, Work work) noexcept;
+  std::size_t bytes_under_way() const;
   bool is_on_thread() const { return is_on_thread_; }
   bool owes_callbacks() const { return calls_back_on_thread_ && has_ended_requests_; }
   // Takes the lock, and completes the requests that have ended on the thread.

@@ -238,6 +238,28 @@ TEST_F(Verifier, FindsAnOperandThatPartlyOverlapsItsTarget) {
   EXPECT_EQ(fault(), malformed);
 }
 
+TEST_F(Verifier, FindsAFalseClaimOfRoundingOnce) {
+  trial.parameters.rounds_once = true;
+  start(reduce, "linear");
+  step(0, 1).is_continued = step(0, 2).continues_fold = false;
+  EXPECT_EQ(fault(), rounds_in_node);
+
+  row = *find_algorithm(allreduce, "ring");
+  schedules = build_schedules(row, trial);
+  EXPECT_EQ(fault(), rounds_in_node);
+}
+
+TEST_F(Verifier, FindsAFoldOfSeveralOperandsThatIsBrokenOff) {
+  trial.parameters.rounds_once = true;
+  start(reduce, "linear");
+  step(0, 2).is_continued = true;
+  EXPECT_EQ(fault(), malformed);
+
+  start(reduce, "linear");
+  step(0, 1).left = step(0, 0).left;
+  EXPECT_EQ(fault(), malformed);
+}
+
 TEST(Sweep, ReportsTheSmallestTrialThatFails) {
   // It forgets the ranks beyond the fifth.
   const Recipe forgetful{[](Builder& builder) {

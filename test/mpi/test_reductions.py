@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import pytest
 from driver import layout_of
 
 REDUCTIONS = ["allreduce", "reduce", "reduce_scatter", "reduce_scatter_block", "scan", "exscan"]
@@ -15,6 +16,12 @@ def test_min_and_max_respect_signedness(ucg):
 
 def test_every_type_and_op_is_right_at_every_length_of_tail(ucg):
     ucg.served(ucg.run("vector_body_and_tail", 2, None), "allreduce", calls=130 * 250)
+
+
+def test_a_half_precision_sum_is_rounded_once(ucg):
+    if ucg.mpi.has_standard_abi or (ucg.mpi.name, ucg.mpi.major) == ("openmpi", 4):
+        pytest.skip("this MPI's C interface has no such type")
+    ucg.served(ucg.run("half_precision", 3, None), "allreduce")
 
 
 def test_logical_ops_are_not_bitwise(ucg):

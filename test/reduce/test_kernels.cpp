@@ -3,6 +3,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -11,6 +12,8 @@
 #include <random>
 #include <vector>
 
+#include "reduce/average.hpp"
+#include "reduce/half_kernels.hpp"
 #include "reduce/kernels.hpp"
 #include "runtime/cpu_targets.hpp"
 
@@ -65,7 +68,7 @@ T expected(ucg_op_t op, T a, T b) {
   const bool a_below = a < b || (a == b && std::signbit(a));
   if (op == UCG_OP_MIN) return a_below ? a : b;
   if (op == UCG_OP_MAX) return a_below ? b : a;
-  const T result = op == UCG_OP_SUM ? a + b : a * b;
+  const T result = op == UCG_OP_PROD ? a * b : a + b;
   return std::isnan(result) ? std::numeric_limits<T>::quiet_NaN() : result;
 }
 
@@ -96,6 +99,8 @@ TypeCase number(ucg_type_t type) {
   if (std::integral<T>)
     ops.insert(ops.end(),
                {UCG_OP_LAND, UCG_OP_LOR, UCG_OP_LXOR, UCG_OP_BAND, UCG_OP_BOR, UCG_OP_BXOR});
+  else
+    ops.push_back(UCG_OP_AVG);
   return {type, ops, [](std::mt19937_64& random) { return bytes_of(draw<T>(random)); },
           [](ucg_op_t op, const Bytes& left, const Bytes& right) {
             return bytes_of(expected(op, value_of<T>(left), value_of<T>(right)));
@@ -117,11 +122,11 @@ TypeCase complex(ucg_type_t type) {
     const T b = value_of<T>(left, sizeof(T));
     const T c = value_of<T>(right);
     const T d = value_of<T>(right, sizeof(T));
-    if (op == UCG_OP_SUM) return joined(sum(a, c), sum(b, d));
+    if (op != UCG_OP_PROD) return joined(sum(a, c), sum(b, d));
     const T bd = times(b, d);
     return joined(sum(times(a, c), std::isnan(bd) ? bd : -bd), sum(times(a, d), times(b, c)));
   };
-  return {type, {UCG_OP_SUM, UCG_OP_PROD}, draw_two<T, T>, combine};
+  return {type, {UCG_OP_SUM, UCG_OP_PROD, UCG_OP_AVG}, draw_two<T, T>, combine};
 }
 
 template <class Value, class Index>
@@ -135,6 +140,62 @@ TypeCase located(ucg_type_t type) {
     return index(right) < index(left) ? right : left;
   };
   return {type, {UCG_OP_MINLOC, UCG_OP_MAXLOC}, draw_two<Value, Index>, combine};
+}
+
+// A 16-bit format, by its definition.
+struct Half {
+  ucg_type_t type;
+  int fraction_bits, bias;
+
+  std::uint16_t infinity() const { return (2U * bias + 1) << fraction_bits; }
+  // Infinity's bits give the next power of two, which is what rounding compares with.
+  double magnitude_of(unsigned bits) const {
+    const int exponent = static_cast<int>(bits >> fraction_bits);
+    const unsigned fraction = bits % (1U << fraction_bits);
+    return std::ldexp(exponent == 0 ? fraction : fraction + (1U << fraction_bits),
+                      std::max(exponent, 1) - bias - fraction_bits);
+  }
+  float value_of(std::uint16_t bits) const {
+    const unsigned rest = bits & 0x7FFFU;
+    if (rest > infinity()) return NAN;
+    const float magnitude = rest == infinity() ? INFINITY : static_cast<float>(magnitude_of(rest));
+    return bits == rest ? magnitude : -magnitude;
+  }
+  std::uint16_t nearest_to(float value) const {
+    if (std::isnan(value)) return infinity() | (1U << (fraction_bits - 1));
+    unsigned below = 0;
+    for (unsigned step = 0x4000; step > 0; step /= 2)
+      if (below + step < infinity() && magnitude_of(below + step) <= std::abs(value)) below += step;
+    const double middle = (magnitude_of(below) + magnitude_of(below + 1)) / 2;
+    const bool is_above = std::abs(value) > middle || (std::abs(value) == middle && below % 2 == 1);
+    return (std::signbit(value) ? 0x8000U : 0) + below + (is_above ? 1 : 0);
+  }
+};
+constexpr Half float16{UCG_TYPE_FLOAT16, 10, 15}, bfloat16{UCG_TYPE_BFLOAT16, 7, 127};
+
+TypeCase half(const Half& format) {
+  return {format.type,
+          {UCG_OP_SUM, UCG_OP_PROD, UCG_OP_MIN, UCG_OP_MAX, UCG_OP_AVG},
+          [&format](std::mt19937_64& random) {
+            return bytes_of(format.nearest_to(draw<float>(random)));
+          },
+          [&format](ucg_op_t op, const Bytes& left, const Bytes& right) {
+            return bytes_of(
+                format.nearest_to(expected(op, format.value_of(value_of<std::uint16_t>(left)),
+                                           format.value_of(value_of<std::uint16_t>(right)))));
+          }};
+}
+
+TypeCase boolean() {
+  TypeCase result = number<std::uint8_t>(UCG_TYPE_BOOL);
+  result.combine = [](ucg_op_t op, const Bytes& left, const Bytes& right) {
+    const int ones = (left[0] != 0 ? 1 : 0) + (right[0] != 0 ? 1 : 0);
+    if (op == UCG_OP_LXOR || op == UCG_OP_BXOR) return Bytes{ones == 1};
+    const bool is_and =
+        op == UCG_OP_PROD || op == UCG_OP_MIN || op == UCG_OP_LAND || op == UCG_OP_BAND;
+    return Bytes{is_and ? ones == 2 : ones > 0};
+  };
+  return result;
 }
 
 std::vector<TypeCase> type_cases() {
@@ -160,7 +221,10 @@ std::vector<TypeCase> type_cases() {
           located<long double, std::int32_t>(UCG_TYPE_LONG_DOUBLE_INT32),
           located<float, float>(UCG_TYPE_FLOAT_FLOAT),
           located<double, double>(UCG_TYPE_DOUBLE_DOUBLE),
-          {UCG_TYPE_OPAQUE, {}, nullptr, nullptr}};
+          {UCG_TYPE_OPAQUE, {}, nullptr, nullptr},
+          half(float16),
+          half(bfloat16),
+          boolean()};
 }
 
 // ---- The tests ----
@@ -307,6 +371,31 @@ TEST_P(OnTarget, LongDoublePaddingIsZero) {
   Bytes dirty = bytes_of(1.0L);
   std::fill(dirty.begin() + 10, dirty.end(), 0xEE);
   expect_everywhere(UCG_TYPE_LONG_DOUBLE, UCG_OP_MAX, dirty, dirty, bytes_of(1.0L));
+}
+
+// Each of the 65,536 values meets three others, in the same place of the vector or not.
+TEST_P(OnTarget, HalvesAccumulateInFloatAndRoundToNearestEven) {
+  constexpr std::size_t count = 0x10000 + 5;
+  std::mt19937_64 random(1);
+  for (const Half& format : {float16, bfloat16}) {
+    std::array<std::vector<std::uint16_t>, 4> terms;
+    for (std::size_t i = 0; i < count; ++i)
+      for (std::size_t term = 0; term < terms.size(); ++term)
+        terms[term].push_back(term == 0 ? i : (i ^ (random() & 0x8FFFU)));
+    const Accumulator& sum = *find_accumulator(format.type, UCG_OP_SUM);
+    std::vector<float> running(count);
+    std::vector<std::uint16_t> result(count);
+    sum.first(running.data(), terms[0].data(), terms[1].data(), count);
+    sum.next(running.data(), running.data(), terms[2].data(), count);
+    sum.last(result.data(), running.data(), terms[3].data(), count);
+    std::vector<std::uint16_t> thirds = terms[0];
+    divide(format.type, std::as_writable_bytes(std::span(thirds)), 3);
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto term = [&](int number) { return format.value_of(terms[number][i]); };
+      ASSERT_EQ(result[i], format.nearest_to(term(0) + term(1) + term(2) + term(3))) << i;
+      ASSERT_EQ(thirds[i], format.nearest_to(term(0) / 3)) << i;
+    }
+  }
 }
 
 TEST(FindKernel, HasOneJustWhereTheOpApplies) {

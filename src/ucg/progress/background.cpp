@@ -49,6 +49,12 @@ Work Context::advance_on_thread() noexcept {
   return work;
 }
 
+std::size_t Context::bytes_under_way() const {
+  std::size_t bytes = 0;
+  for (const Request* request : running_) bytes += request->own_bytes();
+  return bytes;
+}
+
 bool Context::may_sleep(Sleeper& sleeper, Work work) noexcept {
   try {
     return sleeper.may_sleep(peers_.network(), work == Work::requests);

@@ -27,6 +27,13 @@ constexpr auto absence = 20us;
 constexpr auto spin = 20us;
 constexpr std::chrono::nanoseconds forever = -1ns;
 
+// A thread that a neighbour wakes often gets that neighbour's CPU, and then the two take turns
+// while another CPU is idle. So amid a long request, it stays ready to run until the kernel has had
+// time to move it.
+constexpr std::chrono::nanoseconds time_to_yield(std::size_t bytes) {
+  return 1us * std::min<std::size_t>(bytes >> 11U, 2000);
+}
+
 // For the program to begin its wait, or to set off its other work before the thread may take its
 // CPU. It grows to a few percent of the time that the request needs.
 constexpr std::chrono::nanoseconds head_start(std::size_t bytes) {
@@ -193,6 +200,7 @@ ProgressThread::Time ProgressThread::take_over(std::uint32_t entries) {
   is_woken_at_once_ = false;
   if (context_.unfinished() > 0) wakes_in_vain_ = 0;
 
+  const Time yielding = time_to_yield(context_.bytes_under_way());
   Sleeper sleeper;
   std::uint64_t activity = 0;
   Clock::time_point moved;
@@ -203,7 +211,9 @@ ProgressThread::Time ProgressThread::take_over(std::uint32_t entries) {
       network->stop_listening();
       sleeper.start_again();
       moved = Clock::now();
-    } else if ((!spins || Clock::now() - moved > spin) && context_.may_sleep(sleeper, work)) {
+    } else if (const Time idle = Clock::now() - moved; spins && idle < spin + yielding) {
+      if (idle > spin) sched_yield();
+    } else if (context_.may_sleep(sleeper, work)) {
       lock_.suspend_loan();
       sleeper.sleep(longest_sleep(work), timer_.get());
       timer_.consume();

@@ -3,10 +3,15 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <tuple>
 
 #include "harness/communicator.hpp"
 #include "harness/scenario.hpp"
 #include "harness/trial.hpp"
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
 
 using enum Collective;
 
@@ -103,4 +108,21 @@ SCENARIO(non_commutative_op) {
                .op = Op::matrix_product,
                .count = count,
                .receive = {{Shape::contiguous, 3}}});
+}
+
+// Of three ranks, one has 2048 and the others 1. Rounding after each term would give 2048.
+SCENARIO(half_precision) {
+  std::vector<std::tuple<MPI_Datatype, std::uint16_t, std::uint16_t>> large_and_one;
+#ifdef MPIX_C_FLOAT16
+  large_and_one.emplace_back(MPIX_C_FLOAT16, 0x6800, 0x3C00);
+#endif
+#ifdef MPIX_BFLOAT16
+  large_and_one.emplace_back(MPIX_BFLOAT16, 0x4380, 0x3F80);  // 256 here
+#endif
+  for (const auto& [type, large, one] : large_and_one) {
+    std::vector<std::uint16_t> sums(3000, one);
+    for (std::size_t i = rank_in(); i < sums.size(); i += 3) sums[i] = large;
+    MPI_Allreduce(MPI_IN_PLACE, sums.data(), 3000, type, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT(std::ranges::count(sums, large + 1) == 3000);
+  }
 }
