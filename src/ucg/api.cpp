@@ -234,13 +234,7 @@ ucs_status_t ucg_collective_start(ucg_group_h group, const ucg_collective_params
                                   ucg_request_h* request) {
   Context& context = object(group).context();
   if (is_on_device(*params)) return UCG_ERR_HOST;
-  return locked(context, [&] {
-    Request* made = context.make_non_blocking(object(group), *params);
-    if (made == nullptr) return UCG_ERR_HOST;
-    *request = reinterpret_cast<ucg_request_h>(made);
-    context.start(*made);
-    return UCS_OK;
-  });
+  return locked(context, [&] { return Context::start(object(group), *params, *request); });
 }
 
 ucs_status_t ucg_collective_init(ucg_group_h group, const ucg_collective_params_t* params,

@@ -1,4 +1,5 @@
-// The ways of a blocking call through the context: the fast path, a request, or a component.
+// The ways of a blocking call through the context: the fast path, a request, or a component. A
+// non-blocking call may take the first too.
 #include <algorithm>
 
 #include "ucg/context.hpp"
@@ -25,8 +26,8 @@ ucs_status_t Context::run_as(Group& group, const ucg_collective_params_t& params
   FastPathState fast_path;
   // These arguments go no further, so the compiler keeps only what the fast path reads.
   if (Arguments::is_plain(collective, params) &&
-      group.context().run_plain_call(group, {collective, params, group.rank(), group.size()},
-                                     fast_path))
+      group.context().run_plain_call<true>(group, {collective, params, group.rank(), group.size()},
+                                           fast_path))
     return UCS_OK;
   return go_on_as<collective>(group, params, fast_path);
 }
@@ -48,9 +49,45 @@ template <Collective collective>
   return context.run_request(group, arguments, fast_path);
 }
 
+ucs_status_t Context::start(Group& group, const ucg_collective_params_t& params,
+                            ucg_request_h& handle) {
+  static constexpr auto copies = []<std::size_t... index>(std::index_sequence<index...>) {
+    return std::array{&Context::start_as<all_collectives[index]>...};
+  }(std::make_index_sequence<collective_count>());
+  const Context& context = group.context();
+  const Stream& stream = group.coming_non_blocking_stream();
+  // A checkpoint is of use only to a request that begins inside this call.
+  const bool may_take_fast_path = static_cast<unsigned>(params.collective) < collective_count &&
+                                  stream.ended == stream.posted && !context.stands_still_ &&
+                                  !context.report_ && !context.spare_requests_.empty();
+  return may_take_fast_path ? copies[params.collective](group, params, handle)
+                            : group.context().start_request(group, params, handle, nullptr);
+}
+
+template <Collective collective>
+ucs_status_t Context::start_as(Group& group, const ucg_collective_params_t& params,
+                               ucg_request_h& handle) {
+  Context& context = group.context();
+  FastPathState fast_path;
+  bool has_ended = false;
+  try {
+    has_ended = Arguments::is_plain(collective, params) &&
+                context.run_plain_call<false>(
+                    group, {collective, params, group.rank(), group.size()}, fast_path);
+  } catch (const CallError& error) {
+    context.skip(group, UCG_FORM_NON_BLOCKING, error.status());
+    throw;
+  }
+  if (!has_ended)
+    return context.start_request(group, params, handle,
+                                 fast_path.has_run ? &fast_path.checkpoint : nullptr);
+  context.end_at_once(group, params, handle);
+  return UCS_OK;
+}
+
 // These three return false unless the call is small, needs none of a Request's phases, and has
 // ended.
-template <typename Decide, typename Run, typename Describe>
+template <bool is_blocking, typename Decide, typename Run, typename Describe>
 bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathState& fast_path,
                             Decide decide, Run run, Describe describe) {
   const Call& call = arguments.call;
@@ -62,7 +99,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
     has_begun = true;
     if (!fits_fast_path(arguments, decision)) return false;
 
-    Stream& stream = group.blocking_stream();
+    Stream& stream = is_blocking ? group.blocking_stream() : group.coming_non_blocking_stream();
     const auto header = [&]() __attribute__((always_inline)) {
       return Header{.tag = group.tag_of(stream),
                     .bytes = arguments.bytes,
@@ -79,6 +116,14 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
                                 group.last_algorithm = algorithm;
                                 return true;
                               };
+    if constexpr (!is_blocking) {
+      ImpatientWaiter waiter;
+      fast_path.has_run = true;
+      if (!run(*decision.plans, header, waiter)) return false;
+      stream.ended = ++stream.posted;
+      group.count_call(call.collective);
+      return true;
+    }
     if (decision.stats == nullptr) [[likely]]
       return run_turn(*decision.plans, decision.algorithm);
 
@@ -96,6 +141,7 @@ bool Context::run_fast_path(Group& group, const Arguments& arguments, FastPathSt
   }
 }
 
+template <bool is_blocking>
 bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathState& fast_path) {
   const Call& call = arguments.call;
   const Operands& operands = arguments.operands;
@@ -118,7 +164,7 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
   const auto describe = [&]() __attribute__((always_inline)) {
     return arguments.sample_of(call.bytes, false);
   };
-  return run_fast_path(group, arguments, fast_path, decide, run, describe);
+  return run_fast_path<is_blocking>(group, arguments, fast_path, decide, run, describe);
 }
 
 [[gnu::noinline]] bool Context::run_general_call(Group& group, const Arguments& arguments,
@@ -144,7 +190,7 @@ bool Context::run_plain_call(Group& group, const Arguments& arguments, FastPathS
     return plans.run_fast_path(guarded, header(), waiter, fast_path.checkpoint);
   };
   const auto describe = [&] { return arguments.sample(group.rank(), group.size(), false); };
-  return run_fast_path(group, arguments, fast_path, decide, run, describe);
+  return run_fast_path<true>(group, arguments, fast_path, decide, run, describe);
 }
 
 ucs_status_t Context::run_to_end(Request& request) {

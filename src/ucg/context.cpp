@@ -176,15 +176,31 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
   return request;
 }
 
-Request* Context::make_non_blocking(Group& group, const ucg_collective_params_t& params) {
+ucs_status_t Context::start_request(Group& group, const ucg_collective_params_t& params,
+                                    ucg_request_h& handle, const Checkpoint* checkpoint) {
   Request& request = make_request(group, params, UCG_FORM_NON_BLOCKING);
   request.post(group.next_non_blocking_stream());
-  if (!request.for_host()) return &request;
-
-  // It takes its turn, and compares hints with members whose hints may differ.
+  if (request.for_host()) {
+    // It takes its turn, and compares hints with members whose hints may differ.
+    start(request);
+    leave_to_host(request);
+    return UCG_ERR_HOST;
+  }
+  if (checkpoint != nullptr) request.resume(*checkpoint, std::nullopt);
+  handle = reinterpret_cast<ucg_request_h>(&request);
   start(request);
-  leave_to_host(request);
-  return nullptr;
+  return UCS_OK;
+}
+
+// For a call that has ended on the fast path. There is a spare request.
+void Context::end_at_once(Group& group, const ucg_collective_params_t& params,
+                          ucg_request_h& handle) {
+  group.next_non_blocking_stream();
+  Request& request = take_request(group);
+  request.prepare_as_ended(group);
+  handle = reinterpret_cast<ucg_request_h>(&request);
+  if ((params.field_mask & UCG_COLLECTIVE_PARAM_FIELD_DONE) != 0 && params.done != nullptr)
+    unlocked([&] { params.done(UCS_OK, params.done_arg); });
 }
 
 Request* Context::make_persistent(Group& group, const ucg_collective_params_t& params) {
@@ -294,21 +310,40 @@ void Context::start(Request& request) {
   request.status = UCS_INPROGRESS;
   leaves_work_ = true;
   // A long call's first steps could take as long as all of it, and then hide nothing.
-  const bool is_for_thread =
-      request.own_bytes() >= long_from && thread_.is_allowed() && !request.needs_caller();
-  if (is_for_thread && (thread_.expects_overlap() || request.own_bytes() >= very_long_from))
-    urgent_bytes_ = request.own_bytes();
-  const ucs_status_t status = stands_still_ || is_for_thread ? UCS_INPROGRESS : request.advance();
+  const bool is_for_thread = request.own_bytes() >= long_from && thread_.is_allowed() &&
+                             !request.needs_caller() && !request.has_checkpoint();
+  ucs_status_t status = UCS_INPROGRESS;
+  if (!stands_still_)
+    status = is_for_thread ? send_while_peers_receive(request) : request.advance();
   if (status != UCS_INPROGRESS) {
     complete(request, status);
     return;
   }
-  // Its program may be waiting for the callback already.
-  if (calls_back_on_thread_ && request.done != nullptr)
+  // A program that has asked for a callback may be waiting for it already.
+  if ((is_for_thread && (thread_.expects_overlap() || request.own_bytes() >= very_long_from)) ||
+      (calls_back_on_thread_ && request.done != nullptr))
     urgent_bytes_ = std::max<std::size_t>(request.own_bytes(), 1);
   request.go_to_background();
   running_.push_back(&request);
   count_unfinished();
+}
+
+// All other members need the root of a Bcast or a Scatter. If they are there already, its copying
+// takes them less time than waking its thread would.
+ucs_status_t Context::send_while_peers_receive(Request& request) {
+  constexpr std::size_t most_bytes = 2 << 20U;
+  constexpr unsigned most_idle_polls = 512;  // about as long as waking the thread takes
+  const Network* network = peers_.network();
+  if (!request.only_sends() || request.own_bytes() > most_bytes || network == nullptr ||
+      network->transport_carries_data || peers_.oversubscribed())
+    return UCS_INPROGRESS;
+  ucs_status_t status = UCS_INPROGRESS;
+  for (unsigned idle_polls = 0; status == UCS_INPROGRESS && idle_polls < most_idle_polls;) {
+    const std::uint64_t activity = network->activity();
+    status = request.advance();
+    idle_polls = network->activity() == activity ? idle_polls + 1 : 0;
+  }
+  return status;
 }
 
 // The request may be gone or running again when this returns.

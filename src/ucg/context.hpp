@@ -84,8 +84,10 @@ class Context {
   // An Allreduce of UCG's own, in place.
   ucs_status_t agree(Group& group, std::uint64_t* values, std::size_t count, ucg_op_t op);
   ucs_status_t run_on_device(Group& group, const ucg_collective_params_t& params);
-  // These return null if the call is for the host.
-  Request* make_non_blocking(Group& group, const ucg_collective_params_t& params);
+  // As ucg_collective_start.
+  static ucs_status_t start(Group& group, const ucg_collective_params_t& params,
+                            ucg_request_h& handle);
+  // Null if the call is for the host.
   Request* make_persistent(Group& group, const ucg_collective_params_t& params);
   Request& make_message(Group& group, const ucg_message_params_t& params, bool is_send);
   // As ucg_collective_skip.
@@ -187,6 +189,7 @@ class Context {
   // What the fast path has done of a call.
   struct FastPathState {
     std::optional<std::chrono::steady_clock::time_point> began;  // only for the report
+    bool has_run = false;                                        // perhaps with no step done
     Checkpoint checkpoint;
   };
 
@@ -196,10 +199,18 @@ class Context {
   template <Collective collective>
   static ucs_status_t go_on_as(Group& group, const ucg_collective_params_t& params,
                                FastPathState& fast_path);
+  template <Collective collective>
+  static ucs_status_t start_as(Group& group, const ucg_collective_params_t& params,
+                               ucg_request_h& handle);
+  ucs_status_t start_request(Group& group, const ucg_collective_params_t& params,
+                             ucg_request_h& handle, const Checkpoint* checkpoint);
+  void end_at_once(Group& group, const ucg_collective_params_t& params, ucg_request_h& handle);
+  ucs_status_t send_while_peers_receive(Request& request);
+  template <bool is_blocking>
   [[gnu::always_inline]] inline bool run_plain_call(Group& group, const Arguments& arguments,
                                                     FastPathState& fast_path);
   bool run_general_call(Group& group, const Arguments& arguments, FastPathState& fast_path);
-  template <typename Decide, typename Run, typename Describe>
+  template <bool is_blocking, typename Decide, typename Run, typename Describe>
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
                                                    FastPathState& fast_path, Decide decide, Run run,
                                                    Describe describe);

@@ -195,10 +195,6 @@ void Group::progress_components() {
     if (each) each->progress();
 }
 
-Stream& Group::next_non_blocking_stream() {
-  return non_blocking_streams_[non_blocking_calls_++ % non_blocking_streams_.size()];
-}
-
 const Stream* Group::shared_stream(std::uint32_t number) const {
   if (number == 0) return &blocking_stream_;
   return number <= non_blocking_streams_.size() ? &non_blocking_streams_[number - 1] : nullptr;

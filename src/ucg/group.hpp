@@ -112,7 +112,13 @@ class Group {
   static bool is_hosts_turn(std::uint64_t turn);
 
   Stream& blocking_stream() { return blocking_stream_; }
-  Stream& next_non_blocking_stream();
+  Stream& coming_non_blocking_stream() {
+    return non_blocking_streams_[non_blocking_calls_ % non_blocking_stream_count];
+  }
+  // The same, for a call that takes its turn there.
+  Stream& next_non_blocking_stream() {
+    return non_blocking_streams_[non_blocking_calls_++ % non_blocking_stream_count];
+  }
   // Null for a persistent request's.
   const Stream* shared_stream(std::uint32_t number) const;
   bool has_given_out_stream(std::uint32_t number) const { return number < next_persistent_stream_; }

@@ -1,6 +1,7 @@
 #include "ucg/request.hpp"
 
 #include "ucg/context.hpp"
+#include "ucg/waiter.hpp"
 #include "util/floating_point_guard.hpp"
 #include "util/log.hpp"
 
@@ -8,8 +9,6 @@ namespace ucg {
 namespace {
 
 constexpr Operands barrier_operands{};
-// These take about as long as making the executor ready and coming back to it.
-constexpr unsigned polls_at_start = 128;
 
 }  // namespace
 
@@ -176,9 +175,9 @@ bool Request::begin_running() {
   if (decision_.plans == nullptr) [[unlikely]]
     return begin_refusing(UCS_ERR_REJECTED);
   if (arguments_.empty) return true;
-  if (purpose_ == Purpose::in_background && fits_fast_path(arguments_, decision_) &&
-      arguments_.op != UCG_OP_USER && arguments_.op != UCG_OP_AVG &&
-      arguments_.operands.received == nullptr)
+  if (purpose_ == Purpose::in_background && !has_checkpoint() &&
+      fits_fast_path(arguments_, decision_) && arguments_.op != UCG_OP_USER &&
+      arguments_.op != UCG_OP_AVG && arguments_.operands.received == nullptr)
     return start_on_fast_path();
   return start(Phase::running, *decision_.plans, arguments_.operands, decision_.segmenting,
                checkpoint_);
@@ -186,10 +185,7 @@ bool Request::begin_running() {
 
 // Its messages leave before the executor is made ready, which the last rank to come never needs.
 bool Request::start_on_fast_path() {
-  struct : Waiter {
-    bool pause() override { return false; }
-  } impatient;
-  impatient.polls_between_pauses = polls_at_start;
+  ImpatientWaiter impatient;
   Checkpoint checkpoint;
   phase_ = Phase::running;
   PlanCache& plans = *decision_.plans;

@@ -52,6 +52,8 @@ class Request {
   void prepare(Group& group, const Arguments& arguments, Purpose purpose);
   // The request only takes a turn. With a reason other than UCS_OK, the other members are told.
   void prepare_to_skip(Group& group, ucs_status_t reason);
+  // It is only a handle, for a call that has needed no request.
+  void prepare_as_ended(Group& group) { group_ = &group; }
   void prepare_message(Group& group, const Arguments& arguments, const Envelope& envelope,
                        ucg_message_info_t* info);
   // Queues the request on a stream, or on the one that make_persistent gave it.
@@ -72,6 +74,12 @@ class Request {
     return arguments_.op == UCG_OP_USER || group_->status() == UCS_INPROGRESS;
   }
   bool can_run_on_thread() const { return outcome_ == UCS_INPROGRESS && !needs_caller(); }
+  bool has_checkpoint() const { return checkpoint_ != nullptr; }
+  bool only_sends() const {
+    const CollectiveTraits& traits = traits_of(call().collective);
+    return traits.rooted && !traits.reduces && !traits.output_per_rank &&
+           arguments_.operands.root == group_->rank();
+  }
   std::size_t own_bytes() const { return own_bytes_; }
   // For a query about this call. Returns its result if the member will take no further part.
   std::optional<ucs_status_t> answer(const Notice& query);

@@ -40,6 +40,14 @@ class ProgressWaiter final : public Waiter {
   std::optional<Sleeper> sleeper_;
 };
 
+// For a call that must not wait. It polls for about as long as it takes to make the executor ready
+// and come back to it.
+class ImpatientWaiter final : public Waiter {
+ public:
+  ImpatientWaiter() { polls_between_pauses = 128; }
+  bool pause() override { return false; }
+};
+
 template <typename Done>
 void Context::wait_until(Done done) {
   for (ProgressWaiter waiter(*this); !done();) waiter.pause();

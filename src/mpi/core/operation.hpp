@@ -45,6 +45,8 @@ class Operation {
   }
 
   MPI_Request request() const { return request_; }
+  // For a call that was posted with none.
+  void set_request(MPI_Request request) { request_ = request; }
   Communicator& comm() const { return *comm_; }
   bool is_running() const { return running_.load(std::memory_order_acquire); }
   int result() const { return result_; }

@@ -38,15 +38,34 @@ bool is_constructors(const MpiCall& call) {
   return ucg_mca_is_constructors(call.send.buffer) || ucg_mca_is_constructors(call.recv.buffer);
 }
 
+void complete(Operation& operation) {
+  if (operation.request() != nullptr) ucg_mca_complete(operation.request(), operation.result());
+}
+
+// Most short calls end as they start, and then need no request. No other thread may complete one.
+int post_before_request(Communicator& comm, Operation::Ptr operation, MPI_Request* handle) {
+  if (const int code = operation->post(nullptr, complete)) return code;
+  if (!operation->is_running() && operation->result() == MPI_SUCCESS) {
+    *handle = ucg_mca_completed_request();
+    return MPI_SUCCESS;
+  }
+  MPI_Request request = ucg_mca_new_request(comm.handle(), false, operation.get());
+  if (request == nullptr) return MPI_ERR_NO_MEM;
+  Operation& posted = *operation.release();
+  posted.set_request(*handle = request);
+  if (!posted.is_running()) complete(posted);
+  return MPI_SUCCESS;
+}
+
 int post(Communicator& comm, const MpiCall& call, Form form, MPI_Request* handle) noexcept {
   Operation::Ptr prepared;
   if (const int code = Operation::prepare(comm, call, form, prepared)) return code;
+  if (form == Form::nonblocking && !runtime::has_threads())
+    return post_before_request(comm, std::move(prepared), handle);
   MPI_Request request =
       ucg_mca_new_request(comm.handle(), form == Form::persistent, prepared.get());
   if (request == nullptr) return MPI_ERR_NO_MEM;
-  const int code = prepared.release()->post(request, [](Operation& operation) {
-    ucg_mca_complete(operation.request(), operation.result());
-  });
+  const int code = prepared.release()->post(request, complete);
   if (code == MPI_SUCCESS)
     *handle = request;
   else

@@ -78,6 +78,8 @@ MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation)
   return request;
 }
 
+MPI_Request ucg_mca_completed_request(void) { return &ompi_request_empty; }
+
 void ucg_mca_complete(MPI_Request request, int error) {
   request->req_status.MPI_ERROR = error;
   /* Only for this type does a wait call the communicator's error handler, and not the world's. */

@@ -58,6 +58,8 @@ bool ucg_mca_has_envelope(MPI_Datatype type);
 
 /* Null if there is no memory. */
 MPI_Request ucg_mca_new_request(MPI_Comm comm, bool persistent, void* operation);
+/* The one that all calls share which have succeeded at once. */
+MPI_Request ucg_mca_completed_request(void);
 void ucg_mca_complete(MPI_Request request, int error);
 int ucg_mca_free_request(MPI_Request* handle);
 

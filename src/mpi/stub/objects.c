@@ -11,13 +11,46 @@ ucg_dlsym_t* ucg_real_dlsym(void) {
   return real;
 }
 
-struct link_map* ucg_object_at(const void* address) {
+struct link_map* ucg_stub_object(void) {
+  static struct link_map* _Atomic stub;
   Dl_info info;
-  struct link_map* object = NULL;
-  return dladdr1(address, &info, (void**)&object, RTLD_DL_LINKMAP) != 0 ? object : NULL;
+  struct link_map* object = stub;
+  if (object == NULL &&
+      dladdr1((const void*)ucg_stub_object, &info, (void**)&object, RTLD_DL_LINKMAP) != 0)
+    stub = object;
+  return object;
 }
 
-struct link_map* ucg_stub_object(void) { return ucg_object_at((const void*)ucg_stub_object); }
+typedef struct {
+  ElfW(Addr) address;
+  struct link_map* stub;
+  struct link_map* found;
+} holder_t;
+
+/* The loader's list does not change during a visit. */
+static int find_holder(struct dl_phdr_info* object, size_t size, void* state) {
+  (void)size;
+  holder_t* holder = state;
+  for (int i = 0; i < object->dlpi_phnum; ++i) {
+    const ElfW(Phdr)* segment = &object->dlpi_phdr[i];
+    if (segment->p_type != PT_LOAD ||
+        holder->address - object->dlpi_addr - segment->p_vaddr >= segment->p_memsz)
+      continue;
+    holder->found = holder->stub;
+    while (holder->found->l_prev != NULL) holder->found = holder->found->l_prev;
+    while (holder->found != NULL && holder->found->l_name != object->dlpi_name)
+      holder->found = holder->found->l_next;
+    return 1;
+  }
+  return 0;
+}
+
+/* dladdr would also search all of the object's symbols, for each of a thousand names. */
+struct link_map* ucg_object_at(const void* address) {
+  holder_t holder = {(ElfW(Addr))address, ucg_stub_object(), NULL};
+  dl_iterate_phdr(find_holder, &holder);
+  return holder.found;
+}
 
 void* ucg_open_object(const struct link_map* object) {
   return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
