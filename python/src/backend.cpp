@@ -63,7 +63,8 @@ template <class CallOptions>
 Handle Backend::start(OpType type, std::vector<Call> calls, Tensors result,
                       const CallOptions& options) {
   const auto timeout = options.timeout == c10d::kUnsetTimeout ? timeout_.load() : options.timeout;
-  auto work = c10::make_intrusive<Work>(group(), rank_, type, timeout, options.asyncOp && has_thread_);
+  auto work =
+      c10::make_intrusive<Work>(group(), rank_, type, timeout, options.asyncOp && has_thread_);
   ++collectives_;
   work->start(std::move(calls), std::move(result));
   return track(std::move(work));

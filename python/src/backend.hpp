@@ -79,7 +79,8 @@ class Backend final : public c10d::Backend {
 
  private:
   template <class CallOptions>
-  Handle start(c10d::OpType type, std::vector<Call> calls, Tensors result, const CallOptions& options);
+  Handle start(c10d::OpType type, std::vector<Call> calls, Tensors result,
+               const CallOptions& options);
   template <class CallOptions>
   Handle start(c10d::OpType type, Call call, Tensors result, const CallOptions& options);
   Handle start_message(c10d::OpType type, Tensors& tensors, std::uint32_t peer, int tag);

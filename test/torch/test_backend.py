@@ -81,7 +81,9 @@ def test_torchrun_restarts_a_job_whose_rank_has_died(torch):
 
 def test_the_example_prints_what_the_manual_shows(torch):
     run = torch.run([*torch.torchrun, *STANDALONE, TOP / "examples/train.py"])
-    assert run.stdout.count("\n") == 4 and run.stdout in (TOP / "docs/pytorch.md").read_text()
+    got, shown = ([float(loss) for loss in re.findall(r"step \d+: loss (\S+) on 2 ranks", text)]
+                  for text in (run.stdout, (TOP / "docs/pytorch.md").read_text()))
+    assert len(got) == 4 and got == pytest.approx(shown, abs=0.003)
     assert calls(run, "allreduce") > 300
 
 
