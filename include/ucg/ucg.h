@@ -197,8 +197,9 @@ ucs_status_t ucg_group_create(ucg_context_h context, const ucg_group_params_t* p
 /* Never waits. Requests of the group stay usable until they are freed. */
 void ucg_group_destroy(ucg_group_h group);
 
-/* Fails the group on all members, and never waits. Its requests end with UCS_ERR_CANCELED, as do
- * later calls. Their buffers are then free as after a timeout. */
+/* Fails the group, and never waits. Its requests and later calls end with UCS_ERR_CANCELED, on
+ * other members as soon as one of them must wait. Their buffers are then free as after a timeout.
+ */
 void ucg_group_abort(ucg_group_h group);
 
 /* Chooses the algorithm for the group's later calls, in the words of

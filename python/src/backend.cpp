@@ -1,9 +1,11 @@
 #include "backend.hpp"
 
+#include <c10/util/ScopeExit.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 #include <utility>
 
 #include "interpreter.hpp"
@@ -31,10 +33,28 @@ std::vector<Call> for_each_pair(const Backend::Tensors& outputs, const Backend::
   return calls;
 }
 
-// Their failures are for those who wait for them.
-void wait_for_collectives(const std::vector<c10::intrusive_ptr<Work>>& works) {
-  for (const c10::intrusive_ptr<Work>& work : works)
-    while (!work->is_message() && !work->advance(between_signal_checks)) check_signals();
+// Until the limit has passed or `is_done`, which waits for as long as it is told. Throws what a
+// signal handler raises.
+template <class IsDone>
+void wait_up_to(std::chrono::milliseconds limit, IsDone is_done) {
+  using std::chrono::steady_clock;
+  const steady_clock::time_point began = steady_clock::now();
+  while (std::chrono::floor<std::chrono::milliseconds>(steady_clock::now() - began) < limit &&
+         !is_done(between_signal_checks))
+    check_signals();
+}
+
+// The C API's call knows neither a limit nor signals, so it runs on a thread.
+void summarize(ucg_group_h group, std::chrono::milliseconds limit) {
+  const std::future<ucs_status_t> summary =
+      std::async(std::launch::async, ucg_group_summarize, group);
+  const auto has_ended = [&summary](std::chrono::milliseconds time) {
+    return summary.wait_for(time) == std::future_status::ready;
+  };
+  const auto give_up = c10::make_scope_exit([&] {
+    if (!has_ended({})) ucg_group_abort(group);
+  });
+  wait_up_to(limit, has_ended);
 }
 
 }  // namespace
@@ -52,12 +72,12 @@ Backend::Backend(const GroupOptions& options, std::chrono::milliseconds timeout)
     blocking.asyncOp = false;
     Backend::barrier(blocking)->wait();
   } catch (...) {
-    close(Patience::none);
+    close(no_wait);
     throw;
   }
 }
 
-Backend::~Backend() { close(Patience::none); }
+Backend::~Backend() { close(no_wait); }
 
 template <class CallOptions>
 Handle Backend::start(OpType type, std::vector<Call> calls, Tensors result,
@@ -66,6 +86,12 @@ Handle Backend::start(OpType type, std::vector<Call> calls, Tensors result,
   auto work =
       c10::make_intrusive<Work>(group(), rank_, type, timeout, options.asyncOp && has_thread_);
   ++collectives_;
+  // As in Gloo, a barrier also waits for this rank's earlier collectives.
+  if (type == OpType::BARRIER) {
+    std::vector<c10::intrusive_ptr<Work>> earlier = unfinished_works();
+    std::erase_if(earlier, [](const auto& each) { return each->is_message(); });
+    work->come_after(std::move(earlier));
+  }
   work->start(std::move(calls), std::move(result));
   return track(std::move(work));
 }
@@ -117,6 +143,7 @@ Handle Backend::track(c10::intrusive_ptr<Work> work) {
 std::vector<c10::intrusive_ptr<Work>> Backend::unfinished_works() {
   std::vector<c10::intrusive_ptr<Work>> works;
   std::unique_lock lock(mutex_);
+  works.reserve(started_.size());
   for (const c10::weak_intrusive_ptr<Work>& each : started_) works.push_back(each.lock());
   lock.unlock();
   std::erase_if(works, [](const auto& work) { return !work || work->is_over(); });
@@ -131,33 +158,34 @@ void Backend::abort() {
 }
 
 // After an exception, the other ranks may be in any call.
-void Backend::shutdown() { close(is_handling_exception() ? Patience::none : Patience::summary); }
+void Backend::shutdown() {
+  const bool is_orderly = !is_handling_exception();
+  const std::shared_ptr<ucg_group> group = close(is_orderly ? timeout_.load() : no_wait);
+  if (group && is_orderly && is_whole_job_) summarize(group.get(), timeout_);
+}
 
-void Backend::close(Patience patience) {
-  if (getpid() != process_) return;
+std::shared_ptr<ucg_group> Backend::close(std::chrono::milliseconds limit) {
+  if (getpid() != process_) return nullptr;
   std::unique_lock lock(mutex_);
-  const std::shared_ptr<ucg_group> group = std::move(group_);
+  std::shared_ptr<ucg_group> group = std::move(group_);
   lock.unlock();
-  if (!group) return;
+  if (!group) return nullptr;
 
   const std::vector<c10::intrusive_ptr<Work>> works = unfinished_works();
-  std::exception_ptr interruption;
-  try {
-    if (patience != Patience::none) wait_for_collectives(works);
-  } catch (...) {
-    interruption = std::current_exception();
-  }
-  if (!std::ranges::all_of(works, [](const auto& work) { return work->isCompleted(); }))
-    ucg_group_abort(group.get());
-  for (const auto& work : works)
-    while (!work->advance(between_signal_checks) || !work->is_over()) sched_yield();
-  if (interruption) std::rethrow_exception(interruption);
-  if (patience == Patience::summary && is_whole_job_) ucg_group_summarize(group.get());
+  const auto end_the_rest = c10::make_scope_exit([&works, handle = group.get()] {
+    if (!std::ranges::all_of(works, [](const auto& work) { return work->isCompleted(); }))
+      ucg_group_abort(handle);
+    for (const auto& work : works)
+      while (!work->advance(between_signal_checks) || !work->is_over()) sched_yield();
+  });
+  wait_up_to(limit, [&works](std::chrono::milliseconds time) {
+    return std::ranges::all_of(
+        works, [time](const auto& work) { return work->is_message() || work->advance(time); });
+  });
+  return group;
 }
 
 Handle Backend::barrier(const c10d::BarrierOptions& options) {
-  // As in Gloo, this rank's earlier collectives have ended when it returns.
-  if (!options.asyncOp) wait_for_collectives(unfinished_works());
   return start(OpType::BARRIER, Call(), {}, options);
 }
 

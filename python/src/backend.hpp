@@ -33,6 +33,9 @@ class Backend final : public c10d::Backend {
   // NOLINTNEXTLINE(readability-const-return-type): as in c10d
   const std::string getBackendName() const override { return "ucg"; }
   void setTimeout(std::chrono::milliseconds timeout) override { timeout_ = timeout; }
+  c10::intrusive_ptr<Options> getBackendOptions() override {
+    return c10::make_intrusive<Options>(getBackendName(), timeout_.load());
+  }
   void setSequenceNumberForGroup() override {}
   std::uint64_t getSequenceNumberForGroup() override { return collectives_; }
 
@@ -70,12 +73,12 @@ class Backend final : public c10d::Backend {
   void abort() override;
   void shutdown() override;
 
-  // How much a backend that closes may wait for.
-  enum class Patience : std::uint8_t { none, collectives, summary };
-  // Aborts the group if work is left after that.
-  void close(Patience patience);
+  static constexpr std::chrono::milliseconds no_wait{0};
+  // Waits so long for the collectives, and aborts the group if any work is left. Returns the group,
+  // unless it had closed before.
+  std::shared_ptr<ucg_group> close(std::chrono::milliseconds limit);
   // A weak pointer puts the destructor off.
-  void release_resources() override { close(Patience::none); }
+  void release_resources() override { close(no_wait); }
 
  private:
   template <class CallOptions>

@@ -1,5 +1,5 @@
 // Threads that complete futures. UCG's own thread must not, since a future's callbacks may take the
-// GIL, or wait for further collectives. So there is always one more thread than are busy.
+// GIL, or wait for further collectives. Jobs run one after another, unless one holds the next up.
 #pragma once
 
 #include <functional>

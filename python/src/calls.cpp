@@ -61,8 +61,8 @@ class Maker {
     return *this;
   }
 
-  Maker& output(const at::Tensor& tensor) {
-    const Buffer& buffer = call_.outputs.emplace_back(of_one_type(tensor), write);
+  Maker& output(const at::Tensor& tensor, Buffer::Access access = write) {
+    const Buffer& buffer = call_.outputs.emplace_back(of_one_type(tensor), access);
     call_.params.recv_buffer = buffer.address();
     call_.params.recv_datatype = buffer.datatype();
     return *this;
@@ -117,13 +117,13 @@ class Maker {
   }
 
  private:
-  static const Calls::Tensors& one_for_each_rank(const Calls::Tensors& tensors, int size) {
+  static at::TensorList one_for_each_rank(const Calls::Tensors& tensors, int size) {
     TORCH_CHECK_VALUE(std::ssize(tensors) == size, "ucg needs a tensor for each of ", size,
                       " ranks, but the list has ", tensors.size());
     return tensors;
   }
 
-  const at::Tensor& of_one_type(const at::Tensor& tensor) {
+  at::Tensor of_one_type(at::Tensor tensor) {
     if (!type_) type_ = tensor.scalar_type();
     TORCH_CHECK_TYPE(tensor.scalar_type() == *type_, "ucg needs tensors of one type, but has ",
                      *type_, " and ", tensor.scalar_type());
@@ -182,7 +182,10 @@ Call::Call(ucg_collective_t collective) {
 }
 
 Call Calls::broadcast(const at::Tensor& tensor, std::int64_t root) const {
-  return Maker(UCG_BCAST).root(root, size).output(tensor).moving(tensor.nbytes());
+  return Maker(UCG_BCAST)
+      .root(root, size)
+      .output(tensor, rank == root ? read : write)
+      .moving(tensor.nbytes());
 }
 
 Call Calls::allreduce(const at::Tensor& tensor, const c10d::ReduceOp& op) {

@@ -52,14 +52,14 @@ c10::intrusive_ptr<c10d::Backend> make_backend(std::uint32_t rank, std::uint32_t
 }
 
 // Before Python ends, since callbacks and tensors need it. Other ranks may not be ending, so this
-// waits for no summary.
+// waits only briefly, and for no summary.
 void close_backends(bool has_failed) {
   if (registry().process != getpid()) return;
   const auto backends = std::exchange(registry().backends, {});
   const py::gil_scoped_release no_gil;
   for (const auto& each : backends)
     if (const c10::intrusive_ptr<Backend> backend = each.lock())
-      backend->close(has_failed ? Backend::Patience::none : Backend::Patience::collectives);
+      backend->close(has_failed ? Backend::no_wait : std::chrono::seconds(10));
   wait_for_callback_threads();
 }
 

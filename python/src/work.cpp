@@ -87,6 +87,8 @@ bool Work::advance(std::chrono::nanoseconds limit) {
   std::unique_lock lock(advancing_, std::try_to_lock);
   if (!lock && !lock.try_lock_for(limit)) return false;
   if (status_ != UCS_INPROGRESS) return true;
+  for (const c10::intrusive_ptr<Work>& work : earlier_)
+    if (!work->advance(limit)) return false;
   for (; !requests_.empty(); requests_.pop_back()) {
     const ucs_status_t status = ucg_request_wait_for(requests_.back().get(), limit.count());
     if (status == UCS_INPROGRESS) return false;
@@ -96,6 +98,7 @@ bool Work::advance(std::chrono::nanoseconds limit) {
     first_failure_ = UCS_ERR_MESSAGE_TRUNCATED;
   // Freeing a tensor may take the GIL, so it comes after the lock.
   const std::vector<Call> calls = std::move(calls_);
+  const std::vector<c10::intrusive_ptr<Work>> earlier = std::move(earlier_);
   const std::shared_ptr<ucg_group> group = std::move(group_);
   status_ = first_failure_;
   lock.unlock();

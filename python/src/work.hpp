@@ -24,6 +24,8 @@ class Work final : public c10d::Work {
   Work(std::shared_ptr<ucg_group> group, int rank, c10d::OpType type,
        std::chrono::milliseconds timeout, bool in_background);
 
+  // Before it starts. It then ends only after these, whatever their results.
+  void come_after(std::vector<c10::intrusive_ptr<Work>> works) { earlier_ = std::move(works); }
   // Just one of these is called, once. A failure shows when the work is awaited.
   void start(std::vector<Call> calls, std::vector<at::Tensor> result);
   void start_message(Buffer buffer, std::uint32_t peer, int tag);
@@ -62,11 +64,12 @@ class Work final : public c10d::Work {
   std::optional<Buffer> message_;
   ucg_message_info_t info_{};
 
-  // For the next three, which are emptied at the end, so that the context can end too.
+  // For the next four, which are emptied at the end, so that the context can end too.
   std::timed_mutex advancing_;
   std::shared_ptr<ucg_group> group_;
   std::vector<Request> requests_;
   std::vector<Call> calls_;
+  std::vector<c10::intrusive_ptr<Work>> earlier_;
   const std::weak_ptr<ucg_group> abortable_;
   ucs_status_t first_failure_ = UCS_OK;
   std::atomic<ucs_status_t> status_ = UCS_INPROGRESS;

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 from uuid import uuid4
 
-from torch.distributed import DistStoreError, Store
+from torch._C._distributed_c10d import Store
+from torch.distributed import DistStoreError
 
 
 class StoreAllgather:

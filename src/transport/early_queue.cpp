@@ -62,7 +62,7 @@ EarlyFragment* EarlyQueue::front(Tag tag) {
 
 std::optional<Tag> EarlyQueue::tag_of_group(Tag group) const {
   for (const auto& [tag, queue] : queues_)
-    if (tag - group < Tag{stream_limit} * tags_of_stream) return tag;
+    if (belongs_to(*queue.front().view().header, group)) return tag;
   return std::nullopt;
 }
 

@@ -33,6 +33,18 @@ struct Header {
   }
 };
 
+// Of a message between two members. Its tag is a hash, so two other fields tell its group.
+constexpr Header message_header(Tag group, Tag tag) {
+  return {.tag = tag,
+          .call = static_cast<std::uint32_t>(group >> 32U),
+          .signature = static_cast<std::uint32_t>(group)};
+}
+
+constexpr bool belongs_to(const Header& header, Tag group) {
+  return header.tag - group < Tag{stream_limit} * tags_of_stream ||
+         (Tag{header.call} << 32U | header.signature) == group;
+}
+
 constexpr bool is_before(std::uint32_t call, std::uint32_t other) {
   return static_cast<std::int32_t>(call - other) < 0;
 }

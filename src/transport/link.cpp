@@ -1,9 +1,10 @@
 #include "transport/link.hpp"
 
+#include <poll.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 
 #include "transport/namespaces.hpp"
@@ -22,6 +23,13 @@ struct Handshake {
   std::int32_t ring = -1;  // in the sender's arena; -1 if the sender cannot use a channel
   std::int32_t reads_your_memory = 0;
 };
+
+// Even if nobody has waited for it yet. False if there is no telling.
+bool has_exited(pid_t pid) {
+  const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  pollfd end{process.get(), POLLIN};
+  return process ? poll(&end, 1, 0) == 1 : errno == ESRCH;
+}
 
 }  // namespace
 
@@ -224,12 +232,10 @@ bool Link::is_flushed() {
 
 bool Link::peer_has_left() {
   const PeerAddress::Header peer = PeerAddress::unpack(packed_address_).header;
+  if (lost_) return true;
   // A child that it has forked keeps its socket open.
-  const auto has_exited = [&peer] {
-    return peer.pid_namespace == namespace_id("pid") && kill(peer.pid, 0) != 0 && errno == ESRCH;
-  };
-  if (lost_ ||
-      (sees_socket_of(peer) && (LivenessSocket::is_closed(peer.liveness_socket) || has_exited())))
+  if (sees_socket_of(peer) && (LivenessSocket::is_closed(peer.liveness_socket) ||
+                               (peer.pid_namespace == namespace_id("pid") && has_exited(peer.pid))))
     return true;
   const Connection* it = connection_.get();
   return it != nullptr &&

@@ -2,13 +2,8 @@
 
 #include "transport/link.hpp"
 #include "ucg/plugin/loader.hpp"
-#include "util/hash.hpp"
 
 namespace ucg {
-
-Tag Envelope::tag_in(std::uint64_t group) const {
-  return hash_combine(hash_combine(group, stream_limit), tag);
-}
 
 Stream& MessageQueues::stream_for(const Envelope& envelope) {
   const auto of_any = streams_.find(envelope.with_peer(UCG_ANY_MEMBER));

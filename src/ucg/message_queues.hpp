@@ -13,6 +13,7 @@
 #include "algorithms/neighbors.hpp"
 #include "builtin/module.hpp"
 #include "ucg/stream.hpp"
+#include "util/hash.hpp"
 
 namespace ucg {
 
@@ -25,7 +26,9 @@ struct Envelope {
 
   Envelope with_peer(Rank other) const { return {tag, other, is_send}; }
   // On a link, where messages with one tag keep their order. So they need no number.
-  Tag tag_in(std::uint64_t group) const;
+  Tag tag_in(std::uint64_t group) const {
+    return hash_combine(hash_combine(group, stream_limit), tag);
+  }
 };
 
 class MessageQueues {

@@ -207,7 +207,7 @@ bool Request::start(Phase phase, PlanCache& plans, const Operands& operands, Seg
 
 Header Request::header() const {
   if (is_message()) [[unlikely]]
-    return {.tag = envelope_.tag_in(group_->id())};
+    return message_header(group_->id(), envelope_.tag_in(group_->id()));
   Header header{.tag = group_->tag_of(*stream_), .call = Stream::call_number(turn_, phase_)};
   if (phase_ == Phase::running) {
     header.bytes = arguments_.bytes;

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "transport/link.hpp"
+#include "ucg/group.hpp"
 #include "world.hpp"
 
 namespace ucg::test {
@@ -120,6 +122,21 @@ TEST_P(Messages, OneThatIsTooLongFailsOnlyItsReceive) {
   EXPECT_EQ(first.status(), UCS_ERR_MESSAGE_TRUNCATED);
   EXPECT_EQ(first.data, Data(5, -1));
   EXPECT_TRUE(second.status() == UCS_OK && second.data == Data(100'000, 2));
+}
+
+TEST_P(Messages, ThoseThatNobodyReceivesGoWithTheirGroup) {
+  const World::Groups others = world.new_groups();
+  const Message& unwanted = messages.emplace_back(others[1], true, 0, 5, Data(3000, 1));
+  send(1, 0, 5, {2});
+  const Message& wanted = receive(1, 0, 5, 1);
+  world.finish();
+  ASSERT_TRUE(unwanted.status() == UCS_OK && wanted.data == Data{2});
+  const Group& group = *reinterpret_cast<Group*>(others[0]);
+  Link& link = *group.link_to(1);
+  const Tag tag = Envelope{5}.tag_in(group.id());
+  EXPECT_TRUE(link.peek(tag));
+  ucg_group_destroy(others[0]);
+  EXPECT_FALSE(link.peek(tag));
 }
 
 TEST_P(Messages, ThePeerMustBeAnotherMember) {

@@ -63,6 +63,10 @@ def test_a_rank_that_raises_leaves_nobody_waiting(torch):
     assert "ranks have ended with [1, 0]" in run.stdout and "the program's own" in run.stderr, run
 
 
+def test_the_reports_summary_waits_no_longer_than_the_timeout(torch):
+    assert calls(torch.scenario("faults.stuck_before_the_summary", 2), "barrier") == 1
+
+
 def test_the_watchdog_and_rules_work_and_nothing_goes_to_a_host(torch):
     rules = [{"collective": "allreduce", "algorithm": "ring"},
              {"collective": "barrier", "algorithm": "host"}]

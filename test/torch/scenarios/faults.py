@@ -17,8 +17,9 @@ def dead_rank(rank, size):
     if rank == size - 1:
         if os.fork() == 0:
             os.closerange(0, 3)
-            while not os.path.exists("noticed") and os.path.exists("store"):
-                time.sleep(0.1)
+            for _ in range(1000):  # longer than the test may take
+                if not os.path.exists("noticed"):
+                    time.sleep(0.1)
             os._exit(0)
         os.kill(os.getpid(), signal.SIGKILL)
     future = dist.all_reduce(torch.ones(1_000_000), async_op=True).get_future()
@@ -77,6 +78,15 @@ def exception_with_work_left(rank, size):
             dist.recv(torch.ones(1), 0)
     finally:
         dist.destroy_process_group()
+
+
+def stuck_before_the_summary(rank, size):
+    if rank == 0:
+        dist.group.WORLD.set_timeout(timedelta(seconds=1))
+        dist.destroy_process_group()
+    else:
+        with raises(dist.DistBackendError, "aborted|has died"):
+            dist.recv(torch.ones(1), 0)
 
 
 def late_rank(rank, size):

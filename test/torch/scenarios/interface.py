@@ -1,6 +1,7 @@
 """What c10d offers around the collectives."""
 
 import gc
+import os
 import threading
 import time
 import weakref
@@ -28,6 +29,9 @@ def other_types(rank, size):
     small = torch.full((5,), float(rank)).to(torch.float8_e4m3fn)
     dist.broadcast(small, 2)
     assert small.float().tolist() == [2] * 5
+    spread = torch.ones(1).expand(4) if rank == 0 else torch.zeros(4)
+    dist.broadcast(spread, 0)
+    assert spread.tolist() == [1] * 4
     assert functional.all_reduce(torch.ones(()), "sum", dist.group.WORLD).item() == size
 
 
@@ -77,12 +81,20 @@ def futures_complete_by_themselves(rank, size):
         assert (future.wait() == size * size).all()
 
 
+def many_futures_need_few_threads(rank, size):
+    before = len(os.listdir("/proc/self/task"))
+    futures = [dist.all_reduce(torch.ones(1), async_op=True).get_future().then(lambda _: 1)
+               for _ in range(1000)]
+    assert sum(torch.futures.wait_all(futures)) == 1000
+    assert len(os.listdir("/proc/self/task")) < before + 50
+
+
 def dropped_handles(rank, size):
-    kept = torch.ones(500_000)
+    kept = torch.ones(8_000_000)
     for _ in range(40):
         dist.all_reduce(torch.ones(500_000), async_op=True)
     dist.all_reduce(kept, async_op=True)
-    dist.barrier()
+    dist.barrier(async_op=True).wait()
     assert (kept == size).all()
 
     dist.all_reduce(awaited := torch.ones(5))
@@ -154,8 +166,8 @@ def wrong_sizes(rank, size):
 
 def everything(rank, size):
     for part in (objects, other_types, subgroups, messages_from_any_rank, batched_messages,
-                 futures_complete_by_themselves, dropped_handles, a_wait_may_time_out_and_go_on,
-                 refusals, wrong_sizes):
+                 futures_complete_by_themselves, many_futures_need_few_threads, dropped_handles,
+                 a_wait_may_time_out_and_go_on, refusals, wrong_sizes):
         part(rank, size)
         dist.all_reduce(count := torch.ones(1))
         assert count.item() == size, part

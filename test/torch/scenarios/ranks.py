@@ -38,12 +38,10 @@ def main():
             if dist.is_initialized():
                 dist.destroy_process_group()
             return 0
-    statuses = {}
-    for _ in children:
-        child, status = os.wait()
-        statuses[children.index(child)] = os.waitstatus_to_exitcode(status)
-    print("ranks have ended with", [statuses[rank] for rank in range(size)])
-    return int(any(statuses.values()))
+    # In order, so that a later rank which dies stays a zombie meanwhile.
+    statuses = [os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) for child in children]
+    print("ranks have ended with", statuses)
+    return int(any(statuses))
 
 
 if __name__ == "__main__":
