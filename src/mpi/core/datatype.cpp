@@ -105,8 +105,11 @@ void classify_named(Datatype& type) {
   std::array<char, MPI_MAX_OBJECT_NAME> name{};
   int length = 0;
   check(PMPI_Type_get_name(type.handle, name.data(), &length));
-  const std::string_view text = name.data();
-  if (text == "MPIX_C_FLOAT16" || text == "MPIX_SHORT_FLOAT" || text == "MPI_REAL2")
+  std::string_view text = name.data();
+#ifdef UCG_ABI_MPICH
+  if (type.handle == MPI_Datatype{0x4c000246}) text = "MPIX_C_FLOAT16";  // nameless in MPICH 4.0
+#endif
+  if (text == "MPIX_C_FLOAT16" || text.ends_with("_SHORT_FLOAT") || text == "MPI_REAL2")
     classify(type, {arithmetic, {{{2, UCG_TYPE_FLOAT16}}}});
   if (text == "MPIX_BFLOAT16" || text == "MPIX_C_BF16")
     classify(type, {arithmetic, {{{2, UCG_TYPE_BFLOAT16}}}});

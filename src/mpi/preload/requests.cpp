@@ -86,7 +86,8 @@ class Proxies {
   int post(Operation::Ptr operation, MPI_Request* handle) {
     MPI_Request request = MPI_REQUEST_NULL;
     const int tag = take_tag();
-    check(PMPI_Recv_init(&room_, 1, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
+    check(
+        PMPI_Recv_init(&room_, room_bytes, MPI_BYTE, 0, tag, runtime::adapter().self(), &request));
     guarded([&] { awaitable->add(request, *operation); });
     const int code = operation->post(request, [](Operation& done) {
       instance().signal(done.request(), raise(done.comm().handle(), done.result()));
@@ -133,6 +134,10 @@ class Proxies {
   }
 
  private:
+  // Intel MPI overlooks a message that is too long for a receive of no bytes. Open MPI 5 overlooks
+  // one for any other receive that has been started before.
+  static constexpr int room_bytes = abi == Abi::openmpi ? 0 : 1;
+
   struct Proxy {
     Operation::Ptr operation;
     int tag;
@@ -146,14 +151,13 @@ class Proxies {
     return {found->second.operation.get(), found->second.tag};
   }
 
-  // A byte too many is the only way to make the user's wait fail. Intel MPI would overlook it in a
-  // receive of no bytes.
+  // A byte too many is the only way to make the user's wait fail.
   void signal(MPI_Request request, int result) {
     static const std::array<char, 2> excess{};
     const auto [operation, tag] = find(request);
     if (operation == nullptr) return;
     MPI_Request send = MPI_REQUEST_NULL;
-    PMPI_Isend(excess.data(), result == MPI_SUCCESS ? 0 : 2, MPI_BYTE, 0, tag,
+    PMPI_Isend(excess.data(), result == MPI_SUCCESS ? 0 : room_bytes + 1, MPI_BYTE, 0, tag,
                runtime::adapter().self(), &send);
     PMPI_Request_free(&send);
   }

@@ -12,6 +12,13 @@
 
 namespace ucg::perf {
 
+// A launcher drops the output that it has not yet read.
+[[noreturn]] inline void abort_job() {
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  std::abort();
+}
+
 class Job {
  public:
   Job() {
@@ -38,7 +45,7 @@ class Job {
   void abort(const char* tool, const std::exception& error) const {
     if (rank_ != 0) std::this_thread::sleep_for(std::chrono::seconds(2));
     std::fprintf(stderr, "%s: %s\n", tool, printable_lines(error.what()).c_str());
-    PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    abort_job();
   }
 
  private:

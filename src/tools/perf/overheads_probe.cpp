@@ -24,8 +24,7 @@ constexpr int distinct_sizes = 4096;
 
 [[noreturn]] void fail(std::string_view why) {
   fmt::print(stderr, "ucg_perf: {}\n", why);
-  PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
-  std::abort();
+  abort_job();
 }
 
 // A field of this process's memory use. A shared page counts in equal parts for all who touched it.
