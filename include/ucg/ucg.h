@@ -137,7 +137,8 @@ int ucg_context_time_host_call(ucg_context_h context, int (*call)(void* arg), vo
 /* ---- Groups ---- */
 
 /* The caller's own allgather, with which members first find each other. UCG starts one inside
- * ucg_group_create, and at most one more from a later call once the first has finished. */
+ * ucg_group_create, and unless a flag says otherwise, at most one more from a later call once the
+ * first has finished. */
 typedef struct {
   /* Begins to gather `bytes` from each member into `all`, in rank order. Returns UCS_OK if that is
    * already done, UCS_INPROGRESS or an error. */
@@ -162,7 +163,10 @@ enum ucg_group_flags {
   UCG_GROUP_FLAG_SINGLE_ALLGATHER = 1 << 0,
   /* Set-up also connects to the members on this node, and in a small group to all. Otherwise the
    * first collective between two processes waits for both. All members must agree on this. */
-  UCG_GROUP_FLAG_CONNECT = 1 << 1
+  UCG_GROUP_FLAG_CONNECT = 1 << 1,
+  /* Set-up may start up to five allgathers, one after another. A job that `ranks_on_node` shows to
+   * be on one node then starts no UCP unless it must. All members must agree on this. */
+  UCG_GROUP_FLAG_MORE_ALLGATHERS = 1 << 2
 };
 
 typedef struct {

@@ -90,9 +90,10 @@ bool Executor::end_relay() {
     const auto data = relay_.arrived(block);
     if (!data) continue;
     const Rank source = operands_->output_blocks.counts != nullptr ? block : operands_->root;
-    fit(plan_->members.links[source], block, blocks_.locate({Buffer::output, block, 1}),
-        data->size())
-        .unpack(data->data());
+    const Region target = blocks_.locate({Buffer::output, block, 1});
+    // Only a mismatch needs the link, and most ranks have none.
+    const Link* link = data->size() > target.size ? plan_->members.link(source) : nullptr;
+    fit(link, block, target, data->size()).unpack(data->data());
   }
   relay_plan_ = std::exchange(plan_, use(*plan_->direct));
   if (plan_->rounds.empty()) return true;

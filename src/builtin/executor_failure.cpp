@@ -26,7 +26,7 @@ void Executor::add_awaited(std::vector<Rank>& ranks) {
 }
 
 bool Executor::go_on_without(Rank peer) {
-  if (!begun_) return !plan_ || plan_->members.links[peer]->will_open();
+  if (!begun_) return !plan_ || plan_->members.link(peer)->will_open();
   if (const auto at = std::ranges::lower_bound(departed_, peer);
       at == departed_.end() || *at != peer)
     departed_.insert(at, peer);

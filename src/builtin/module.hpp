@@ -8,6 +8,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -26,7 +27,7 @@ class Network;
 struct Members {
   Rank rank;
   Layout layout;
-  std::vector<Link*> links;                // by rank; null for this process
+  std::function<Link*(Rank)> link;         // makes it if need be; null for this process
   Network* network;                        // may be null if there is one member
   std::uint64_t cache_share = UINT64_MAX;  // this process's bytes of the last-level cache
 };

@@ -56,7 +56,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
   const bool has_private_counts = traits_of(collective).geometry == Geometry::private_counts;
   steps.reserve(schedule.steps.size());
   for (const Step& step : schedule.steps) {
-    steps.push_back({step, is_local(step.action) ? nullptr : members.links[step.peer]});
+    steps.push_back({step, is_local(step.action) ? nullptr : members.link(step.peer)});
     if (is_local(step.action)) continue;
     if (has_private_counts && steps.back().link->distance() != Distance::same_node)
       uses_worker = true;
@@ -90,7 +90,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
 
 bool Plan::open_links() {
   std::erase_if(unopened, [this](Rank peer) {
-    Link& link = *members.links[peer];
+    Link& link = *members.link(peer);
     if (!link.open()) return false;
     uses_worker |= link.channel() == nullptr;
     return true;

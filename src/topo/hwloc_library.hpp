@@ -14,7 +14,6 @@ namespace ucg {
 
 class HwlocLibrary {
   Library library_{dlopen(soname, RTLD_LAZY | RTLD_NOLOAD)};
-  bool is_borrowed_ = !library_;
 
   template <class Function>
   Function* find(const char* name) {
@@ -27,10 +26,11 @@ class HwlocLibrary {
  public:
   static constexpr const char* soname = "libhwloc.so.15";
 
-  // Its plugins only find devices, and load libraries that would stay.
+  // Its plugins only find devices, and load libraries that would stay. They are read only by
+  // the first of a process's topologies, so no other one is affected.
   int start(hwloc_topology_t* topology) const {
     constexpr const char* plugins = "HWLOC_PLUGINS_PATH";
-    const bool hides = is_borrowed_ && std::getenv(plugins) == nullptr;
+    const bool hides = std::getenv(plugins) == nullptr;
     if (hides) setenv(plugins, "", 0);
     const int result = topology_init(topology);
     if (hides) unsetenv(plugins);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 #include <span>
 #include <vector>
 
@@ -26,7 +27,8 @@ class Partition {
  public:
   Partition() = default;
   // Ranks with equal labels form a unit.
-  explicit Partition(std::span<const std::uint64_t> labels);
+  explicit Partition(std::span<const std::uint64_t> labels,
+                     std::pmr::memory_resource* memory = std::pmr::get_default_resource());
 
   std::uint32_t units() const { return static_cast<std::uint32_t>(leaders_.size()); }
   std::uint32_t unit_of(Rank rank) const { return unit_of_[rank]; }
@@ -49,8 +51,8 @@ class Partition {
   bool cyclic() const { return cyclic_; }
 
  private:
-  std::vector<std::uint32_t> unit_of_, index_of_, starts_;
-  std::vector<Rank> members_, leaders_;
+  std::pmr::vector<std::uint32_t> unit_of_, index_of_, starts_;
+  std::pmr::vector<Rank> members_, leaders_;
   std::uint32_t smallest_ = UINT32_MAX, largest_ = 0;
   bool even_ = true;
   bool consecutive_ = true;
@@ -68,9 +70,13 @@ struct Wire {
 
 class Layout {
  public:
+  // Of `memory`: five partitions, each with five arrays.
+  static constexpr std::size_t most_bytes_a_rank = 5 * (5 * sizeof(Rank) + 1);
+
   // `oversubscription`: how many ranks take turns on one CPU, on the machine where that is most.
   explicit Layout(std::span<const Place> places, std::uint32_t oversubscription = 1,
-                  Fabric fabric = Fabric::rdma, Wire wire = {});
+                  Fabric fabric = Fabric::rdma, Wire wire = {},
+                  std::pmr::memory_resource* memory = std::pmr::get_default_resource());
 
   Rank size() const { return size_; }
   const Partition& nodes() const { return nodes_; }

@@ -27,7 +27,7 @@ void Inbox::accept(Packet& packet) {
     const std::span<const std::byte> payload = packet.content.view().data;
     std::copy_n(payload.begin(), std::min(payload.size(), control.payload.size()),
                 control.payload.begin());
-    if (header.kind == Kind::handshake) handshake = control.payload;
+    has_shaken_hands |= header.kind == Kind::handshake;
     if (header.kind != Kind::handshake && header.kind != Kind::credit) controls_.push_back(control);
     has_disconnected |= header.kind == Kind::disconnect;
   }

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <optional>
 #include <span>
 
 #include "transport/early_queue.hpp"
@@ -32,12 +31,11 @@ class Inbox {
   void add(const PacketHeader& header, std::span<const std::byte> data, Offer offer);
 
   EarlyQueue fragments;
-  std::optional<Control::Payload> handshake;
   std::uint64_t credit = 0;        // the most that the peer has granted
   std::uint32_t received = 0;      // packets, with no gap
   std::uint32_t acknowledged = 0;  // of our packets
   bool wants_credit = false;
-  bool has_disconnected = false;
+  bool has_shaken_hands = false, has_disconnected = false;
 
  private:
   struct Packet {

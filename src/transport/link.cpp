@@ -5,24 +5,15 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstring>
 
 #include "transport/namespaces.hpp"
 #include "transport/shm/single_copy.hpp"
 #include "util/error.hpp"
-#include "util/floating_point_guard.hpp"
 
 namespace ucg {
 namespace {
 
 using Kind = PacketHeader::Kind;
-
-// Containers and kernel policy can let one of two neighbours reach the other and not the reverse,
-// so each tries for real and tells the other what worked.
-struct Handshake {
-  std::int32_t ring = -1;  // in the sender's arena; -1 if the sender cannot use a channel
-  std::int32_t reads_your_memory = 0;
-};
 
 // Even if nobody has waited for it yet. False if there is no telling.
 bool has_exited(pid_t pid) {
@@ -48,25 +39,26 @@ struct Link::Connection {
   Credits credits;
   std::optional<UcpEndpoint> ucp;
   std::unique_ptr<Endpoint> other;  // if UCP is not the transport
-  std::optional<Attachment> attachment;
-  std::optional<Channel> channel;
+  std::unique_ptr<Neighbor> neighbor;
   PeerHeaps heaps;
   bool sent_handshake = false, has_disconnected = false, refuses_mapping = false;
-  Handshake ours, theirs;
   std::uint32_t sent = 0;
   std::optional<std::uint32_t> latest_data;  // its number
   Transfer control, ping;                    // the latest of each
 };
 
 Link::Link(Network& network, std::span<const std::byte> packed_address, Distance distance)
-    : network_(network),
-      packed_address_(packed_address.begin(), packed_address.end()),
-      distance_(distance) {
+    : network_(network), packed_address_(packed_address), distance_(distance) {
   if (distance_ != Distance::same_node) ++network_.credit_pool().peers;
 }
 
 Link::~Link() {
   if (distance_ != Distance::same_node) --network_.credit_pool().peers;
+}
+
+void Link::update_address(std::span<const std::byte> packed_address) {
+  packed_address_ = packed_address;
+  if (connection_) connection_->address = PeerAddress::unpack(packed_address);
 }
 
 Link::Connection& Link::connection() {
@@ -90,10 +82,12 @@ bool Link::sees_socket_of(const PeerAddress::Header& peer) const {
 UcpEndpoint& Link::ucp_endpoint() {
   Connection& it = connection();
   if (it.ucp) return *it.ucp;
+  if (network_.worker() == nullptr || it.address.worker_address.empty())
+    throw Error(UCS_ERR_UNREACHABLE, "cannot reach a peer but through shared memory");
   // UCP's shared memory fails to connect to a process whose pid it cannot see.
   const bool is_hidden = distance_ != Distance::other_machine &&
                          it.address.header.pid_namespace != namespace_id("pid");
-  return it.ucp.emplace(network_.worker(), it.address.worker_address,
+  return it.ucp.emplace(*network_.worker(), it.address.worker_address,
                         it.watch == Watch::connection || is_hidden);
 }
 
@@ -119,71 +113,55 @@ auto Link::unless_lost(Step step) -> decltype(step()) {
   return {};
 }
 
+Neighbor* Link::greet() {
+  Connection& it = connection();
+  const PeerAddress::Header& peer = it.address.header;
+  Arena* arena = network_.arena();
+  if (it.neighbor || distance_ != Distance::same_node || arena == nullptr || peer.arena.bytes == 0)
+    return it.neighbor.get();
+  // The id tells the peer from another process that has its pid in this namespace.
+  ProcessId seen = 0;
+  const bool reads_its_memory =
+      network_.single_copy() &&
+      read_peer_memory(peer.id_address, std::as_writable_bytes(std::span(&seen, 1))) &&
+      seen == peer.id;
+  it.neighbor = network_.greet({peer.id, peer.arena, peer.pid}, reads_its_memory);
+  return it.neighbor.get();
+}
+
 bool Link::open() {
   if (open_) return true;
-  if (distance_ == Distance::same_node) {
-    if (!exchange_handshakes()) return false;
-    agree();
+  if (Neighbor* neighbor = greet()) {
+    if (!neighbor->is_settled()) return false;
+    channel_ = neighbor->channel();
+    // The arena of a peer that has died is gone, and the transport would only complain.
+    if (channel_ == nullptr && connection_->inbox.received == 0 && peer_is_lost()) return false;
   }
-  connection();
   network_.transport_carries_data |= channel_ == nullptr;
   return open_ = true;
 }
 
-bool Link::connect() {
-  return open() && (distance_ == Distance::same_node || exchange_handshakes());
-}
+bool Link::connect() { return open() && (channel_ != nullptr || exchange_handshakes()); }
 
-bool Link::will_open() const {
-  return distance_ != Distance::same_node || (connection_ && connection_->inbox.handshake);
+bool Link::will_open() {
+  Neighbor* neighbor = greet();
+  return neighbor == nullptr || neighbor->is_settled();
 }
 
 bool Link::exchange_handshakes() {
   return unless_lost([this] {
     Connection& it = connection();
-    if (!it.sent_handshake && peer_is_lost()) return false;
-    if (!it.sent_handshake) send_handshake();
-    if (it.inbox.handshake && is_flushed()) return true;
-    network_.poll_all();
-    if (!network_.detects_failures() && !it.inbox.handshake && endpoint().broken)
-      throw Error(UCS_ERR_CONNECTION_RESET, "cannot connect to a peer");
-    return it.inbox.handshake && is_flushed();
-  });
-}
-
-void Link::send_handshake() {
-  Connection& it = *connection_;
-  const PeerAddress::Header& peer = it.address.header;
-  Arena* arena = network_.arena();
-  if (distance_ == Distance::same_node && arena != nullptr && !it.address.arena_key.empty() &&
-      it.ours.ring < 0) {
-    const FloatingPointGuard guard;
-    if (it.attachment.emplace(ucp_endpoint(), it.address.arena_key, peer.arena_address).memory()) {
-      if (const Ring* ring = arena->take_ring())
-        it.ours.ring = static_cast<std::int32_t>(ring - arena->memory().rings.data());
+    if (!it.sent_handshake) {
+      if (peer_is_lost()) return false;
+      it.control = send({.kind = Kind::handshake}, {}, false, true);
+      it.sent_handshake = true;
     }
-  }
-  // The id tells the peer from another process that has its pid in this namespace.
-  ProcessId seen = 0;
-  it.ours.reads_your_memory =
-      it.ours.ring >= 0 && network_.single_copy() &&
-      read_peer_memory(peer.id_address, std::as_writable_bytes(std::span(&seen, 1))) &&
-      seen == peer.id;
-  it.control = send({.kind = Kind::handshake}, std::as_bytes(std::span(&it.ours, 1)), false, true);
-  it.sent_handshake = true;
-}
-
-void Link::agree() {
-  Connection& it = *connection_;
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the handshakes have been exchanged
-  std::memcpy(static_cast<void*>(&it.theirs), it.inbox.handshake->data(), sizeof it.theirs);
-  if (it.ours.ring < 0 || it.theirs.ring < 0 || !it.attachment) return;
-  const ArenaMemory& peer = *it.attachment->memory();
-  Arena& arena = *network_.arena();
-  Channel& channel = it.channel.emplace(arena, arena.memory().rings.at(it.ours.ring), peer,
-                                        peer.rings.at(it.theirs.ring));
-  network_.add(channel);
-  channel_ = &channel;
+    if (it.inbox.has_shaken_hands && is_flushed()) return true;
+    network_.poll_all();
+    if (!network_.detects_failures() && !it.inbox.has_shaken_hands && endpoint().broken)
+      throw Error(UCS_ERR_CONNECTION_RESET, "cannot connect to a peer");
+    return it.inbox.has_shaken_hands && is_flushed();
+  });
 }
 
 // A packet that has its number must go, or all later ones would wait for it.
@@ -216,7 +194,15 @@ void Link::send_control(Kind kind, std::span<const std::byte> payload) {
   }
 }
 
-void Link::send_notice(std::span<const std::byte> notice, Kind kind) { send_control(kind, notice); }
+void Link::send_notice(std::span<const std::byte> notice, Kind kind) {
+  const Connection& it = connection();
+  // A connection shows that the peer has died only if it is used.
+  if (!it.neighbor || !it.neighbor->is_settled() || it.neighbor->channel() == nullptr ||
+      it.watch == Watch::connection)
+    send_control(kind, notice);
+  else if (!lost_)
+    it.neighbor->post(kind, notice);
+}
 
 // Libfabric tries to reach a dead peer for ever, so only UCP can tell.
 void Link::ping() {
@@ -227,7 +213,9 @@ void Link::ping() {
 }
 
 bool Link::is_flushed() {
-  return !connection_ || connection_->control.over() || connection_->is_broken();
+  Connection* it = connection_.get();
+  if (it == nullptr || lost_ || it->is_broken()) return true;
+  return it->control.over() && (!it->neighbor || it->neighbor->is_flushed());
 }
 
 bool Link::peer_has_left() {
@@ -276,15 +264,8 @@ void Link::close_guarded_endpoint() {
 void Link::release() {
   if (connection_) {
     Connection& it = *connection_;
-    if (channel_ != nullptr) {
-      channel_->abandon();
-      network_.remove(*std::exchange(channel_, nullptr));
-      it.channel.reset();
-      network_.arena()->note_congestion();
-    }
-    if (it.ours.ring >= 0)
-      network_.arena()->give_back(network_.arena()->memory().rings.at(it.ours.ring));
-    it.attachment.reset();
+    channel_ = nullptr;
+    if (it.neighbor) network_.release(*it.neighbor);
     if (it.ucp) it.ucp->close();
     connection_.reset();
   }
@@ -321,7 +302,7 @@ void Link::pop_packet(Tag tag) {
 
 const TransportLimits& Link::limits() const {
   const LoadedTransport* transport = network_.transport();
-  return transport != nullptr ? transport->limits() : network_.worker().limits();
+  return transport != nullptr ? transport->limits() : network_.worker()->limits();
 }
 
 bool Link::has_credit_for(std::size_t bytes) const {
@@ -363,7 +344,7 @@ std::optional<Transfer> Link::fetch(Tag tag, std::byte* into) {
 
 // A call that has broken off must leave nothing behind that points into its caller's memory.
 bool Link::peer_may_read_our_buffers() const {
-  return connection_->theirs.reads_your_memory != 0 && !network_.detects_failures();
+  return connection_->neighbor->reads_our_memory() && !network_.detects_failures();
 }
 
 bool Link::read_peer_memory(std::uint64_t address, std::span<std::byte> into) const {

@@ -6,10 +6,9 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <vector>
 
 #include "transport/network.hpp"
-#include "transport/shm/channel.hpp"
+#include "transport/shm/neighbor.hpp"
 
 namespace ucg {
 
@@ -19,10 +18,10 @@ enum class Distance : std::uint8_t {
   other_machine
 };
 
-// Costs no more than the peer's address until it is used.
+// Costs a few words until it is used.
 class Link {
  public:
-  // The two ends must agree on the distance.
+  // The two ends must agree on the distance. The address must last.
   Link(Network& network, std::span<const std::byte> packed_address, Distance distance);
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
@@ -33,12 +32,17 @@ class Link {
   std::int32_t pid() const { return PeerAddress::unpack(packed_address_).header.pid; }
   bool is_in_use() const { return connection_ != nullptr; }
 
+  // For a peer that has started its transport since.
+  void update_address(std::span<const std::byte> packed_address);
+
+  // This end's part in opening a channel. Null if the two cannot share memory.
+  Neighbor* greet();
   // Neither waits: call it until it returns true. The peer must do the same, except to open a link
-  // between nodes. That link's first packet then waits for the peer, unless both have connected.
+  // with no channel. That link's first packet then waits for the peer, unless both have connected.
   bool open();
   bool connect();
   // Whether `open` needs nothing more from the peer.
-  bool will_open() const;
+  bool will_open();
 
   // Goes to the peer's Network::take_control, after all that was sent before. A failure is ignored.
   void send_notice(std::span<const std::byte> notice,
@@ -107,8 +111,6 @@ class Link {
   UcpEndpoint& ucp_endpoint();
   Endpoint& endpoint();
   bool exchange_handshakes();
-  void send_handshake();
-  void agree();
   Transfer send(PacketHeader header, std::span<const std::byte> data, bool offers, bool staged);
   void send_control(PacketHeader::Kind kind, std::span<const std::byte> payload);
   std::optional<Fragment> peek_packet(Tag tag);
@@ -118,7 +120,7 @@ class Link {
 
   Network& network_;
   Channel* channel_ = nullptr;
-  std::vector<std::byte> packed_address_;
+  std::span<const std::byte> packed_address_;
   std::unique_ptr<Connection> connection_;
   Distance distance_;
   bool open_ = false, lost_ = false;

@@ -15,7 +15,7 @@
 #include "transport/inbox.hpp"
 #include "transport/liveness_socket.hpp"
 #include "transport/loaded_transport.hpp"
-#include "transport/shm/arena.hpp"
+#include "transport/shm/neighbor.hpp"
 #include "transport/shm/peer_heaps.hpp"
 #include "transport/staging.hpp"
 #include "transport/ucp/worker.hpp"
@@ -27,7 +27,7 @@ struct PeerAddress {
   struct Header {
     ProcessId id;
     std::uint64_t id_address;  // where the process keeps `id`: a safe thing to try a single copy on
-    std::uint64_t arena_address;
+    SegmentKey arena;
     std::uint64_t liveness_socket, socket_scope, pid_namespace;
     std::int32_t pid;
     std::uint32_t detects_failures;
@@ -37,14 +37,11 @@ struct PeerAddress {
   static PeerAddress unpack(std::span<const std::byte> packed);
 
   Header header;
-  std::span<const std::byte> worker_address;
+  std::span<const std::byte> worker_address;     // empty if its transport has not started
   std::span<const std::byte> transport_address;  // empty if UCP is the transport
-  std::span<const std::byte> arena_key;          // empty without an arena
 };
 
-class Channel;
-
-// Whatever the transport, UCP maps the arenas, and carries what neighbours say outside them.
+// Neighbours need nothing but their arenas, so the transport starts apart.
 class Network final : private PacketHandler {
  public:
   struct Options {
@@ -58,17 +55,23 @@ class Network final : private PacketHandler {
   Network(const Network&) = delete;
   Network& operator=(const Network&) = delete;
 
+  // Starts UCP, which watches connections under either transport, and then any other. It throws if
+  // it cannot, and does nothing if it has already.
+  void start_transport();
+
   ProcessId id() const { return id_; }
   std::vector<std::byte> packed_address() const;
-  bool has_rdma() const { return transport_ ? transport_->has_rdma() : worker_.has_rdma(); }
-  bool single_copy() const { return single_copy_; }
-  const HeapFiles& heaps() const { return heaps_; }
+  // Needs the transport.
+  bool has_rdma() const { return transport_ ? transport_->has_rdma() : worker_->has_rdma(); }
+  bool single_copy() const { return options_.single_copy; }
+  const HeapFiles& heaps() const { return options_.heaps; }
   // The settings ask for it, but the host had none left.
   bool lacks_shared_memory() const { return lacks_shared_memory_; }
-  bool detects_failures() const { return detects_failures_; }
+  bool detects_failures() const { return options_.ucp.detects_failures; }
   std::uint64_t socket_scope() const { return liveness_socket_.scope(); }
 
-  Worker& worker() { return worker_; }
+  // Null until the transport has started.
+  Worker* worker() const { return worker_.get(); }
   // Null if UCP is the transport.
   LoadedTransport* transport() const { return transport_.get(); }
   Arena* arena() { return arena_ ? &*arena_ : nullptr; }
@@ -87,15 +90,10 @@ class Network final : private PacketHandler {
   bool lost_a_packet() const { return lost_a_packet_; }
 
   void poll_transport() {
-    if (transport_ ? transport_->progress() : worker_.progress()) note_activity();
+    if (transport_ ? transport_->progress() : worker_ && worker_->progress()) note_activity();
   }
-  // Control packets may come on either. Returns whether anything happened.
-  bool poll_all() {
-    bool happened = worker_.progress();
-    happened |= transport_ && transport_->progress();
-    if (happened) note_activity();
-    return happened;
-  }
+  // Also wherever else notices may come. Returns whether anything happened.
+  bool poll_all();
   // Polling takes a system call, which is wasted if all links have channels.
   bool transport_carries_data = false;
 
@@ -103,6 +101,10 @@ class Network final : private PacketHandler {
   // first is as Doorbell::listen. The second returns false if there has been news since that look.
   bool listen_to_neighbors();
   bool arm_transports();
+  // In place of the first, for a sleeper that awaits no data.
+  void listen_for_notices() {
+    if (arena_) arena_->doorbell().listen_for_notices();
+  }
   // Any news makes one of these readable. Some are negative.
   std::array<int, 3> descriptors();
   void stop_listening() {
@@ -116,8 +118,9 @@ class Network final : private PacketHandler {
   // A number that has not been returned before.
   std::uint64_t new_stamp() { return ++stamp_; }
 
-  void add(Channel& channel) { channels_.push_back(&channel); }
-  void remove(Channel& channel) { std::erase(channels_, &channel); }
+  // Needs an arena. The neighbour is polled until it is released.
+  std::unique_ptr<Neighbor> greet(const Neighbor::Address& address, bool reads_its_memory);
+  void release(Neighbor& neighbor);
   // Takes back every slot that any neighbour has finished with.
   void collect_slots();
 
@@ -126,11 +129,10 @@ class Network final : private PacketHandler {
                Offer offer) noexcept override;
 
   ProcessId id_;
-  HeapFiles heaps_;
-  bool single_copy_, detects_failures_;
+  Options options_;
   bool lacks_shared_memory_ = false, lost_a_packet_ = false;
   LivenessSocket liveness_socket_;  // goes out last
-  Worker worker_;
+  std::unique_ptr<Worker> worker_;
   std::unique_ptr<LoadedTransport> transport_;
   std::optional<Arena> arena_;
   Staging staging_;
@@ -138,7 +140,7 @@ class Network final : private PacketHandler {
   EarlyMemory early_memory_;
   std::deque<Control> controls_;
   std::unordered_map<ProcessId, Inbox> inboxes_;
-  std::vector<Channel*> channels_;
+  std::vector<Neighbor*> neighbors_;
   std::uint64_t activity_ = 0;
   std::uint64_t stamp_ = 0;
 };

@@ -66,7 +66,7 @@ ucs_status_t start_message(Group& group, const ucg_message_params_t& params, boo
 const ucg::Worker* worker_of(Context& context) noexcept {
   try {
     const std::lock_guard lock(context);
-    return &context.peers().start_network().worker();
+    return context.peers().start_transport().worker();
   } catch (...) {
     return nullptr;
   }

@@ -117,7 +117,7 @@ void Context::release(Group& group) {
   failure_detector_.retire(group);
   if (Network* network = peers_.network(); network != nullptr && network->has_early_data())
     for (Rank rank = 0; rank < group.size(); ++rank)
-      if (Link* link = group.link_to(rank)) link->discard_group(group.id());
+      if (Link* link = group.existing_link_to(rank)) link->discard_group(group.id());
   const bool may_leave_unused_peers = group.may_leave_unused_peers();
   groups_.erase(group.position);
   if (may_leave_unused_peers) release_unused_peers();
@@ -129,7 +129,8 @@ void Context::release_unused_peers() {
   for (const Group& group : groups_)
     if (const MemberSet* member_set = group.member_set();
         member_set != nullptr && member_sets.insert(member_set).second)
-      needed.insert(member_set->processes.begin(), member_set->processes.end());
+      for (const ProcessId process : member_set->processes)
+        if (peers_.existing_link_to(process) != nullptr) needed.insert(process);
   member_sets_.drop_unused();
   failure_detector_.forget_links();
   peers_.release_all_but(needed);

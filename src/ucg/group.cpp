@@ -1,6 +1,7 @@
 #include "ucg/group.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -66,19 +67,26 @@ void Group::derive(const ucg_group_params_t& params) {
     std::vector<ProcessId> processes(size_);
     for (Rank rank = 0; rank < size_; ++rank)
       processes[rank] = parent->member_set_->processes[ranks[rank]];
-    member_set_ = context_.member_sets().find(context_, std::move(processes), rank_);
+    member_set_ = context_.member_sets().find(context_, processes, rank_);
   }
   id_ = hash_combine(hash_combine(parent->id_, params.key), member_set_->hash);
+}
+
+Link* Group::existing_link_to(Rank rank) const {
+  return member_set_ ? context_.peers().existing_link_to(member_set_->processes[rank]) : nullptr;
 }
 
 // Returns true once the links are open.
 bool Group::connect() {
   // In a larger group, most pairs of members never talk.
   constexpr Rank most_connected = 64;
+  const bool connects_all = size_ <= most_connected;
   bool open = true;
-  for (Link* link : member_set_->members.links)
-    if (link != nullptr && (size_ <= most_connected || link->distance() == Distance::same_node))
+  for (Rank rank = 0; rank < size_; ++rank) {
+    Link* link = connects_all ? link_to(rank) : existing_link_to(rank);
+    if (link != nullptr && (connects_all || link->distance() == Distance::same_node))
       open &= link->connect();
+  }
   return open;
 }
 
@@ -93,6 +101,8 @@ bool Group::advance_bootstrap() {
   if (status == UCS_INPROGRESS) return false;
   if (bootstrap_) id_ = bootstrap_->group_id();  // also after a failure, for the members that ask
   bootstrap_.reset();
+  if (has_new_peers_ && are_many(size_)) malloc_trim(0);  // what it has gathered
+  context_.peers().adopt_tables();
   if (status_ == UCS_INPROGRESS) status_ = status;  // or else a call has timed out meanwhile
   if (status_ != UCS_OK) fail(status_);
   if (ready_ != nullptr) context_.unlocked([&] { ready_(status, ready_arg_); });
@@ -103,9 +113,7 @@ ucs_status_t Group::set_up_with_others(Bootstrap& bootstrap) {
   const ucs_status_t status = bootstrap.advance();
   if (status != UCS_OK) return status;
   has_new_peers_ = bootstrap.has_new_peers();
-  std::vector<ProcessId> processes(size_);
-  std::ranges::transform(bootstrap.headers(), processes.begin(), &GroupHeader::process);
-  member_set_ = context_.member_sets().find(context_, std::move(processes), rank_);
+  member_set_ = context_.member_sets().find(context_, bootstrap.processes(), rank_);
   if (has_new_peers_) context_.release_unused_peers();
   return UCS_OK;
 }
@@ -115,9 +123,7 @@ ucs_status_t Group::set_up_alone() {
   if (!settings.usable || context_.peers().launcher_rank() == 0)
     for (const std::string& complaint : settings.complaints) context_.say_once(complaint);
   if (!settings.usable) return UCS_ERR_INVALID_PARAM;
-  const Place here{.node = 0, .socket = 0};
-  member_set_ = std::make_shared<MemberSet>(context_, std::vector<ProcessId>(1),
-                                            Members{0, Layout({&here, 1}), {nullptr}, nullptr});
+  member_set_ = std::make_shared<MemberSet>(context_);
   return UCS_OK;
 }
 

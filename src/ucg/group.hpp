@@ -50,9 +50,9 @@ class Group {
   // The same on all members, and never used again. It is 0 until they have found each other.
   std::uint64_t id() const { return id_; }
   // Null for this member, and until set-up has succeeded.
-  Link* link_to(Rank rank) const {
-    return member_set_ ? member_set_->members.links[rank] : nullptr;
-  }
+  Link* link_to(Rank rank) const { return member_set_ ? member_set_->members.link(rank) : nullptr; }
+  // Null also for a member on another machine, unless something has needed its link.
+  Link* existing_link_to(Rank rank) const;
   // Null until then, too.
   const MemberSet* member_set() const { return member_set_.get(); }
   // Only after set-up.

@@ -3,25 +3,26 @@
 
 #include <deque>
 #include <memory>
-#include <numeric>
+#include <memory_resource>
+#include <span>
 #include <vector>
 
 #include "builtin/module.hpp"
 #include "ucg/decisions.hpp"
 #include "ucg/wireup/peer_table.hpp"
-#include "util/hash.hpp"
 
 namespace ucg {
 
 struct MemberSet {
-  MemberSet(Context& context, std::vector<ProcessId> its_processes, Members its_members)
-      : processes(std::move(its_processes)),
-        hash(std::accumulate(processes.begin(), processes.end(), std::uint64_t{0}, hash_combine)),
-        members(std::move(its_members)),
-        decisions(context, members) {}
+  // The processes must be in the PeerTable.
+  MemberSet(Context& context, std::span<const ProcessId> its_processes, Rank rank);
+  // Of this process alone.
+  explicit MemberSet(Context& context);
 
-  const std::vector<ProcessId> processes;  // by rank
-  const std::uint64_t hash;                // of those
+  // If there are many members, a node keeps their list and their layout once.
+  const std::shared_ptr<SharedTable> table;
+  const std::pmr::vector<ProcessId> processes;  // by rank
+  const std::uint64_t hash;                     // of those
   const Members members;
   Decisions decisions;
 };
@@ -29,8 +30,8 @@ struct MemberSet {
 // Keeps the latest few, also after their groups are gone.
 class MemberSetCache {
  public:
-  // The processes must be in the PeerTable.
-  std::shared_ptr<MemberSet> find(Context& context, std::vector<ProcessId> processes, Rank rank);
+  std::shared_ptr<MemberSet> find(Context& context, std::span<const ProcessId> processes,
+                                  Rank rank);
   // Keeps only those that a group has.
   void drop_unused() {
     std::erase_if(latest_,

@@ -33,7 +33,7 @@ std::optional<Rank> MessageQueues::find_sender(const Members& members, std::uint
   const Rank size = members.layout.size();
   for (Rank step = 1; step <= size; ++step) {
     const Rank rank = (last_sender_ + step) % size;
-    Link* link = members.links[rank];
+    Link* link = members.link(rank);
     if (link != nullptr && link->open() && !streams_.contains(envelope.with_peer(rank)) &&
         link->peek(tag))
       return last_sender_ = rank;

@@ -175,8 +175,8 @@ std::optional<ucs_status_t> Request::answer(const Notice& query) {
 
 CallError Request::explain(const Mismatch& mismatch) {
   const Rank rank = group_->rank();
-  Rank peer = 0;
-  while (group_->link_to(peer) != mismatch.link) ++peer;
+  Rank peer = mismatch.link != nullptr ? 0 : rank;
+  while (group_->existing_link_to(peer) != mismatch.link) ++peer;
   const auto member = [](Rank its_rank, const Header& header, bool compares) {
     return CallOfMember{its_rank, {header.bytes, header.bytes, header.signature, compares, true}};
   };

@@ -194,10 +194,10 @@ bool run_out_of_memory(const Variables& variables, std::size_t failing) {
 }
 
 TEST(Allocation, OneThatFailsGivesEachRankAnErrorOrTheRightResult) {
-  const Variables variables = {{"LAYOUT", "0.0,0.0,1.0"}};
-  std::size_t failing = 1;
   testing::internal::CaptureStderr();
-  while (run_out_of_memory(variables, failing)) ++failing;
+  // Only in the second does rank 1 use the transport.
+  for (const char* layout : {"0.0,0.0,1.0", "0.0,1.0,1.0"})
+    for (std::size_t failing = 1; run_out_of_memory({{"LAYOUT", layout}}, failing);) ++failing;
   const std::string messages = testing::internal::GetCapturedStderr();
   EXPECT_GT(occurrences(messages, "allreduce on a group of 3 ranks: out of memory"), 0);
   EXPECT_GT(occurrences(messages, "but rank 1 has given up: Out of memory"), 0);

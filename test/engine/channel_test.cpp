@@ -14,8 +14,7 @@ namespace {
 
 class Channels : public testing::Test {
  protected:
-  Worker worker;
-  Arena our_arena{worker}, their_arena{worker};
+  Arena our_arena{1}, their_arena{2};
   Ring& our_ring = *our_arena.take_ring();
   Ring& their_ring = *their_arena.take_ring();
   Channel ours{our_arena, our_ring, their_arena.memory(), their_ring};
@@ -135,9 +134,8 @@ TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
 }
 
 TEST(Slots, ANeighbourOnALargeNodeHasItsOwn) {
-  const Worker worker;
   const SlotCounts counts = SlotCounts::for_node(48);
-  Arena arena(worker, counts);
+  Arena arena(1, counts);
   SlotWriter writer;
   std::set<Slot> all;
   const std::vector<std::byte> data = content(7);

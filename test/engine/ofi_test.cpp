@@ -37,7 +37,7 @@ TEST_F(Libfabric, MeetsTheDemandsOfAProviderBesideSharedMemory) {
   EXPECT_GT(strict_provider::regions_made, 0);
   EXPECT_LT(strict_provider::regions_made, 1000);
   EXPECT_EQ(strict_provider::regions_open, 0);
-  EXPECT_EQ(ucp_endpoints_made, 2);  // for the neighbours to greet each other
+  EXPECT_EQ(ucp_endpoints_made, 0);
 }
 
 TEST_F(Libfabric, SendsABcastOnceToEachRank) {

@@ -2,9 +2,11 @@
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/shm.h>
 #include <ucp/api/ucp.h>
 
 #include <cstdlib>
+#include <deque>
 
 #include "world.hpp"
 
@@ -16,6 +18,7 @@ struct Ucp {
   const char* extra_resource = nullptr;
   bool refuses_mappings = false;
   int refusals = 0;
+  int starts = 0, endpoints = 0;
 } ucp;
 
 template <typename Function>
@@ -37,6 +40,7 @@ ucs_status_t ucp_init_version(unsigned api_major_version, unsigned api_minor_ver
                               const ucp_params_t* params, const ucp_config_t* config,
                               ucp_context_h* context_p) {
   ucp.params = *params;
+  ++ucp.starts;
   return real<decltype(ucp_init_version)>(__func__)(api_major_version, api_minor_version, params,
                                                     config, context_p);
 }
@@ -47,9 +51,18 @@ void ucp_context_print_info(ucp_context_h context, FILE* stream) {
     std::fprintf(stream, "#      resource 9  :  md 5  dev 5  flags -- %s\n", ucp.extra_resource);
 }
 
-ucs_status_t ucp_ep_rkey_unpack(ucp_ep_h ep, const void* rkey_buffer, ucp_rkey_h* rkey_p) {
-  if (ucp.refuses_mappings && ucp.refusals++ == 0) return UCS_ERR_SHMEM_SEGMENT;
-  return real<decltype(ucp_ep_rkey_unpack)>(__func__)(ep, rkey_buffer, rkey_p);
+ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t* params, ucp_ep_h* ep_p) {
+  ++ucp.endpoints;
+  return real<decltype(ucp_ep_create)>(__func__)(worker, params, ep_p);
+}
+
+// UCX has its own hook on shmat, so this fails the look that comes before, at a finished arena.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+int shmctl(int id, int command, shmid_ds* state) noexcept {
+  const int result = real<int(int, int, shmid_ds*)>(__func__)(id, command, state);
+  const bool is_arena = result == 0 && command == IPC_STAT && state->shm_segsz > 8 << 20U &&
+                        (state->shm_perm.mode & SHM_DEST) != 0;
+  return is_arena && ucp.refuses_mappings && ucp.refusals++ == 0 ? -1 : result;
 }
 
 #pragma GCC visibility pop
@@ -106,6 +119,119 @@ TEST_F(WithUcp, AMappingThatFailsLeavesTheTransport) {
   world.finish();
   EXPECT_GT(ucp.refusals, 0);
   EXPECT_EQ(data, std::vector(2, std::vector<std::int64_t>(100'000, 2)));
+}
+
+TEST_F(WithUcp, NeighboursNeedNoEndpoint) {
+  const World world(3);
+  for (const int rank : {0, 1, 2}) start(world.group(rank), barrier);
+  world.finish();
+  EXPECT_GT(ucp.starts, 0);
+  EXPECT_EQ(ucp.endpoints, 0);
+}
+
+// Its processes say that their job is on one node, and allow more allgathers.
+class OnOneNode : public WithUcp {
+ protected:
+  using Contexts = std::vector<ucg_context_h>;
+
+  ~OnOneNode() override { std::ranges::for_each(contexts_, ucg_context_destroy); }
+
+  Contexts launch(std::uint32_t size) {
+    for (std::uint32_t rank = 0; rank < size; ++rank) {
+      const ucg_context_params_t params{
+          .field_mask = UCG_CONTEXT_PARAM_FIELD_LAUNCHER | UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE,
+          .launcher_rank = rank,
+          .launcher_size = size,
+          .ranks_on_node = size};
+      EXPECT_EQ(ucg_context_create(&params, &contexts_.emplace_back()), UCS_OK);
+    }
+    return {contexts_.end() - size, contexts_.end()};
+  }
+
+  World::Groups join(const Contexts& members,
+                     std::uint64_t flags = UCG_GROUP_FLAG_MORE_ALLGATHERS) {
+    Board& board = boards_.emplace_back(members.size());
+    World::Groups groups(members.size());
+    for (std::uint32_t rank = 0; rank < members.size(); ++rank) {
+      ucg_group_params_t params = board.params(rank);
+      params.field_mask |= UCG_GROUP_PARAM_FIELD_FLAGS;
+      params.flags = flags;
+      EXPECT_EQ(ucg_group_create(members[rank], &params, &groups[rank]), UCS_OK);
+    }
+    finish();
+    return groups;
+  }
+
+  void finish() const {
+    for (unsigned unfinished = 1; std::exchange(unfinished, 0) > 0;)
+      for (ucg_context_h context : contexts_) unfinished += ucg_context_progress(context);
+  }
+
+  void expect_right_sums(const World::Groups& groups) const {
+    using Data = std::vector<std::int64_t>;
+    std::vector data(groups.size(), Data(100'000, 1));
+    for (std::size_t rank = 0; rank < groups.size(); ++rank) {
+      ucg_group_set_algorithm(groups[rank], UCG_ALLREDUCE, "direct");  // every pair talks
+      start(groups[rank], sum_in_place(data[rank]));
+    }
+    finish();
+    EXPECT_EQ(data, std::vector(groups.size(), Data(100'000, std::ssize(groups))));
+  }
+
+  std::size_t allgathers() { return boards_.back().exchanges().size(); }
+
+ private:
+  std::deque<Board> boards_;
+  Contexts contexts_;
+};
+
+TEST_F(OnOneNode, NoUcpStartsEvenIfTwoJobsMeet) {
+  Contexts all = launch(3);
+  expect_right_sums(join(all));
+  EXPECT_EQ(allgathers(), 3);
+  const Contexts others = launch(2);
+  join(others);
+  all.insert(all.end(), others.begin(), others.end());
+  expect_right_sums(join(all));
+  EXPECT_EQ(ucp.starts, 0);
+}
+
+TEST_F(OnOneNode, UcpStartsAfterAllIfOneMappingFails) {
+  ucp.refuses_mappings = true;
+  const Contexts all = launch(3);
+  expect_right_sums(join(all));
+  EXPECT_EQ(allgathers(), 5);
+  EXPECT_EQ(ucp.endpoints, 2);  // that pair's
+  expect_right_sums(join(all));
+  EXPECT_EQ(allgathers(), 1);
+}
+
+TEST_F(OnOneNode, UcpStartsLaterForANewcomerWithNoSharedMemory) {
+  Contexts all = launch(2);
+  const World::Groups first = join(all);
+  EXPECT_EQ(ucp.starts, 0);
+  ucp.refuses_mappings = true;
+  all.push_back(launch(1).front());
+  expect_right_sums(join(all));
+  EXPECT_EQ(ucp.endpoints, 2);
+  expect_right_sums(first);
+}
+
+TEST_F(OnOneNode, ACallerThatAllowsTwoAllgathersGetsNoMore) {
+  ucp.refuses_mappings = true;
+  expect_right_sums(join(launch(2), 0));
+  EXPECT_EQ(allgathers(), 2);
+}
+
+TEST_F(OnOneNode, WordOfAFailureNeedsNoUcp) {
+  const World::Groups groups = join(launch(2));
+  testing::internal::CaptureStderr();
+  ucg_request_h waiting = start(groups[0], barrier);
+  ucg_group_abort(groups[1]);
+  finish();
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("rank 1 has aborted"));
+  EXPECT_EQ(ucg_request_test(waiting), UCS_ERR_CANCELED);
+  EXPECT_EQ(ucp.starts, 0);
 }
 
 // It runs with site/ucx.conf.

@@ -196,6 +196,21 @@ TEST(Auto, TakesFewerDependentStepsWhereRanksShareCpus) {
             schedule_of(regular(1, 1, 32), call, 0).rounds.size());
 }
 
+// Ranks that have started no transport do not know it.
+TEST(Auto, TakesNoNoticeOfTheFabricOnOneNode) {
+  for (const std::size_t ranks : {2, 7, 48})
+    for (const Collective collective : all_collectives)
+      for (const std::uint64_t bytes : {8, 4096, 1 << 20, 64 << 20}) {
+        const auto choice_on = [&](Fabric fabric) {
+          const Layout layout(std::vector<Place>(ranks), 1, fabric);
+          const Candidate best = candidates({}, layout, {collective, bytes, 8}).at(0);
+          return std::tuple(best.algorithm, best.parameters.radix, best.segment,
+                            best.segments_in_flight, best.nanoseconds);
+        };
+        EXPECT_EQ(choice_on(Fabric::tcp), choice_on(Fabric::rdma));
+      }
+}
+
 TEST(Auto, PricesANodeWithoutSharedMemoryAsANetwork) {
   const Call call{allreduce, 8, 8};
   EXPECT_EQ(candidates({.shared_memory = false}, regular(1, 1, 2), call).at(0).nanoseconds,

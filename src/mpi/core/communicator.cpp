@@ -152,8 +152,9 @@ void Communicator::set_up_group(ucg_group_params_t params, Form form) {
   params.allgather = allgather_by(*exchange_);
   params.flags = UCG_GROUP_FLAG_CONNECT;
   // Once this call returns, a second allgather could mix with the user's next one.
-  if (form != Form::blocking && !exchange_->is_private())
-    params.flags |= UCG_GROUP_FLAG_SINGLE_ALLGATHER;
+  params.flags |= form != Form::blocking && !exchange_->is_private()
+                      ? UCG_GROUP_FLAG_SINGLE_ALLGATHER
+                      : UCG_GROUP_FLAG_MORE_ALLGATHERS;
   params.ready = [](ucs_status_t status, void* arg) {
     static_cast<Communicator*>(arg)->finish_set_up(status);
   };

@@ -90,6 +90,10 @@ std::uint64_t epoch() {
   return loads;
 }
 
+bool has_any_of(std::initializer_list<const char*> files) {
+  return std::ranges::any_of(files, [](const char* path) { return access(path, F_OK) == 0; });
+}
+
 bool any_is_loaded() { return std::ranges::any_of(runtimes, &Runtime::is_loaded); }
 
 void search_if_due() {
@@ -108,9 +112,10 @@ void start(ucg_context_h context) {
   if (const void* count = dlsym(RTLD_DEFAULT, "ucg_stub_lookups"))
     lookups = static_cast<const unsigned*>(count);
   dlerror();
-  machine_has_gpu = std::ranges::any_of(std::array{"/dev/nvidiactl", "/dev/kfd", "/dev/dxg"},
-                                        [](const char* path) { return access(path, F_OK) == 0; });
-  ucx_knows_device = libucg.context_has_device_memory(context) != 0;
+  machine_has_gpu = has_any_of({"/dev/nvidiactl", "/dev/kfd", "/dev/dxg"});
+  // The question starts UCP.
+  ucx_knows_device = (machine_has_gpu || has_any_of({"/dev/dri/renderD128", "/dev/accel"})) &&
+                     libucg.context_has_device_memory(context) != 0;
   searched_at = UINT64_MAX;
   search_if_due();
 }

@@ -17,7 +17,8 @@ PmlAllgather::PmlAllgather(MPI_Comm comm) : comm_(comm) {
 PmlAllgather::~PmlAllgather() { ucg_mca_release(comm_); }
 
 ucs_status_t PmlAllgather::start(const void* mine, void* all, size_t bytes) noexcept {
-  --tag_;
+  // Open MPI's own collectives start at -10. No rank is more than one round ahead of another.
+  tag_ = tag_ == -8 ? -9 : -8;
   held_ = 1;
   block_ = bytes;
   all_ = {static_cast<std::byte*>(all), bytes * size_};

@@ -31,7 +31,7 @@ class PmlAllgather final : public Exchange {
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 0;
-  int tag_ = -7;  // Open MPI's own collectives start at -10, which leaves room for two rounds.
+  int tag_ = 0;
   int held_ = 0;
   size_t block_ = 0;
   std::span<std::byte> all_;

@@ -1,12 +1,10 @@
 #include "transport/shm/arena.hpp"
 
 #include <sched.h>
-#include <ucp/api/ucp.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "transport/shm/mappings.hpp"
 #include "util/error.hpp"
 
 namespace ucg {
@@ -14,43 +12,29 @@ namespace ucg {
 static_assert(sizeof(Cell) == 384 && offsetof(Cell, payload) == 32 &&
               std::atomic<std::uint16_t>::is_always_lock_free);
 
-Arena::Arena(const Worker& worker, const SlotCounts& slots)
-    : context_(worker.context()),
+namespace {
+
+ArenaMemory* memory_in(const Segment& segment) {
+  if (!segment.mapping) throw Error(UCS_ERR_SHMEM_SEGMENT, "cannot allocate shared memory");
+  return reinterpret_cast<ArenaMemory*>(segment.mapping.get());
+}
+
+}  // namespace
+
+Arena::Arena(ProcessId owner, const SlotCounts& slots)
+    : segment_(Segment::create(ArenaMemory::bytes_with(slots))),
+      memory_(memory_in(segment_)),
+      doorbell_(memory_->doorbell),
       pools_{{0, slots.common}},
       loans_(slots.total()),
       common_count_(slots.common) {
   for (std::uint32_t first = slots.common; first < slots.total(); first += slots.each)
     pools_.emplace_back(first, slots.each);
-  const std::size_t bytes = ArenaMemory::bytes_with(slots);
-  const ucp_mem_map_params_t params{
-      .field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH | UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-      .length = bytes + alignof(ArenaMemory),
-      .flags = UCP_MEM_MAP_ALLOCATE};
-  ucp_mem_h mapping = nullptr;
-  check(ucp_mem_map(context_, &params, &mapping), "allocate shared memory");
-  mapping_ = {mapping, [context = context_](ucp_mem_h it) { ucp_mem_unmap(context, it); }};
-
-  ucp_mem_attr_t found{.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS | UCP_MEM_ATTR_FIELD_LENGTH};
-  check(ucp_mem_query(mapping, &found), "locate shared memory");
-  memory_ = static_cast<ArenaMemory*>(
-      std::align(alignof(ArenaMemory), bytes, found.address, found.length));
   // Or the first large messages would each stop for page faults.
   std::memset(memory_->slot(0), 0, slots.common * ArenaMemory::slot_bytes);
+  memory_->owner = owner;
   memory_->slots = slots;
-  std::construct_at(&memory_->cpu, sched_getcpu());
-  std::construct_at(&memory_->congested, false);
-  doorbell_.emplace(memory_->doorbell);
-}
-
-bool Arena::is_private() const { return is_mapped_privately(memory_); }
-
-std::vector<std::byte> Arena::key() const {
-  void* key = nullptr;
-  std::size_t length = 0;
-  check(ucp_rkey_pack(context_, mapping_.get(), &key, &length), "describe shared memory");
-  const std::unique_ptr<void, void (*)(void*)> owned(key, ucp_rkey_buffer_release);
-  const auto* bytes = static_cast<const std::byte*>(key);
-  return {bytes, bytes + length};
+  memory_->cpu = sched_getcpu();
 }
 
 void Arena::note_cpu() {
@@ -61,9 +45,18 @@ void Arena::note_cpu() {
 
 Ring* Arena::take_ring() {
   auto* const taken = std::ranges::find(taken_rings_, false);
-  if (taken == taken_rings_.end()) return nullptr;
+  if (taken == taken_rings_.end()) memory_->is_full = true;
+  if (memory_->is_full) return nullptr;
   *taken = true;
-  return std::construct_at(&memory_->rings[taken - taken_rings_.begin()]);
+  const auto index = static_cast<std::uint32_t>(taken - taken_rings_.begin());
+  if (index >= memory_->greetings_used) memory_->greetings_used = index + 1;
+  return &memory_->rings[index];
+}
+
+void Arena::give_back(Ring& ring) {
+  memory_->greetings[index_of(ring)].reader = 0;
+  taken_rings_[index_of(ring)] = false;
+  std::construct_at(&ring);
 }
 
 void Arena::note_congestion() {
@@ -74,7 +67,7 @@ void Arena::note_congestion() {
 }
 
 SlotPool* Arena::slots_of(const Ring& ring) {
-  const std::size_t index = 1 + (&ring - memory_->rings.data());
+  const std::size_t index = 1 + index_of(ring);
   return index < pools_.size() ? &pools_[index] : nullptr;
 }
 
@@ -112,17 +105,6 @@ Slot Arena::lend(Slot slot) {
   ++loan.borrowers;
   loan.pool->take(slot);
   return slot;
-}
-
-Attachment::Attachment(const UcpEndpoint& endpoint, std::span<const std::byte> key,
-                       std::uint64_t address)
-    : key_(nullptr, ucp_rkey_destroy) {
-  ucp_rkey_h unpacked = nullptr;
-  if (ucp_ep_rkey_unpack(endpoint.handle(), key.data(), &unpacked) != UCS_OK) return;
-  key_.reset(unpacked);
-  void* mapped = nullptr;
-  if (ucp_rkey_ptr(unpacked, address, &mapped) == UCS_OK)
-    memory_ = static_cast<const ArenaMemory*>(mapped);
 }
 
 }  // namespace ucg

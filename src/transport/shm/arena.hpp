@@ -1,25 +1,21 @@
 // The one piece of shared memory that a process writes, and that its neighbours read.
 #pragma once
 
-#include <ucp/api/ucp_def.h>
-
 #include <array>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
-#include <span>
 #include <vector>
 
 #include "transport/early_queue.hpp"
 #include "transport/header.hpp"
+#include "transport/inbox.hpp"
 #include "transport/shm/copy.hpp"
 #include "transport/shm/doorbell.hpp"
 #include "transport/shm/peer_heaps.hpp"
+#include "transport/shm/segment.hpp"
 #include "transport/shm/slot_pool.hpp"
-#include "transport/ucp/worker.hpp"
 
 namespace ucg {
 
@@ -62,6 +58,22 @@ struct Ring {
   std::array<Reply, reply_depth> replies;
 };
 
+// Tells a neighbour which ring and mailbox are for it: those with this index.
+struct Greeting {
+  std::atomic<ProcessId> reader;  // written last; 0 while the ring is free
+  bool has_attached, reads_your_memory;
+  std::atomic<std::uint16_t> notices_posted, notices_taken;
+};
+
+// Notices travel apart from data, which their reader may not be ready for.
+using Mailbox = std::array<Control, 32>;
+
+// Names a SharedTable of the owner's.
+struct TableEntry {
+  std::atomic<std::uint64_t> hash;  // written last; 0 while the entry is free
+  SegmentKey key;
+};
+
 // The slots follow it, the common ones first.
 struct alignas(4096) ArenaMemory {
   static constexpr std::size_t slot_bytes = 32 << 10U;
@@ -76,37 +88,40 @@ struct alignas(4096) ArenaMemory {
   }
   const std::byte* slot(Slot index) const { return const_cast<ArenaMemory*>(this)->slot(index); }
 
+  ProcessId owner;
   SlotCounts slots;
-  alignas(line_bytes) std::atomic<int> cpu;  // on which the owner was last seen
+  std::atomic<std::uint32_t> greetings_used;  // no later one has ever had a reader
+  std::atomic<bool> is_full;                  // no further neighbour will be greeted
+  alignas(line_bytes) std::atomic<int> cpu;   // on which the owner was last seen
   // The owner has set aside all that it will, so each new message must begin by asking.
   alignas(line_bytes) std::atomic<bool> congested;
   Doorbell::Sign doorbell;
+  alignas(line_bytes) std::array<Greeting, ring_count> greetings;
+  std::array<TableEntry, 64> tables;
   std::array<Ring, ring_count> rings;
+  std::array<Mailbox, ring_count> mailboxes;
 };
 
 // The pages of a neighbour's ring and slots are touched only when used, so most cost nothing.
 class Arena {
  public:
-  // Throws if UCP cannot allocate.
-  explicit Arena(const Worker& worker, const SlotCounts& slots = {});
+  // Throws Error if the host has no shared memory left.
+  explicit Arena(ProcessId owner, const SlotCounts& slots = {});
 
   ArenaMemory& memory() const { return *memory_; }
-  // If shared memory has run out, UCP gives private memory instead.
-  bool is_private() const;
-  // What a neighbour needs for an Attachment.
-  std::vector<std::byte> key() const;
+  const SegmentKey& key() const { return segment_.key; }
 
   // For a process that has just given up its CPU, and may have come back on another.
   void note_cpu();
   bool oversubscribed = false;  // neighbours take turns on CPUs
 
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): the constructor sets it
-  Doorbell& doorbell() { return *doorbell_; }
+  Doorbell& doorbell() { return doorbell_; }
 
-  // A cleared ring, or null if all are taken.
+  // A cleared ring. Null if all are taken, and from then on.
   Ring* take_ring();
   // Its reader must be gone.
-  void give_back(const Ring& ring) { taken_rings_[&ring - memory_->rings.data()] = false; }
+  void give_back(Ring& ring);
+  std::size_t index_of(const Ring& ring) const { return &ring - memory_->rings.data(); }
 
   // For what the channels set aside. Call `note_congestion` after a change.
   EarlyMemory& early_memory() { return early_memory_; }
@@ -139,29 +154,15 @@ class Arena {
 
   Slot lend(Slot slot);
 
-  ucp_context_h context_;
-  std::unique_ptr<ucp_mem, std::function<void(ucp_mem_h)>> mapping_;
+  Segment segment_;
   ArenaMemory* memory_;
-  std::optional<Doorbell> doorbell_;
+  Doorbell doorbell_;
   std::array<bool, ArenaMemory::ring_count> taken_rings_{};
   EarlyMemory early_memory_;
   std::vector<SlotPool> pools_;  // the common one, and then one for each of the first rings
   std::vector<Loan> loans_;      // by slot
   unsigned common_count_;
   Slot latest_shared_ = 0;
-};
-
-// A neighbour's arena, mapped into this process.
-class Attachment {
- public:
-  Attachment(const UcpEndpoint& endpoint, std::span<const std::byte> key, std::uint64_t address);
-
-  // Null if the two processes turn out to share no memory.
-  const ArenaMemory* memory() const { return memory_; }
-
- private:
-  std::unique_ptr<ucp_rkey, void (*)(ucp_rkey_h)> key_;
-  const ArenaMemory* memory_ = nullptr;
 };
 
 }  // namespace ucg

@@ -16,13 +16,22 @@ void Doorbell::open() {
     socket_ = std::move(made);
 }
 
-bool Doorbell::listen() {
+bool Doorbell::take_rings() {
   open();
   bool has_rung = false;
   while (socket_.consume()) has_rung = true;
-  if (!has_rung && sign_.sleep != 0) return false;
+  return has_rung;
+}
+
+bool Doorbell::listen() {
+  if (!take_rings() && sign_.sleep != 0) return false;
   sign_.sleep = ++sleeps_;
   return true;
+}
+
+void Doorbell::listen_for_notices() {
+  stop_listening();
+  take_rings();
 }
 
 // If the neighbour's queue is full, it has been woken already.

@@ -24,6 +24,8 @@ class Doorbell {
 
   // Has every neighbour's next write ring. Returns false if that was so already.
   bool listen();
+  // Has only a notice ring.
+  void listen_for_notices();
   void stop_listening() const {
     if (sign_.sleep.load(std::memory_order_relaxed) != 0) sign_.sleep = 0;
   }
@@ -35,6 +37,7 @@ class Doorbell {
 
  private:
   void open();
+  bool take_rings();
 
   Sign& sign_;
   Descriptor socket_;

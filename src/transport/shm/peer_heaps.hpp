@@ -8,6 +8,7 @@
 #include <span>
 
 #include "heap/heap_file.hpp"
+#include "transport/shm/segment.hpp"
 
 namespace ucg {
 
@@ -29,18 +30,13 @@ class PeerHeaps {
  public:
   enum class Access : std::uint8_t { read, write };
 
-  PeerHeaps() = default;
-  PeerHeaps(const PeerHeaps&) = delete;
-  PeerHeaps& operator=(const PeerHeaps&) = delete;
-  ~PeerHeaps() { unmap(); }
-
   // Null if the kernel refuses. It lasts until the next call.
   std::byte* map(std::int32_t pid, const HeapBuffer& buffer, Access access);
-  void unmap();
+  void unmap() { mappings_ = {}; }
 
  private:
   // For each heap and each Access, so that a mere reader cannot harm its neighbour.
-  std::array<std::span<std::byte>, 2 * std::tuple_size_v<HeapFiles>> mappings_;
+  std::array<Mapping, 2 * std::tuple_size_v<HeapFiles>> mappings_;
 };
 
 }  // namespace ucg

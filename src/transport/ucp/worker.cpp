@@ -41,8 +41,7 @@ void check_transfer(ucs_status_t status, const char* action) {
 }  // namespace
 
 Worker::Worker(const UcpContext::Options& options) : worker_(nullptr, ucp_worker_destroy) {
-  const TransportList transports;
-  const std::vector<std::string> values = transports.values_to_try();
+  const std::vector<std::string> values = TransportList().values_to_try();
   for (auto value = values.begin(); !worker_; ++value) {
     context_ = std::make_unique<UcpContext>(*value, options);
     try {
@@ -52,7 +51,6 @@ Worker::Worker(const UcpContext::Options& options) : worker_(nullptr, ucp_worker
     }
   }
   check(ucp_worker_get_efd(handle(), &descriptor_), "get the UCP worker's descriptor");
-  wants_shared_memory_ = transports.allows_shared_memory();
   knows_device_memory_ = has_device_memory_types(context());
 }
 
@@ -89,8 +87,9 @@ ucs_status_t Worker::on_packet(void* self, const void* header, std::size_t heade
     worker.handler_->receive(aligned, {static_cast<const std::byte*>(data), bytes}, {});
     return UCS_OK;
   }
+  worker.arriving_ = data;
   worker.handler_->receive(aligned, {}, {worker, data, bytes});
-  return UCS_INPROGRESS;
+  return std::exchange(worker.arriving_, nullptr) != nullptr ? UCS_INPROGRESS : UCS_OK;
 }
 
 // NOLINTNEXTLINE(readability-make-member-function-const): it changes the worker
@@ -161,6 +160,11 @@ void Worker::release(void* request) noexcept {
 }
 
 void Worker::decline(void* offer) noexcept {
+  // UCP crashes if one is released while it arrives. The handler's status drops it instead.
+  if (offer == arriving_) {
+    arriving_ = nullptr;
+    return;
+  }
   const FloatingPointGuard guard;
   ucp_am_data_release(handle(), offer);
 }

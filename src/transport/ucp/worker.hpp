@@ -38,8 +38,6 @@ class Worker final : private Tracker {
   Transfer fetch(Offer& offer, std::byte* into);
   const TransportLimits& limits() const;
 
-  // By UCX's settings, whether or not it got any.
-  bool wants_shared_memory() const { return wants_shared_memory_; }
   bool knows_device_memory() const { return knows_device_memory_; }
   bool is_device_memory(const void* address, std::size_t bytes) const;
 
@@ -61,11 +59,11 @@ class Worker final : private Tracker {
   void decline(void* offer) noexcept override;
 
   PacketHandler* handler_ = nullptr;
+  void* arriving_ = nullptr;  // the offer that the handler is being given
   Pool<Operation> operations_;
   std::unique_ptr<UcpContext> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_;
   int descriptor_ = -1;  // UCP's
-  bool wants_shared_memory_ = false;
   bool knows_device_memory_ = false;
 };
 

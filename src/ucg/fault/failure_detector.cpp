@@ -32,6 +32,7 @@ void FailureDetector::listen_now(Time now) {
   for (int polls = 0; polls < most_polls && network->poll_all();) ++polls;
   while (const std::optional<Control> control = network->take_control()) take(*control);
   context_.watchdog().advance(now);
+  context_.peers().adopt_tables();
 }
 
 void FailureDetector::take(const Control& control) {
@@ -127,7 +128,7 @@ void FailureDetector::announce(const Group& group, const Notice& notice) {
   const bool tells_all =
       notice.kind == Notice::Kind::call_ended && group.size() <= most_told_unasked;
   for (Rank rank = 0; rank < group.size(); ++rank) {
-    Link* link = group.link_to(rank);
+    Link* link = tells_all ? group.link_to(rank) : group.existing_link_to(rank);
     if (link != nullptr && (tells_all || link->is_in_use()) && !link->peer_is_lost())
       tell(*link, notice);
   }

@@ -19,6 +19,7 @@ bool Sleeper::may_sleep(Network* network, bool awaits_neighbors) {
   constexpr unsigned passes_after_listening = 2;
   if (network == nullptr) return true;
   if (passes_ == 0 && awaits_neighbors && network->listen_to_neighbors()) time_ = first_sleep;
+  if (passes_ == 0 && !awaits_neighbors) network->listen_for_notices();
   if (passes_++ < passes_after_listening) return false;
   passes_ = 0;
   descriptors_ = network->descriptors();

@@ -24,6 +24,10 @@ struct FirstMessage {
 // Rank 0 explains a failure. The others hold theirs back, or they could end the job before it has.
 constexpr std::chrono::seconds time_to_explain{1};
 
+bool has(const ucg_group_params_t& params, ucg_group_flags flag) {
+  return (params.field_mask & UCG_GROUP_PARAM_FIELD_FLAGS) != 0 && (params.flags & flag) != 0;
+}
+
 }  // namespace
 
 Bootstrap::Bootstrap(Context& context, const ucg_group_params_t& params, const Hints& hints)
@@ -31,36 +35,39 @@ Bootstrap::Bootstrap(Context& context, const ucg_group_params_t& params, const H
       rank_(params.rank),
       size_(params.size),
       allgather_(params.allgather),
-      single_allgather_((params.field_mask & UCG_GROUP_PARAM_FIELD_FLAGS) != 0 &&
-                        (params.flags & UCG_GROUP_FLAG_SINGLE_ALLGATHER) != 0),
-      mine_(single_allgather_ ? single_allgather_bytes : sizeof(FirstMessage)),
-      all_(mine_.size() * size_),
-      headers_(size_) {
-  PeerTable& peers = context.peers();
-  peers.place_in_job(rank_, size_);
-  const FirstMessage first_message{.header = peers.new_header(hints)};
-  std::memcpy(mine_.data(), &first_message, sizeof first_message);
-  if (first_message.header.info_bytes <= mine_.size() - sizeof first_message)
-    std::ranges::copy(peers.own_info(), mine_.begin() + sizeof first_message);
+      hints_(hints),
+      single_allgather_(has(params, UCG_GROUP_FLAG_SINGLE_ALLGATHER)),
+      headers_(size_),
+      processes_(size_) {
+  context.peers().place_in_job(rank_, size_);
+  begin(single_allgather_ || !has(params, UCG_GROUP_FLAG_MORE_ALLGATHERS));
+}
+
+void Bootstrap::begin(bool needs_transport) {
+  PeerTable& peers = context_.peers();
+  own_info_ = peers.own_info(needs_transport);
+  const FirstMessage first_message{.header = peers.new_header(hints_, own_info_.size())};
+  prepare(Phase::headers, std::as_bytes(std::span(&first_message, 1)),
+          single_allgather_ ? single_allgather_bytes : sizeof first_message);
+  if (own_info_.size() <= mine_.size() - sizeof first_message)
+    std::ranges::copy(own_info_, mine_.begin() + sizeof first_message);
+}
+
+void Bootstrap::prepare(Phase phase, std::span<const std::byte> message, std::size_t bytes) {
+  phase_ = phase;
+  mine_.assign(message.begin(), message.end());
+  mine_.resize(bytes);
+  all_.resize(bytes * size_);
 }
 
 ucs_status_t Bootstrap::advance() {
   try {
     while (phase_ != Phase::failing) {
       if (!gather()) return UCS_INPROGRESS;
-      if (phase_ == Phase::headers) take_headers();
-      const bool are_new = !PeerTable::know_each_other(headers_);
-      if (are_new && phase_ == Phase::headers && !single_allgather_) {
-        phase_ = Phase::infos;
-        mine_ = context_.peers().own_info();
-        mine_.resize(std::ranges::max(headers_, {}, &GroupHeader::info_bytes).info_bytes);
-        all_.resize(mine_.size() * size_);
-      } else if (are_new && !take_infos(single_allgather_ ? sizeof(FirstMessage) : 0)) {
-        fail(UCS_ERR_INVALID_PARAM);
-      } else {
-        compare_hints();
-        return UCS_OK;
-      }
+      if (!take_gathered()) continue;
+      if (has_new_peers_) context_.peers().note_exchange(headers_);
+      compare_hints();
+      return UCS_OK;
     }
   } catch (const Error& error) {
     if (rank_ == 0 || gathering_) context_.say_once(error.what());
@@ -82,7 +89,12 @@ bool Bootstrap::gather() {
   return true;
 }
 
-void Bootstrap::take_headers() {
+bool Bootstrap::take_gathered() {
+  if (phase_ == Phase::headers) return take_headers();
+  return phase_ == Phase::infos ? take_infos(0) : take_verdicts();
+}
+
+bool Bootstrap::take_headers() {
   for (Rank rank = 0; rank < size_; ++rank) {
     FirstMessage first_message{};
     std::memcpy(&first_message, &all_[rank * mine_.size()], sizeof first_message);
@@ -92,11 +104,16 @@ void Bootstrap::take_headers() {
                               "no data. Run this job without UCG",
                               rank_, rank));
     headers_[rank] = first_message.header;
+    processes_[rank] = first_message.header.process;
   }
-  group_id_ = hash_combine(headers_.front().process, headers_.front().serial);
+  if (group_id_ == 0) group_id_ = hash_combine(headers_.front().process, headers_.front().serial);
+  if (PeerTable::know_each_other(headers_)) return true;
+  if (single_allgather_) return take_infos(sizeof(FirstMessage));
+  prepare(Phase::infos, own_info_,
+          std::ranges::max(headers_, {}, &GroupHeader::info_bytes).info_bytes);
+  return false;
 }
 
-// Returns false if some member cannot work.
 bool Bootstrap::take_infos(std::size_t info_offset) {
   const std::size_t room = mine_.size() - info_offset;
   std::vector<PeerInfo> infos;
@@ -116,8 +133,24 @@ bool Bootstrap::take_infos(std::size_t info_offset) {
     for (const std::string_view complaint : lines_of(infos.back().complaints))
       context_.say_once(complaint, rank_ == 0);
   }
-  if (usable) context_.peers().add_peers(headers_, infos);
-  return has_new_peers_ = usable;
+  if (!usable) {
+    fail(UCS_ERR_INVALID_PARAM);
+    return false;
+  }
+  PeerTable& peers = context_.peers();
+  peers.add_peers(processes_, infos);
+  has_new_peers_ = true;
+  if (std::ranges::all_of(infos, [](const PeerInfo& it) { return it.facts.has_transport != 0; }))
+    return true;
+  const std::array verdict{static_cast<std::byte>(peers.offer_channels(processes_))};
+  prepare(Phase::verdicts, verdict, verdict.size());
+  return false;
+}
+
+bool Bootstrap::take_verdicts() {
+  if (std::ranges::count(all_, std::byte{0}) == 0) return true;
+  begin(true);
+  return false;
 }
 
 void Bootstrap::compare_hints() const {

@@ -19,8 +19,9 @@ struct PeerInfo {
   struct Facts {
     Locality locality;
     Rank launcher_rank;
-    std::uint32_t usable;   // 0 if one of the complaints is an error
-    std::uint64_t records;  // 1 if it keeps a report
+    std::uint32_t usable;         // 0 if one of the complaints is an error
+    std::uint32_t records;        // 1 if it keeps a report
+    std::uint32_t has_transport;  // 0 if only its neighbours can reach it
     std::array<char, 64> host;
   };
 

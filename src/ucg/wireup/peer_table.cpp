@@ -6,34 +6,13 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "heap/heap.hpp"
-#include "transport/shm/mappings.hpp"
-#include "transport/ucp/performance.hpp"
-#include "ucg/plugin/loader.hpp"
 #include "util/error.hpp"
 #include "util/host_name.hpp"
-#include "util/library.hpp"
 #include "util/random_id.hpp"
 
 namespace ucg {
-namespace {
 
 static_assert(std::has_unique_object_representations_v<GroupHeader>, "padding would be sent");
-
-const HeapFile* malloc_heap() {
-  auto* const find =
-      function_in<decltype(ucg_malloc_heap_file)>(RTLD_DEFAULT, "ucg_malloc_heap_file");
-  return find != nullptr ? find() : nullptr;
-}
-
-std::string describe_shortage() {
-  return fmt::format(
-      "host {} is out of shared memory, so its ranks may talk to each other more slowly, through "
-      "the transport. `ipcs -l` and `ipcs -u` show the limits and what is in use\n",
-      host_name());
-}
-
-}  // namespace
 
 PeerTable::PeerTable(const Settings& settings, bool detects_failures)
     : settings_(settings), detects_failures_(detects_failures), id_(random_id()) {}
@@ -42,71 +21,11 @@ void PeerTable::place_in_job(Rank launcher_rank, Rank launcher_size) {
   if (!launcher_) launcher_ = Launcher{launcher_rank, launcher_size};
 }
 
-Network& PeerTable::start_network() {
-  if (network_) return *network_;
-  locality_ = detect_locality();
-  const Network::Options options{
-      .shared_memory = settings_.policy.shared_memory,
-      .single_copy = settings_.single_copy,
-      .libfabric = settings_.transport == Transport::ofi,
-      .ucp = {detects_failures_, launcher_ ? launcher_->size : 0, ranks_on_node},
-      .heaps = {&heap::file(), malloc_heap()}};
-  // A child that the program forks meanwhile looks like an intruder too, so this tries again.
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const SegmentGuard guard;
-    auto network = std::make_unique<Network>(id_, options);
-    if (!guard.restrict_to_owner()) continue;
-    locality_.has_rdma = network->has_rdma();
-    if (options.ucp.spans_nodes() && !options.libfabric)
-      locality_.wire = nominal_wire(network->worker(), ranks_on_node);
-    return *(network_ = std::move(network));
-  }
-  throw Error(UCS_ERR_SHMEM_SEGMENT, "another process keeps attaching UCG's shared memory");
-}
-
-const std::vector<std::byte>& PeerTable::own_info() {
-  if (!own_info_.empty()) return own_info_;
-  PeerInfo::Facts facts{
-      .launcher_rank = launcher_rank(), .usable = settings_.usable, .records = settings_.records()};
-  host_name().copy(facts.host.data(), facts.host.size() - 1);
-  std::string complaints;
-  for (const std::string& complaint : settings_.complaints) complaints += complaint + '\n';
-  if (settings_.heap && malloc_heap() == nullptr)
-    complaints +=
-        "UCX_BUILTIN_HEAP=y has no effect: set it in the environment of ucg_run, or preload "
-        "libucg_heap.so\n";
-  std::vector<std::byte> address;
-  std::string provider;
-  try {
-    check_simulated_layout();
-    builtin_module();
-    address = start_network().packed_address();
-    if (const LoadedTransport* transport = network_->transport()) provider = transport->provider();
-    if (network_->lacks_shared_memory()) complaints += describe_shortage();
-    facts.locality = locality_;
-  } catch (const std::runtime_error& error) {
-    complaints += error.what();
-    facts.usable = 0;
-  }
-  own_info_ = PeerInfo{facts, address, shared_settings(settings_, provider), complaints}.pack();
-  return own_info_;
-}
-
-void PeerTable::check_simulated_layout() const {
-  const std::size_t places = settings_.layout.size();
-  if (places == 0 || !launcher_ || places == launcher_->size) return;
-  const auto setting =
-      std::ranges::find(settings_.listing, "UCX_BUILTIN_LAYOUT", &Setting::variable);
-  throw Error(UCS_ERR_INVALID_PARAM,
-              fmt::format("{}={:.200} places {} ranks, but the job has {}", setting->variable,
-                          setting->value, places, launcher_->size));
-}
-
-GroupHeader PeerTable::new_header(const Hints& hints) {
+GroupHeader PeerTable::new_header(const Hints& hints, std::size_t info_bytes) {
   return {.process = id_,
           .serial = headers_made_++,
           .exchanges = {largest_exchange_, latest_exchange_},
-          .info_bytes = static_cast<std::uint32_t>(own_info().size()),
+          .info_bytes = static_cast<std::uint32_t>(info_bytes),
           .hints = hints};
 }
 
@@ -119,14 +38,48 @@ bool PeerTable::know_each_other(std::span<const GroupHeader> headers) {
   });
 }
 
-void PeerTable::add_peers(std::span<const GroupHeader> headers, std::span<const PeerInfo> infos) {
+void PeerTable::add_peers(std::span<const ProcessId> ids, std::span<const PeerInfo> infos) {
   if (const std::string text = describe_different_settings(infos, settings_); !text.empty())
     throw Error(UCS_ERR_INVALID_PARAM, text);
   check_placement(infos);
 
-  const Place own_place = place_of(PeerInfo::unpack(own_info_).facts);
-  for (std::size_t rank = 0; rank < infos.size(); ++rank)
-    add(headers[rank].process, infos[rank], own_place);
+  const auto is_news = [this](ProcessId id, const Facts& facts) {
+    const Facts* known = facts_of(id);
+    return known == nullptr || known->has_transport < facts.has_transport;
+  };
+  std::vector<ProcessId> new_ids;
+  std::vector<PeerInfo> new_infos;
+  for (std::size_t rank = 0; rank < ids.size() && !are_many(new_ids.size()); ++rank) {
+    if (!is_news(ids[rank], infos[rank].facts)) continue;
+    new_ids.push_back(ids[rank]);
+    new_infos.push_back(infos[rank]);
+  }
+  // A table to be shared has them all, since neighbours may know different ones already.
+  const bool is_shared = are_many(new_ids.size());
+  const Directory directory = is_shared ? std::make_shared<PeerDirectory>(ids, infos)
+                                        : std::make_shared<PeerDirectory>(new_ids, new_infos);
+  for (const PeerDirectory::Entry& entry : directory->entries()) {
+    if (!is_news(entry.id, entry.facts)) continue;
+    if (!is_shared || distance_to(entry.facts) != Distance::other_machine ||
+        processes_.contains(entry.id))
+      add(directory, entry);
+    else
+      ++network_->credit_pool().peers;  // in its link's stead
+  }
+  if (!is_shared) return;
+  directories_.push_front(directory);
+  share(directory->table(), ids);
+}
+
+bool PeerTable::offer_channels(std::span<const ProcessId> ids) {
+  return std::ranges::all_of(ids, [this](ProcessId id) {
+    Link* link = link_to(id);
+    const Neighbor* neighbor = link != nullptr ? link->greet() : nullptr;
+    return id == id_ || (neighbor != nullptr && neighbor->offers_channel());
+  });
+}
+
+void PeerTable::note_exchange(std::span<const GroupHeader> headers) {
   latest_exchange_ = {headers.front().process, headers.front().serial};
   if (headers.size() >= largest_exchange_size_) {
     largest_exchange_ = latest_exchange_;
@@ -156,47 +109,102 @@ void PeerTable::check_placement(std::span<const PeerInfo> infos) const {
   }
 }
 
-void PeerTable::add(ProcessId id, const PeerInfo& info, const Place& own_place) {
-  Process& process = processes_[id];
-  if (process.link) return;
-  process.locality = info.facts.locality;
-  process.place = place_of(info.facts);
-  process.host = &*hosts_.emplace(info.facts.host.data()).first;
-  process.launcher_rank = info.facts.launcher_rank;
-  process.records = info.facts.records != 0;
-  if (id == id_) return;
-  Distance distance = Distance::other_machine;
-  if (process.locality.machine == locality_.machine) {
-    const bool shares = settings_.policy.shared_memory && process.place.node == own_place.node;
-    distance = shares ? Distance::same_node : Distance::same_machine;
-  }
-  process.link.emplace(*network_, info.address, distance);
+PeerTable::Process& PeerTable::add(const Directory& directory, const PeerDirectory::Entry& entry) {
+  Process& process = processes_[entry.id];
+  if (process.link)
+    process.link->update_address(directory->address_of(entry));
+  else if (entry.id != id_)
+    process.link.emplace(*network_, directory->address_of(entry), distance_to(entry.facts));
+  process.directory = directory;
+  process.facts = &entry.facts;
+  return process;
 }
 
-Link* PeerTable::link_to(ProcessId id) {
+Distance PeerTable::distance_to(const Facts& facts) const {
+  if (facts.locality.machine != locality_.machine) return Distance::other_machine;
+  const bool shares = settings_.policy.shared_memory &&
+                      place_of(facts).node == place_of({locality_, launcher_rank()}).node;
+  return shares ? Distance::same_node : Distance::same_machine;
+}
+
+const PeerInfo::Facts* PeerTable::facts_of(ProcessId id) const {
+  if (const auto found = processes_.find(id); found != processes_.end()) return found->second.facts;
+  for (const Directory& directory : directories_)
+    if (const PeerDirectory::Entry* entry = directory->find(id)) return &entry->facts;
+  return nullptr;
+}
+
+// Some may come more than once.
+template <typename Visit>
+void PeerTable::for_each_process(Visit visit) const {
+  for (const auto& [id, process] : processes_) visit(id, *process.facts);
+  for (const Directory& directory : directories_)
+    for (const PeerDirectory::Entry& entry : directory->entries()) visit(entry.id, entry.facts);
+}
+
+Link* PeerTable::existing_link_to(ProcessId id) {
   const auto found = processes_.find(id);
   if (found == processes_.end()) return nullptr;
   std::optional<Link>& link = found->second.link;
   return link ? &*link : nullptr;
 }
 
+Link* PeerTable::link_to(ProcessId id) {
+  if (Link* link = existing_link_to(id); link != nullptr || id == id_) return link;
+  for (const Directory& directory : directories_) {
+    const PeerDirectory::Entry* entry = directory->find(id);
+    if (entry == nullptr) continue;
+    add(directory, *entry);
+    if (distance_to(entry->facts) == Distance::other_machine) --network_->credit_pool().peers;
+    break;
+  }
+  return existing_link_to(id);
+}
+
+void PeerTable::share(const std::shared_ptr<SharedTable>& table,
+                      std::span<const ProcessId> builders) {
+  const auto first = std::ranges::find_if(builders, [this](ProcessId id) {
+    const Link* link = existing_link_to(id);
+    return id == id_ || (link != nullptr && link->distance() == Distance::same_node);
+  });
+  if (*first != id_)
+    unshared_tables_.push_back({table, *first});
+  else if (Arena* arena = network_->arena())
+    table->publish(*arena);
+}
+
+void PeerTable::adopt_tables() noexcept {
+  std::erase_if(unshared_tables_, [this](const UnsharedTable& it) {
+    const std::shared_ptr<SharedTable> table = it.table.lock();
+    Link* link = existing_link_to(it.publisher);
+    try {
+      const Neighbor* neighbor = table && link != nullptr ? link->greet() : nullptr;
+      return neighbor == nullptr || neighbor->memory() == nullptr ||
+             table->adopt(*neighbor->memory(), link->pid());
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+  });
+}
+
 Rank PeerTable::launcher_rank_of(ProcessId id) const {
-  const auto found = processes_.find(id);
-  return found != processes_.end() ? found->second.launcher_rank : launcher_rank();
+  const Facts* facts = facts_of(id);
+  return facts != nullptr ? facts->launcher_rank : launcher_rank();
 }
 
 std::string PeerTable::describe(ProcessId id) {
   const Link* link = link_to(id);
   if (link == nullptr && id != id_) return "a rank of another job";
   return fmt::format("world rank {} (host {}, pid {})", launcher_rank_of(id),
-                     link != nullptr ? *processes_.at(id).host : host_name(),
+                     link != nullptr ? facts_of(id)->host.data() : host_name(),
                      link != nullptr ? link->pid() : getpid());
 }
 
 std::vector<std::string> PeerTable::hosts_by_launcher_rank() const {
   std::vector<std::string> hosts(std::max(launcher_size(), launcher_rank() + 1), host_name());
-  for (const auto& [id, process] : processes_)
-    if (process.launcher_rank < hosts.size()) hosts[process.launcher_rank] = *process.host;
+  for_each_process([&hosts](ProcessId /*id*/, const Facts& facts) {
+    if (facts.launcher_rank < hosts.size()) hosts[facts.launcher_rank] = facts.host.data();
+  });
   return hosts;
 }
 
@@ -205,14 +213,15 @@ bool PeerTable::comes_before(ProcessId one, ProcessId other) const {
 }
 
 ProcessId PeerTable::first_process_but(ProcessId excluded) const {
-  ProcessId first = id_;
-  for (const auto& [id, process] : processes_)
-    if (id != excluded && comes_before(id, first)) first = id;
-  return first;
+  std::pair first(launcher_rank(), id_);
+  for_each_process([&](ProcessId id, const Facts& facts) {
+    if (id != excluded) first = std::min(first, {facts.launcher_rank, id});
+  });
+  return first.second;
 }
 
 bool PeerTable::all_record(std::span<const ProcessId> ids) const {
-  return std::ranges::all_of(ids, [this](ProcessId id) { return processes_.at(id).records; });
+  return std::ranges::all_of(ids, [this](ProcessId id) { return facts_of(id)->records != 0; });
 }
 
 void PeerTable::release_all_but(const std::unordered_set<ProcessId>& needed) {
@@ -250,25 +259,26 @@ void PeerTable::close() {
     idle_polls = network_->poll_all() ? 0 : idle_polls + 1;
 }
 
-Place PeerTable::place_of(const PeerInfo::Facts& facts) const {
+Place PeerTable::place_of(const Facts& facts) const {
   return settings_.place_of(facts.launcher_rank, facts.locality.place());
 }
 
-Members PeerTable::members(std::span<const ProcessId> ids, Rank rank) {
-  std::vector<Link*> links;
-  std::vector<Place> places;
-  std::vector<Locality> locality;
-  for (const ProcessId id : ids) {
-    Process& process = processes_.at(id);
-    links.push_back(process.link ? &*process.link : nullptr);
-    places.push_back(process.place);
-    locality.push_back(process.locality);
+Members PeerTable::members(std::span<const ProcessId> ids, Rank rank,
+                           std::pmr::memory_resource* memory) {
+  std::vector<Place> places(ids.size());
+  std::vector<Locality> locality(ids.size());
+  for (std::size_t member = 0; member < ids.size(); ++member) {
+    const Facts* facts = facts_of(ids[member]);
+    if (facts == nullptr) throw Error(UCS_ERR_CONNECTION_RESET, "a member of the group has left");
+    places[member] = place_of(*facts);
+    locality[member] = facts->locality;
   }
   const std::uint32_t turns = oversubscription(locality);
   oversubscribed_ |= turns > 1;
   if (Arena* arena = network_->arena()) arena->oversubscribed = oversubscribed_;
-  return {rank, Layout(places, turns, fabric_of(locality), wire_of(locality)), std::move(links),
-          network_.get(), cache_share(locality, locality[rank])};
+  return {rank, Layout(places, turns, fabric_of(locality), wire_of(locality), memory),
+          [this, ids](Rank member) { return link_to(ids[member]); }, network_.get(),
+          cache_share(locality, locality[rank])};
 }
 
 }  // namespace ucg

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -17,7 +18,7 @@
 #include "transport/network.hpp"
 #include "ucg/config/hints.hpp"
 #include "ucg/config/settings.hpp"
-#include "ucg/wireup/peer_info.hpp"
+#include "ucg/wireup/peer_directory.hpp"
 
 namespace ucg {
 
@@ -49,18 +50,32 @@ class PeerTable {
   Rank launcher_size() const { return launcher_ ? launcher_->size : 0; }
   Rank ranks_on_node = 0;  // if the caller has told
 
-  // The first call starts UCP, and throws if it cannot.
-  Network& start_network();
-  // If UCP cannot start, the peer info says so.
-  const std::vector<std::byte>& own_info();
-  GroupHeader new_header(const Hints& hints);
-  static bool know_each_other(std::span<const GroupHeader> headers);
+  // In own_info.cpp. The first throws if it cannot.
+  Network& start_transport();
+  // Unless it is needed, the transport starts only if the job seems to span nodes. If something
+  // cannot start, the peer info says so.
+  std::vector<std::byte> own_info(bool needs_transport);
 
+  GroupHeader new_header(const Hints& hints, std::size_t info_bytes);
+  static bool know_each_other(std::span<const GroupHeader> headers);
   // Throws Error, with the same message on every member.
-  void add_peers(std::span<const GroupHeader> headers, std::span<const PeerInfo> infos);
-  Members members(std::span<const ProcessId> ids, Rank rank);
-  // Null for a process that is not known.
+  void add_peers(std::span<const ProcessId> ids, std::span<const PeerInfo> infos);
+  // Greets them. Returns whether this end can have a channel with each.
+  bool offer_channels(std::span<const ProcessId> ids);
+  // For an exchange whose members can all reach each other.
+  void note_exchange(std::span<const GroupHeader> headers);
+
+  // The ids must last.
+  Members members(std::span<const ProcessId> ids, Rank rank, std::pmr::memory_resource* memory);
+  // Null for this process, and for one that is not known.
   Link* link_to(ProcessId id);
+  // Null also for one on another machine, unless something has needed its link.
+  Link* existing_link_to(ProcessId id);
+
+  // For a finished table that each of these processes builds. A node's first one publishes it.
+  void share(const std::shared_ptr<SharedTable>& table, std::span<const ProcessId> builders);
+  // Those that have been published since the last call.
+  void adopt_tables() noexcept;
 
   // For messages and the report. A process that is not known counts as this one.
   ProcessId id() const { return id_; }
@@ -92,29 +107,41 @@ class PeerTable {
   struct Launcher {
     Rank rank, size;
   };
+  using Directory = std::shared_ptr<const PeerDirectory>;
+  using Facts = PeerInfo::Facts;
   struct Process {
-    Locality locality;
-    Place place;
-    const std::string* host;
-    Rank launcher_rank;
-    bool records;
+    Directory directory;
+    const Facts* facts;
     std::optional<Link> link;  // none to this process
   };
+  struct UnsharedTable {
+    std::weak_ptr<SharedTable> table;
+    ProcessId publisher;
+  };
 
+  Network& start_network();
+  bool expects_only_neighbors() const;
   void check_simulated_layout() const;
   void check_placement(std::span<const PeerInfo> infos) const;
-  void add(ProcessId id, const PeerInfo& info, const Place& own_place);
-  Place place_of(const PeerInfo::Facts& facts) const;
+  Process& add(const Directory& directory, const PeerDirectory::Entry& entry);
+  // Null for a process that is not known.
+  const Facts* facts_of(ProcessId id) const;
+  template <typename Visit>
+  void for_each_process(Visit visit) const;
+  Distance distance_to(const Facts& facts) const;
+  Place place_of(const Facts& facts) const;
 
   const Settings& settings_;
   const bool detects_failures_;
   const ProcessId id_;
   std::optional<Launcher> launcher_;
   Locality locality_;
-  std::vector<std::byte> own_info_;
   std::unique_ptr<Network> network_;  // outlives the links
+  // Of the exchanges that brought many, newest first. Their members on other machines join
+  // `processes_` only when they get a link.
+  std::forward_list<Directory> directories_;
   std::unordered_map<ProcessId, Process> processes_;
-  std::unordered_set<std::string> hosts_;
+  std::vector<UnsharedTable> unshared_tables_;
   std::uint64_t headers_made_ = 0;
   ExchangeId largest_exchange_, latest_exchange_;
   std::size_t largest_exchange_size_ = 0;

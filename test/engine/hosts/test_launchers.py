@@ -54,6 +54,14 @@ def test_a_launch_that_clears_the_environment_as_ssh_does(ucg):
     assert barrier["chosen_by"] == ("variable" if ucg.mpi.name == "mpich" else "auto")
 
 
+@pytest.mark.only("openmpi")
+def test_ranks_that_the_launcher_takes_for_neighbours_may_share_no_memory(ucg):
+    """They find that out in set-up, and start UCP after all."""
+    run = run_on(ucg, (1, 1, 1), "shuffled_ranks", env={"OMPI_MCA_pml": "ob1"},
+                 wrap=lambda rank: ["unshare", "--ipc"] if rank == 1 else [])
+    ucg.served_by_all(run)
+
+
 def copies_received(mpi, algorithm):
     """How many times over each host receives the data of a Bcast from host 1."""
     size = 8 << 20

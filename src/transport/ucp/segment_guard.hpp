@@ -1,13 +1,10 @@
-// What the kernel says of this process's shared memory.
+// UCX lets the owner's whole group read and write its SysV segments. This takes that right away.
 #pragma once
 
 #include <set>
 
 namespace ucg {
 
-bool is_mapped_privately(const void* address);
-
-// UCX lets the owner's whole group read and write its SysV segments. This takes that right away.
 class SegmentGuard {
  public:
   // Notes the segments that are somebody else's.

@@ -1,11 +1,9 @@
-#include "transport/shm/mappings.hpp"
+#include "transport/ucp/segment_guard.hpp"
 
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdint>
-#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <string>
@@ -13,14 +11,11 @@
 namespace ucg {
 namespace {
 
-// A line reads "BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH". There are hundreds, so only those
-// that matter are taken apart.
-constexpr const char* maps = "/proc/self/maps";
-
-// The ids of those that have no key.
+// The ids of those that have no key. A line reads "BEGIN-END PERMISSIONS OFFSET DEVICE INODE PATH".
+// There are hundreds, so only those that matter are taken apart.
 std::set<int> attached_segments() {
   std::set<int> ids;
-  std::ifstream lines(maps);
+  std::ifstream lines("/proc/self/maps");
   for (std::string line; std::getline(lines, line);) {
     if (line.find(" /SYSV00000000") == std::string::npos) continue;
     std::string skipped;
@@ -32,16 +27,6 @@ std::set<int> attached_segments() {
 }
 
 }  // namespace
-
-bool is_mapped_privately(const void* address) {
-  std::ifstream lines(maps);
-  for (std::string line; std::getline(lines, line);) {
-    char* rest = nullptr;
-    const std::uintptr_t end = std::strtoull(&line[line.find('-') + 1], &rest, 16);
-    if (reinterpret_cast<std::uintptr_t>(address) < end) return rest[4] == 'p';
-  }
-  return false;
-}
 
 SegmentGuard::SegmentGuard() : earlier_(attached_segments()) {}
 
