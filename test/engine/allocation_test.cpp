@@ -195,9 +195,11 @@ bool run_out_of_memory(const Variables& variables, std::size_t failing) {
 
 TEST(Allocation, OneThatFailsGivesEachRankAnErrorOrTheRightResult) {
   testing::internal::CaptureStderr();
-  // Only in the second does rank 1 use the transport.
-  for (const char* layout : {"0.0,0.0,1.0", "0.0,1.0,1.0"})
-    for (std::size_t failing = 1; run_out_of_memory({{"LAYOUT", layout}}, failing);) ++failing;
+  // In the second, rank 1 receives through the transport what it must pass on.
+  for (const Variables& variables :
+       {Variables{{"LAYOUT", "0.0,0.0,1.0"}},
+        Variables{{"LAYOUT", "0.0,1.0,1.0"}, {"ALLREDUCE_ALGORITHM", "ring"}}})
+    for (std::size_t failing = 1; run_out_of_memory(variables, failing);) ++failing;
   const std::string messages = testing::internal::GetCapturedStderr();
   EXPECT_GT(occurrences(messages, "allreduce on a group of 3 ranks: out of memory"), 0);
   EXPECT_GT(occurrences(messages, "but rank 1 has given up: Out of memory"), 0);
