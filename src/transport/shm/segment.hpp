@@ -33,7 +33,7 @@ struct SegmentKey {
 struct Segment {
   // Zeroed, and for this user alone. The mapping is empty if the host has no shared memory left.
   static Segment create(std::size_t bytes);
-  // For reading. Empty if the kernel refuses. If the owner has ended, it may be of other memory.
+  // Empty if the kernel refuses. If the owner has ended, it may be of other memory.
   static Mapping attach(const SegmentKey& key, std::int32_t owner);
 
   Mapping mapping;
