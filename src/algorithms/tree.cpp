@@ -4,6 +4,8 @@
 
 #include "algorithms/digits.hpp"
 
+#include "algorithms/cost/machine.hpp"
+
 namespace ucg {
 
 Tree knomial_tree(const Subgroup& subgroup, std::uint32_t radix) {
@@ -64,6 +66,15 @@ Tree tiered_tree(const RankView& view, std::uint32_t radix) {
     tree = graft(tree, knomial_tree(view.leaders_within(tiers[tier], outer), radix));
   }
   return tree;
+}
+
+std::uint32_t fanout_in_node(const RankView& view, std::uint32_t radix) {
+  const Subgroup node = view.node();
+  if (view.layout().oversubscription() <= machine::most_cached_ranks || node.root == 0)
+    return radix;
+  std::uint32_t for_two_levels = 2;
+  while (for_two_levels * for_two_levels < node.size) ++for_two_levels;
+  return std::min(radix, for_two_levels);
 }
 
 Core core_of(const Subgroup& subgroup, std::uint32_t size) {

@@ -45,6 +45,10 @@ Tree graft(Tree unit, const Tree& leaders);
 // socket's domains and its node's sockets. So data crosses each boundary once.
 Tree tiered_tree(const RankView& view, std::uint32_t radix);
 
+// The radix for short messages that go down a node. Where peers are cold, as in the cost model, a
+// root that moves from call to call is better off with a tree. The first rank tends to stay root.
+std::uint32_t fanout_in_node(const RankView& view, std::uint32_t radix);
+
 // A subgroup cut down to a convenient size, at least half its own, by pairing its first members.
 struct Core {
   Tree pair;  // the one who stays is the parent

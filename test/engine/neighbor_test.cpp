@@ -2,6 +2,7 @@
 #include "transport/shm/neighbor.hpp"
 
 #include <gtest/gtest.h>
+#include <poll.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -66,6 +67,25 @@ TEST_F(Neighbours, GetEveryNoticeInOrder) {
                   std::memcmp(arrived.front().payload.data(), &taken, sizeof taken) == 0);
     ASSERT_TRUE(ours.is_flushed() && taken == posted);
   }
+}
+
+TEST_F(Neighbours, AreRungForANoticeOnlyWhileTheySleep) {
+  Neighbor ours(our_arena, address_of(their_arena), false);
+  const Neighbor theirs(their_arena, address_of(our_arena), false);
+  ASSERT_TRUE(ours.is_settled());
+  Doorbell& doorbell = their_arena.doorbell();
+  const auto notice_rings = [&] {
+    ours.post(PacketHeader::Kind::notice, {});
+    pollfd ring{doorbell.descriptor(), POLLIN};
+    return poll(&ring, 1, 0) == 1;
+  };
+  doorbell.listen_for_notices();
+  EXPECT_TRUE(notice_rings());
+  doorbell.listen_for_notices();
+  doorbell.stop_listening();
+  EXPECT_FALSE(notice_rings());
+  doorbell.listen();
+  EXPECT_TRUE(notice_rings());
 }
 
 class Table {

@@ -129,6 +129,23 @@ TEST_F(WithUcp, NeighboursNeedNoEndpoint) {
   EXPECT_EQ(ucp.endpoints, 0);
 }
 
+TEST_F(WithUcp, OnlyAListWithNoKindOfSharedMemoryTurnsUcgsOff) {
+  for (const auto& [list, uses_endpoints] : std::map<std::string, bool>{{"^posix", false},
+                                                                        {"^sysv", false},
+                                                                        {"posix,tcp", false},
+                                                                        {"^posix,sysv", true},
+                                                                        {"^sm", true},
+                                                                        {"tcp,self", true}}) {
+    ucp.endpoints = 0;
+    setenv("UCG_UCX_TLS", list.c_str(), 1);
+    const World world(2);
+    for (const int rank : {0, 1}) start(world.group(rank), barrier);
+    world.finish();
+    unsetenv("UCG_UCX_TLS");
+    EXPECT_EQ(ucp.endpoints > 0, uses_endpoints) << list;
+  }
+}
+
 // Its processes say that their job is on one node, and allow more allgathers.
 class OnOneNode : public WithUcp {
  protected:

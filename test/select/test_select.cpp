@@ -196,6 +196,21 @@ TEST(Auto, TakesFewerDependentStepsWhereRanksShareCpus) {
             schedule_of(regular(1, 1, 32), call, 0).rounds.size());
 }
 
+TEST(Auto, GivesOnlyTheFirstRankAFlatTreeWhereVeryManyShareACpu) {
+  const auto sends_of = [](Rank root, const Layout& layout, const Call& call) {
+    const Choice choice = choose({}, {}, layout, call);
+    const Schedule schedule =
+        build_schedule(*choice.algorithm, {layout, root, root, false, choice.parameters});
+    return std::ranges::count(schedule.steps, Action::send, &Step::action);
+  };
+  for (const Collective collective : {bcast, scatter}) {
+    EXPECT_EQ(sends_of(0, regular(1, 1, 80, 40), {collective, 8}), 79);
+    EXPECT_LT(sends_of(5, regular(1, 1, 80, 40), {collective, 8}), 20);
+    EXPECT_EQ(sends_of(5, regular(1, 1, 80, 40), {collective, 16384}), 79);
+    EXPECT_EQ(sends_of(5, regular(1, 1, 16, 8), {collective, 8}), 15);
+  }
+}
+
 // Ranks that have started no transport do not know it.
 TEST(Auto, TakesNoNoticeOfTheFabricOnOneNode) {
   for (const std::size_t ranks : {2, 7, 48})

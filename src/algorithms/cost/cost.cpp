@@ -208,6 +208,11 @@ Cost CostModel::scratch(Fixed blocks) const {
   return {fresh * machine::scratch_per_byte, fresh * machine::scratch_per_byte};
 }
 
+Cost CostModel::cold_root() const {
+  const bool is_short = bytes <= Medium::long_message_bytes && geometry != Geometry::private_counts;
+  return {0, is_short && oversubscription > machine::most_cached_ranks ? machine::cold_peer : 0};
+}
+
 Fixed CostModel::memory_limit() const {
   if (element >= segment) return 3 * element;
   const Fixed ranks = everyone.size;

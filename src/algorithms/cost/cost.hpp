@@ -96,6 +96,8 @@ struct CostModel {
   }
   // What it costs an algorithm without segments to need scratch for so many blocks.
   Cost scratch(Fixed blocks) const;
+  // What a flat tree adds if its root moves. Longer messages gain more by not being passed on.
+  Cost cold_root() const;
   // The most memory that `auto` lets a rank use for scratch and for messages that wait to be
   // folded.
   Fixed memory_limit() const;

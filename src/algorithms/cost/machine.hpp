@@ -92,6 +92,10 @@ inline constexpr Fixed reduce_per_byte = Fixed(1) / 20;
 inline constexpr Fixed slot_reduce_per_byte = Fixed(1) / 40;
 // Where ranks take turns on a CPU, each wait costs one of these for each of them.
 inline constexpr Fixed context_switch = 2000;
+// With more ranks than this on each CPU, little of a rank stays in the caches between its turns.
+inline constexpr std::uint32_t most_cached_ranks = 8;
+// It then takes so much longer to hear from a peer that is not one of its usual few.
+inline constexpr Fixed cold_peer = 1000;
 
 // Other jobs and oversubscribed switches take much of a link's nominal rate, so a forecast adds
 // this share of its time on the wire. Of two near ties, `auto` thus takes the one that needs it

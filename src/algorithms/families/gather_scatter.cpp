@@ -62,11 +62,10 @@ Tree in_ranks(Tree tree, const std::function<Rank(Position)>& first_rank) {
   return tree;
 }
 
-Tree node_tree(const Builder& builder) {
+Tree node_tree(const Builder& builder, std::uint32_t node_radix) {
   const Partition& nodes = builder.layout().nodes();
   const Subgroup node = builder.node();
-  return graft(in_ranks(knomial_tree(node, builder.parameters().node_radix),
-                        [&](Position at) { return node[0] + at; }),
+  return graft(in_ranks(knomial_tree(node, node_radix), [&](Position at) { return node[0] + at; }),
                in_ranks(knomial_tree(builder.node_leaders(), builder.parameters().radix),
                         [&](Position at) { return nodes.ranks_before(at); }));
 }
@@ -142,11 +141,15 @@ extern const Recipe knomial_gather{
       return flat_forecast(model, flat_fanin(model.degrees, model.node_leaders.size));
     }};
 
-extern const Recipe node_aware_gather{[](Builder& builder) { gather(builder, node_tree(builder)); },
-                                      node_forecast};
+extern const Recipe node_aware_gather{
+    [](Builder& builder) { gather(builder, node_tree(builder, builder.parameters().node_radix)); },
+    node_forecast};
 
 extern const Recipe linear_scatter{
-    [](Builder& builder) { scatter(builder, flat_tree(builder.everyone())); }, linear_forecast};
+    [](Builder& builder) { scatter(builder, flat_tree(builder.everyone())); },
+    [](const CostModel& model) {
+      return Forecast{linear_forecast(model).cost + model.cold_root()};
+    }};
 
 extern const Recipe binomial_scatter{
     [](Builder& builder) { scatter(builder, binomial_tree(builder.everyone())); },
@@ -162,6 +165,10 @@ extern const Recipe knomial_scatter{
     }};
 
 extern const Recipe node_aware_scatter{
-    [](Builder& builder) { scatter(builder, node_tree(builder)); }, node_forecast};
+    [](Builder& builder) {
+      scatter(builder,
+              node_tree(builder, fanout_in_node(builder, builder.parameters().node_radix)));
+    },
+    node_forecast};
 
 }  // namespace ucg

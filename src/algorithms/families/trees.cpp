@@ -49,11 +49,11 @@ Tree node_tree(const Builder& builder, std::uint32_t inside, std::uint32_t acros
   return graft(knomial_tree(builder.node(), inside), knomial_tree(builder.node_leaders(), across));
 }
 
-Tree tuned_tree(const Builder& builder) {
+Tree tuned_tree(const Builder& builder, std::uint32_t node_radix) {
   const Parameters& parameters = builder.parameters();
-  return graft(parameters.rounds_once ? flat_tree(builder.node())
-                                      : tiered_tree(builder, parameters.node_radix),
-               knomial_tree(builder.node_leaders(), parameters.radix));
+  return graft(
+      parameters.rounds_once ? flat_tree(builder.node()) : tiered_tree(builder, node_radix),
+      knomial_tree(builder.node_leaders(), parameters.radix));
 }
 
 void bcast(Builder& builder, const Tree& tree) { fan_out(builder, tree, builder.output()); }
@@ -88,7 +88,8 @@ Forecast best_tuned_tree(const CostModel& model, TreeCost& cost) {
 extern const Recipe linear_bcast{
     [](Builder& builder) { bcast(builder, flat_tree(builder.everyone())); },
     [](const CostModel& model) {
-      return Forecast{fan_out_cost(model.everyone, model.everyone.size, model.bytes)};
+      return Forecast{fan_out_cost(model.everyone, model.everyone.size, model.bytes) +
+                      model.cold_root()};
     }};
 
 extern const Recipe binomial_bcast{
@@ -129,7 +130,9 @@ extern const Recipe node_knomial_binomial_bcast{
     }};
 
 extern const Recipe node_aware_bcast{
-    [](Builder& builder) { bcast(builder, tuned_tree(builder)); },
+    [](Builder& builder) {
+      bcast(builder, tuned_tree(builder, fanout_in_node(builder, builder.parameters().node_radix)));
+    },
     [](const CostModel& model) { return best_tuned_tree(model, fan_out_cost); }};
 
 extern const Recipe linear_reduce{
@@ -154,7 +157,7 @@ extern const Recipe knomial_reduce{
     }};
 
 extern const Recipe node_aware_reduce{
-    [](Builder& builder) { reduce(builder, tuned_tree(builder)); },
+    [](Builder& builder) { reduce(builder, tuned_tree(builder, builder.parameters().node_radix)); },
     [](const CostModel& model) { return best_tuned_tree(model, fan_in_cost); }};
 
 }  // namespace ucg

@@ -1,9 +1,10 @@
 #include "mpi/core/device.hpp"
 
-#include <unistd.h>
+#include <glob.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
 #include <mutex>
 
 #include "mpi/core/libucg.hpp"
@@ -90,8 +91,12 @@ std::uint64_t epoch() {
   return loads;
 }
 
-bool has_any_of(std::initializer_list<const char*> files) {
-  return std::ranges::any_of(files, [](const char* path) { return access(path, F_OK) == 0; });
+bool has_any_of(std::initializer_list<const char*> patterns) {
+  return std::ranges::any_of(patterns, [](const char* pattern) {
+    glob_t files{};
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> owned(&files, globfree);
+    return glob(pattern, 0, nullptr, &files) == 0;
+  });
 }
 
 bool any_is_loaded() { return std::ranges::any_of(runtimes, &Runtime::is_loaded); }
@@ -114,7 +119,7 @@ void start(ucg_context_h context) {
   dlerror();
   machine_has_gpu = has_any_of({"/dev/nvidiactl", "/dev/kfd", "/dev/dxg"});
   // The question starts UCP.
-  ucx_knows_device = (machine_has_gpu || has_any_of({"/dev/dri/renderD128", "/dev/accel"})) &&
+  ucx_knows_device = (machine_has_gpu || has_any_of({"/dev/dri/renderD*", "/dev/accel"})) &&
                      libucg.context_has_device_memory(context) != 0;
   searched_at = UINT64_MAX;
   search_if_due();

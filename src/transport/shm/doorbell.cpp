@@ -7,7 +7,7 @@
 
 namespace ucg {
 
-Doorbell::Doorbell(Sign& sign) : sign_(*std::construct_at(&sign, 0, random_id())) {}
+Doorbell::Doorbell(Sign& sign) : sign_(*std::construct_at(&sign, 0, random_id(), false)) {}
 
 void Doorbell::open() {
   if (socket_) return;
@@ -30,8 +30,9 @@ bool Doorbell::listen() {
 }
 
 void Doorbell::listen_for_notices() {
-  stop_listening();
+  sign_.sleep = 0;
   take_rings();
+  sign_.awaits_notices = true;
 }
 
 // If the neighbour's queue is full, it has been woken already.

@@ -18,6 +18,7 @@ class Doorbell {
   struct Sign {
     std::atomic<std::uint64_t> sleep;  // 0 while awake, and otherwise ever higher
     std::uint64_t name;                // of the socket
+    std::atomic<bool> awaits_notices;  // it sleeps, and data need not wake it
   };
 
   explicit Doorbell(Sign& sign);
@@ -28,6 +29,7 @@ class Doorbell {
   void listen_for_notices();
   void stop_listening() const {
     if (sign_.sleep.load(std::memory_order_relaxed) != 0) sign_.sleep = 0;
+    if (sign_.awaits_notices.load(std::memory_order_relaxed)) sign_.awaits_notices = false;
   }
   // Readable after a ring. Negative if there is no socket, which leaves the sleeper to its timer.
   int descriptor() const { return socket_.get(); }

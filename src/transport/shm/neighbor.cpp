@@ -53,8 +53,9 @@ bool Neighbor::flush() {
     backlog_.pop_front();
   }
   if (backlog_.size() == waiting) return false;
-  // A thread that sleeps until it is asked something shows no sleep, or all data would wake it.
-  arena_.doorbell().ring(memory()->doorbell);
+  // Rings that nobody takes would use up the room of our socket.
+  const Doorbell::Sign& sign = memory()->doorbell;
+  if (sign.sleep != 0 || sign.awaits_notices) arena_.doorbell().ring(sign);
   return true;
 }
 

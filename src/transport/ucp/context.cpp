@@ -82,12 +82,14 @@ TransportList::TransportList() {
 }
 
 bool TransportList::allows_shared_memory() const {
-  return forbids_ != has_any(listed_, {"sm", "shm", "mm", "sysv", "posix"});
+  if (!forbids_) return has_any(listed_, {"sm", "shm", "mm", "sysv", "posix", "xpmem"});
+  return !has_any(listed_, {"sm", "shm", "mm"}) &&
+         !(has_any(listed_, {"sysv"}) && has_any(listed_, {"posix"}));
 }
 
 std::vector<std::string> TransportList::values_to_try() const {
   // POSIX's is no faster than SysV's, and /dev/shm is often small or full.
-  const bool spares_posix = forbids_ && allows_shared_memory();
+  const bool spares_posix = forbids_ && !has_any(listed_, {"sm", "shm", "mm", "sysv", "posix"});
   std::vector<std::string> lists = {spares_posix ? without({"posix"}) : without({})};
   for (const std::string& list :
        {without({"posix"}), without({"sysv"}), without({"posix", "sysv"})})

@@ -18,6 +18,7 @@ class TransportList {
   // The one that is in force for UCG.
   TransportList();
 
+  // Of any kind.
   bool allows_shared_memory() const;
   // Values to try in turn. UCP does not start if any kind of shared memory that it may use has run
   // out.

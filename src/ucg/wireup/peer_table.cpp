@@ -129,6 +129,7 @@ Distance PeerTable::distance_to(const Facts& facts) const {
 
 const PeerInfo::Facts* PeerTable::facts_of(ProcessId id) const {
   if (const auto found = processes_.find(id); found != processes_.end()) return found->second.facts;
+  if (released_.contains(id)) return nullptr;
   for (const Directory& directory : directories_)
     if (const PeerDirectory::Entry* entry = directory->find(id)) return &entry->facts;
   return nullptr;
@@ -139,7 +140,8 @@ template <typename Visit>
 void PeerTable::for_each_process(Visit visit) const {
   for (const auto& [id, process] : processes_) visit(id, *process.facts);
   for (const Directory& directory : directories_)
-    for (const PeerDirectory::Entry& entry : directory->entries()) visit(entry.id, entry.facts);
+    for (const PeerDirectory::Entry& entry : directory->entries())
+      if (!released_.contains(entry.id)) visit(entry.id, entry.facts);
 }
 
 Link* PeerTable::existing_link_to(ProcessId id) {
@@ -150,7 +152,8 @@ Link* PeerTable::existing_link_to(ProcessId id) {
 }
 
 Link* PeerTable::link_to(ProcessId id) {
-  if (Link* link = existing_link_to(id); link != nullptr || id == id_) return link;
+  if (Link* link = existing_link_to(id); link != nullptr || id == id_ || released_.contains(id))
+    return link;
   for (const Directory& directory : directories_) {
     const PeerDirectory::Entry* entry = directory->find(id);
     if (entry == nullptr) continue;
@@ -230,6 +233,10 @@ void PeerTable::release_all_but(const std::unordered_set<ProcessId>& needed) {
     std::optional<Link>& link = process->second.link;
     if (!link || needed.contains(process->first)) continue;
     if (link->peer_has_left()) {
+      const auto lists_it = [&](const Directory& it) {
+        return it->find(process->first) != nullptr;
+      };
+      if (std::ranges::any_of(directories_, lists_it)) released_.insert(process->first);
       link->release();
       processes_.erase(process);
     } else {

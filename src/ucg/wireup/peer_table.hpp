@@ -141,6 +141,7 @@ class PeerTable {
   // `processes_` only when they get a link.
   std::forward_list<Directory> directories_;
   std::unordered_map<ProcessId, Process> processes_;
+  std::unordered_set<ProcessId> released_;  // that those directories still list
   std::vector<UnsharedTable> unshared_tables_;
   std::uint64_t headers_made_ = 0;
   ExchangeId largest_exchange_, latest_exchange_;
