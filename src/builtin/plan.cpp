@@ -112,7 +112,7 @@ BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algo
 
 [[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const SmallCall& call, Waiter& waiter,
                                                       Checkpoint& checkpoint) {
-  Plan* plan = place_of(call.root, call.in_place).get();
+  Plan* plan = place_of(call.root, call.in_place).prefetched_plan();
   return plan != nullptr && plan->root == call.root && call.bytes < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, call, waiter, checkpoint);
 }
@@ -120,16 +120,31 @@ BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algo
 [[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const Operands& operands,
                                                       const Header& header, Waiter& waiter,
                                                       Checkpoint& checkpoint) {
-  Plan* plan = place_of(operands.root, operands.in_place).get();
+  Plan* plan = place_of(operands.root, operands.in_place).prefetched_plan();
   return plan != nullptr && plan->root == operands.root &&
          operands.count * operands.element_size < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, operands, header, waiter, checkpoint);
 }
 
-Plan& BuiltinPlanCache::build(Rank root, bool in_place, std::unique_ptr<Plan>& place) {
+Plan& BuiltinPlanCache::build(Rank root, bool in_place, Place& place,
+                              std::unique_ptr<Plan>& overflow) {
   const ScheduleSpec spec{members_.layout, members_.rank, root, in_place, parameters_};
-  place = std::make_unique<Plan>(members_, algorithm_, spec);
-  return *place;
+  auto made = std::make_unique<Plan>(members_, algorithm_, spec);
+  if (place.plan && place.plan->users > 0) return *(overflow = std::move(made));
+
+  Plan& plan = *(place.plan = std::move(made));
+  const auto message = std::ranges::find_if(plan.steps, &PlanStep::link);
+  const Channel* channel = message != plan.steps.end() ? message->link->channel() : nullptr;
+  place.first_needed.fill(&plan);  // since a prefetch of null takes a page walk
+  if (channel == nullptr) return plan;
+  place.first_needed = {&channel->incoming(),
+                        &plan,
+                        &plan.fast_path_limit,
+                        plan.rounds.data(),
+                        plan.steps.data(),
+                        channel,
+                        reinterpret_cast<const std::byte*>(channel) + 64};
+  return plan;
 }
 
 }  // namespace ucg

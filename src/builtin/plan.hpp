@@ -1,6 +1,7 @@
 // Schedules tied to their members' links, and the cache that keeps them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -71,10 +72,10 @@ class BuiltinPlanCache final : public PlanCache {
 
   // Builds the plan if need be. If its place is in use, it goes to `overflow` instead.
   Plan& find(Rank root, bool in_place, std::unique_ptr<Plan>& overflow) {
-    std::unique_ptr<Plan>& place = place_of(root, in_place);
-    if (place && place->root == root) [[likely]]
-      return *place;
-    return build(root, in_place, place && place->users > 0 ? overflow : place);
+    Place& place = place_of(root, in_place);
+    if (place.plan && place.plan->root == root) [[likely]]
+      return *place.plan;
+    return build(root, in_place, place, overflow);
   }
 
   bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) override;
@@ -82,15 +83,26 @@ class BuiltinPlanCache final : public PlanCache {
                      Checkpoint& checkpoint) override;
 
  private:
-  std::unique_ptr<Plan>& place_of(Rank root, bool in_place) {
+  struct alignas(64) Place {
+    // A call that finds the caches cold would otherwise miss these one after another.
+    Plan* prefetched_plan() const {
+      for (const void* address : first_needed) __builtin_prefetch(address);
+      return plan.get();
+    }
+
+    std::unique_ptr<Plan> plan;
+    std::array<const void*, 7> first_needed{};
+  };
+
+  Place& place_of(Rank root, bool in_place) {
     return plans_[(2 * root + (in_place ? 1 : 0)) & (plans_.size() - 1)];
   }
-  Plan& build(Rank root, bool in_place, std::unique_ptr<Plan>& place);
+  Plan& build(Rank root, bool in_place, Place& place, std::unique_ptr<Plan>& overflow);
 
   const Members& members_;
   const Algorithm& algorithm_;
   Parameters parameters_;
-  std::vector<std::unique_ptr<Plan>> plans_;  // a power of two
+  std::vector<Place> plans_;  // a power of two
 };
 
 }  // namespace ucg

@@ -19,7 +19,8 @@
 
 namespace ucg {
 
-class Channel {
+// What a short message needs of it lies in its first two lines.
+class alignas(line_bytes) Channel {
  public:
   // One slow neighbour must not hold all of the arena's slots.
   static constexpr unsigned slot_share = 8;
@@ -84,6 +85,7 @@ class Channel {
     }
     return search(tag);
   }
+  const Ring& incoming() const { return in_; }
   void prefetch_head() const { __builtin_prefetch(&in_.cells[popped_ % Ring::depth]); }
   // While a short fragment is awaited, this has its later lines arrive with its flag, not after it.
   void expect(std::size_t length) const {
@@ -184,9 +186,9 @@ class Channel {
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
   unsigned stale_acknowledgements_ = 0;  // at most, in the next incoming cells
+  EarlyQueue early_;
   std::array<std::optional<Slot>, Ring::depth> slot_of_cell_;
   SlotWriter slot_writer_;
-  EarlyQueue early_;
   std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
 };
 
