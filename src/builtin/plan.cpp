@@ -137,13 +137,16 @@ Plan& BuiltinPlanCache::build(Rank root, bool in_place, Place& place,
   const Channel* channel = message != plan.steps.end() ? message->link->channel() : nullptr;
   place.first_needed.fill(&plan);  // since a prefetch of null takes a page walk
   if (channel == nullptr) return plan;
-  place.first_needed = {&channel->incoming(),
+  const auto [incoming, outgoing, doorbell] = channel->shared_lines();
+  place.first_needed = {incoming,
                         &plan,
                         &plan.fast_path_limit,
                         plan.rounds.data(),
                         plan.steps.data(),
                         channel,
-                        reinterpret_cast<const std::byte*>(channel) + 64};
+                        reinterpret_cast<const std::byte*>(channel) + 64,
+                        outgoing,
+                        doorbell};
   return plan;
 }
 

@@ -83,7 +83,7 @@ class BuiltinPlanCache final : public PlanCache {
                      Checkpoint& checkpoint) override;
 
  private:
-  struct alignas(64) Place {
+  struct alignas(line_bytes) Place {
     // A call that finds the caches cold would otherwise miss these one after another.
     Plan* prefetched_plan() const {
       for (const void* address : first_needed) __builtin_prefetch(address);
@@ -91,7 +91,7 @@ class BuiltinPlanCache final : public PlanCache {
     }
 
     std::unique_ptr<Plan> plan;
-    std::array<const void*, 7> first_needed{};
+    std::array<const void*, 9> first_needed{};
   };
 
   Place& place_of(Rank root, bool in_place) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "util/error.hpp"
 
@@ -39,7 +40,7 @@ Arena::Arena(ProcessId owner, const SlotCounts& slots)
 
 void Arena::note_cpu() {
   // Neighbours keep the line for as long as it is not written.
-  if (const int cpu = sched_getcpu(); cpu != memory_->cpu.load(std::memory_order_relaxed))
+  if (const int cpu = sched_getcpu(); cpu != std::exchange(cpu_, cpu))
     memory_->cpu.store(cpu, std::memory_order_relaxed);
 }
 

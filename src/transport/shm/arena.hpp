@@ -154,6 +154,7 @@ class Arena {
 
   Slot lend(Slot slot);
 
+  int cpu_ = -1;
   Segment segment_;
   ArenaMemory* memory_;
   Doorbell doorbell_;

@@ -85,7 +85,10 @@ class alignas(line_bytes) Channel {
     }
     return search(tag);
   }
-  const Ring& incoming() const { return in_; }
+  // A line of each page that a short message touches.
+  std::array<const void*, 3> shared_lines() const {
+    return {&in_, &out_.acknowledged, &peer_.doorbell};
+  }
   void prefetch_head() const { __builtin_prefetch(&in_.cells[popped_ % Ring::depth]); }
   // While a short fragment is awaited, this has its later lines arrive with its flag, not after it.
   void expect(std::size_t length) const {
