@@ -49,7 +49,8 @@ enum ucg_context_params_field {
   UCG_CONTEXT_PARAM_FIELD_LAUNCHER = 1 << 1, /* launcher_rank, launcher_size */
   UCG_CONTEXT_PARAM_FIELD_IDLE = 1 << 2,     /* idle, idle_arg */
   UCG_CONTEXT_PARAM_FIELD_RANKS_ON_NODE = 1 << 3,
-  UCG_CONTEXT_PARAM_FIELD_LIBRARY = 1 << 4
+  UCG_CONTEXT_PARAM_FIELD_LIBRARY = 1 << 4,
+  UCG_CONTEXT_PARAM_FIELD_RULES = 1 << 5 /* rules, rules_bytes */
 };
 
 enum ucg_context_flags {
@@ -92,9 +93,17 @@ typedef struct {
    * by launcher_size. */
   uint32_t ranks_on_node;
   const char* library; /* the caller's own, for the report; copied */
+  /* From ucg_rules_pack in another process. They take the place of the files, if this process names
+   * the same ones. They need not outlast ucg_context_create. */
+  const void* rules;
+  size_t rules_bytes;
 } ucg_context_params_t;
 
-/* Reads the settings. It is cheap: UCP starts with the first group of several members.
+/* Reads and checks the rules that the settings name, so that a job's other processes need not.
+ * Release `packed` with free. It is NULL if there are none. A fault in them is packed too. */
+ucs_status_t ucg_rules_pack(void** packed, size_t* bytes);
+
+/* Reads the settings. It is cheap: UCP starts at the earliest with a group of several members.
  * `params` may be NULL. A bad setting fails the set-up of groups, so that one member reports it. */
 ucs_status_t ucg_context_create(const ucg_context_params_t* params, ucg_context_h* context);
 

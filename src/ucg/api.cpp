@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include "ucg/config/job_rules.hpp"
 #include "ucg/context.hpp"
 #include "util/errno_guard.hpp"
 #include "util/error.hpp"
@@ -101,6 +102,18 @@ ucs_status_t ucg_read_setting(const char* name, char* value, size_t size) {
     if (!text) return UCS_ERR_NO_ELEM;
     if (text->size() >= size) return UCS_ERR_BUFFER_TOO_SMALL;
     value[text->copy(value, size)] = '\0';
+    return UCS_OK;
+  });
+}
+
+ucs_status_t ucg_rules_pack(void** packed, size_t* bytes) {
+  return guarded([&] {
+    const std::vector<std::uint8_t> rules =
+        ucg::pack_rules(ucg::read_setting("RULES").value_or(""));
+    *bytes = rules.size();
+    *packed = rules.empty() ? nullptr : std::malloc(rules.size());
+    if (*packed == nullptr) return rules.empty() ? UCS_OK : UCS_ERR_NO_MEMORY;
+    std::ranges::copy(rules, static_cast<std::uint8_t*>(*packed));
     return UCS_OK;
   });
 }

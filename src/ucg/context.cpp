@@ -23,7 +23,10 @@ bool has(const ucg_context_params_t& params, ucg_context_flags flag) {
 }
 
 Settings settings_for(const ucg_context_params_t& params) {
-  Settings settings = read_settings();
+  Settings settings =
+      has(params, UCG_CONTEXT_PARAM_FIELD_RULES)
+          ? read_settings({static_cast<const std::uint8_t*>(params.rules), params.rules_bytes})
+          : read_settings();
   if (has(params, UCG_CONTEXT_FLAG_IN_NETWORK_HOST)) leave_in_network_calls_to_host(settings);
   if (has(params, UCG_CONTEXT_FLAG_NO_HOST)) leave_nothing_to_host(settings);
   return settings;

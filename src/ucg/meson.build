@@ -1,6 +1,7 @@
 settings_dep = declare_dependency(
   link_with: static_library('settings', 'config/settings.cpp', 'config/job_rules.cpp',
-    include_directories: includes, dependencies: [fmt_dep, ucx_dep], pic: true),
+    'config/packed_rules.cpp',
+    include_directories: includes, dependencies: [fmt_dep, json_dep, ucx_dep], pic: true),
   dependencies: [select_dep, algorithms_dep, topo_dep, transport_dep])
 
 report_table_dep = declare_dependency(

@@ -4,6 +4,9 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <filesystem>
+#include <fstream>
+#include <thread>
 
 #include "trial.hpp"
 #include "world.hpp"
@@ -135,6 +138,38 @@ TEST(Settings, FallbackErrorRefusesTheCallAndKeepsTheGroup) {
     EXPECT_EQ(ucg_collective_run(world.group(rank), &params), UCS_OK);
     EXPECT_EQ(data, Data{2});
   });
+}
+
+// Set-up compares what the two members' rules mean.
+TEST(Settings, PackedRulesMeanWhatTheirFileDid) {
+  const std::string path = testing::TempDir() + "rules" + std::to_string(getpid());
+  std::ofstream(path) << R"({"version": 2, "model": {"link_byte_ps": 400}, "rules": [
+      {"collective": "bcast", "bytes": {"max": 99}, "algorithm": "knomial", "radix": 5, "segment": 64},
+      {"collective": "reduce", "algorithm": "host"},
+      {"collective": "barrier", "ranks": 2, "algorithm": "dissemination"}]})";
+  const World reader(1, {{"RULES", path}});
+  setenv("UCX_BUILTIN_RULES", path.c_str(), 1);
+  void* packed = nullptr;
+  ucg_context_params_t given{.field_mask = UCG_CONTEXT_PARAM_FIELD_RULES};
+  ASSERT_EQ(ucg_rules_pack(&packed, &given.rules_bytes), UCS_OK);
+  std::filesystem::remove(path);
+  given.rules = packed;
+  std::array<ucg_context_h, 2> contexts{reader.context(0)};
+  ASSERT_EQ(ucg_context_create(&given, &contexts[1]), UCS_OK);
+  std::free(packed);
+  unsetenv("UCX_BUILTIN_RULES");
+
+  Board board(2);
+  std::array<ucg_group_h, 2> groups{};
+  for (const int rank : {0, 1}) {
+    const ucg_group_params_t params = board.params(rank);
+    ASSERT_EQ(ucg_group_create(contexts[rank], &params, &groups[rank]), UCS_OK);
+  }
+  std::jthread other([&] { ucg_collective_run(groups[0], &barrier); });
+  EXPECT_EQ(ucg_collective_run(groups[1], &barrier), UCS_OK);
+  EXPECT_STREQ(ucg_group_last_algorithm(groups[1]), "dissemination");
+  other.join();
+  ucg_context_destroy(contexts[1]);
 }
 
 TEST(Hints, OutrankTheVariableUntilWithdrawn) {

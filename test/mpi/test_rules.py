@@ -86,16 +86,25 @@ def test_a_shadowed_rule_gets_one_warning(ucg):
     assert ran(run, "allreduce") == {"ring"}
 
 
-@pytest.mark.parametrize("theirs, cause", [("linear", "checksum"), (None, "No such file")])
-def test_one_name_for_different_files_stops_the_job(ucg, theirs, cause):
+@pytest.mark.parametrize("theirs", ["linear", None])
+def test_only_rank_0_reads_the_file_that_all_name(ucg, theirs):
     (ucg.mpi.folder / "elsewhere").mkdir()
     own_rules(ucg, {"collective": "allreduce", "algorithm": "ring"})
     if theirs:
         own_rules(ucg, {"collective": "allreduce", "algorithm": theirs},
                   name="elsewhere/rules.json")
-    run = ucg.run("one_allreduce", 3, None, {"RULES": "rules.json"}, succeeds=False,
+    run = ucg.run("one_allreduce", 3, None, {"RULES": "rules.json"},
                   wrap=with_variable(1, "--chdir=elsewhere"))
-    assert [cause in message for message in messages(run)] == [True]
+    assert messages(run) == []
+    assert [row["algorithm"] for row in run.rows("allreduce", 1)] == ["ring"]
+
+
+def test_a_rank_that_names_other_rules_stops_the_job(ucg):
+    own_rules(ucg, {"collective": "allreduce", "algorithm": "ring"})
+    own_rules(ucg, {"collective": "allreduce", "algorithm": "linear"}, name="other.json")
+    run = ucg.run("one_allreduce", 3, None, {"RULES": "rules.json"}, succeeds=False,
+                  wrap=with_variable(1, "UCX_BUILTIN_RULES=other.json"))
+    assert ["checksum" in message for message in messages(run)] == [True]
 
 
 def test_pgmpi_params_choose_mockups_within_the_memory_limit(ucg):

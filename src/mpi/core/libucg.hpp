@@ -15,7 +15,7 @@ namespace ucg::mpi {
   X(group_set_algorithm) X(group_agree) X(group_last_algorithm) X(collective_run)                 \
   X(collective_start) X(collective_init) X(collective_skip) X(request_start) X(request_free)   \
   X(group_set_neighbors) X(datatype_create) X(datatype_destroy) X(context_unfinished) X(request_wait) \
- X(context_time_host_call) X(group_summarize)
+  X(context_time_host_call) X(group_summarize) X(rules_pack)
 // clang-format on
 
 struct LibUcg {

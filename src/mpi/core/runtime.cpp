@@ -82,6 +82,10 @@ ucg_context_h start() {
   std::ranges::replace(library, '\t', ' ');
   params.field_mask |= UCG_CONTEXT_PARAM_FIELD_LIBRARY;
   params.library = library.c_str();
+  const std::vector<std::byte> rules = startup::take_rules();
+  params.field_mask |= UCG_CONTEXT_PARAM_FIELD_RULES;
+  params.rules = rules.data();
+  params.rules_bytes = rules.size();
   learn_datatypes();
   host::attach();
   attached = true;

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <memory>
 #include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "mpi/core/error.hpp"
 #include "mpi/core/host.hpp"
 #include "mpi/core/libucg.hpp"
+#include "mpi/core/no_destructor.hpp"
 #include "mpi/watcher.h"
 #include "util/environment.hpp"
 #include "util/text.hpp"
@@ -17,6 +21,7 @@ namespace ucg::mpi::startup {
 namespace {
 
 bool in_network = false;
+constinit NoDestructor<std::vector<std::byte>> rules_of_rank_0;
 
 enum class State : std::uint8_t { ready, ready_in_network, turned_off, unable };
 
@@ -38,15 +43,44 @@ Verdict examine() {
   return {host::uses_sharp() ? State::ready_in_network : State::ready};
 }
 
-std::vector<State> states_in_world(State own) {
-  int size = 0;
-  check(PMPI_Comm_size(MPI_COMM_WORLD, &size));
-  std::vector<State> all(size);
-  MPI_Request request = MPI_REQUEST_NULL;
-  check(PMPI_Iallgather(&own, 1, MPI_BYTE, all.data(), 1, MPI_BYTE, MPI_COMM_WORLD, &request));
+void wait_politely(MPI_Request request) {
   for (int finished = 0; !finished; std::this_thread::yield())
     check(PMPI_Test(&request, &finished, MPI_STATUS_IGNORE));
+}
+
+struct Announcement {
+  State state;
+  bool has_rules;
+};
+
+std::vector<Announcement> announce_in_world(Announcement own) {
+  int size = 0;
+  check(PMPI_Comm_size(MPI_COMM_WORLD, &size));
+  std::vector<Announcement> all(size);
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(PMPI_Iallgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE,
+                        MPI_COMM_WORLD, &request));
+  wait_politely(request);
   return all;
+}
+
+std::vector<std::byte> read_rules() {
+  void* packed = nullptr;
+  std::size_t bytes = 0;
+  if (libucg.rules_pack(&packed, &bytes) != UCS_OK) return {};  // then each rank tries for itself
+  const std::unique_ptr<std::byte, void (*)(void*)> owned(static_cast<std::byte*>(packed),
+                                                          std::free);
+  return {owned.get(), owned.get() + bytes};
+}
+
+void broadcast(std::vector<std::byte>& data) {
+  int bytes = static_cast<int>(data.size());
+  MPI_Request request = MPI_REQUEST_NULL;
+  check(PMPI_Ibcast(&bytes, 1, MPI_INT, 0, MPI_COMM_WORLD, &request));
+  wait_politely(request);
+  data.resize(bytes);
+  check(PMPI_Ibcast(data.data(), bytes, MPI_BYTE, 0, MPI_COMM_WORLD, &request));
+  wait_politely(request);
 }
 
 bool admit(const Verdict& own, const std::vector<State>& all, bool is_first) {
@@ -85,9 +119,14 @@ HiddenSettings::~HiddenSettings() {
 
 bool admit_world() {
   const Verdict own = examine();
-  const std::vector<State> all = states_in_world(own.state);
   int rank = 0;
   check(PMPI_Comm_rank(MPI_COMM_WORLD, &rank));
+  if (rank == 0 && own.state < State::turned_off) *rules_of_rank_0 = read_rules();
+  const std::vector<Announcement> announced =
+      announce_in_world({own.state, !rules_of_rank_0->empty()});
+  if (announced.front().has_rules) broadcast(*rules_of_rank_0);
+  std::vector<State> all(announced.size());
+  std::ranges::transform(announced, all.begin(), &Announcement::state);
   in_network = std::ranges::count(all, State::ready_in_network) == std::ssize(all);
   const State worst = std::ranges::max(all);
   const auto speaker = worst >= State::turned_off ? std::ranges::find(all, worst) - all.begin() : 0;
@@ -100,5 +139,7 @@ bool admit_process() {
 }
 
 bool host_is_in_network() { return in_network; }
+
+std::vector<std::byte> take_rules() { return std::exchange(*rules_of_rank_0, {}); }
 
 }  // namespace ucg::mpi::startup

@@ -1,8 +1,10 @@
 // Whether UCG takes part in a job at all. Where it cannot, the job runs on the host alone.
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace ucg::mpi::startup {
 
@@ -30,5 +32,8 @@ bool admit_process();
 
 // Whether the host of every rank runs collectives in the network.
 bool host_is_in_network();
+
+// Those that rank 0 has packed for the world. Empty if there are none, or if they have been taken.
+std::vector<std::byte> take_rules();
 
 }  // namespace ucg::mpi::startup

@@ -1,11 +1,14 @@
 #include "ucg/config/job_rules.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <set>
 #include <sstream>
 
 #include "select/rules/audit.hpp"
 #include "select/rules/formats.hpp"
+#include "ucg/config/packed_rules.hpp"
 #include "util/text.hpp"
 
 namespace ucg {
@@ -56,22 +59,48 @@ std::string checksum_of(const RuleSet& set) {
   return fmt::format("{:08x}", static_cast<std::uint32_t>(std::hash<std::string>{}(meaning)));
 }
 
+CheckedRules read_and_check(const std::string& path) {
+  CheckedRules rules;
+  try {
+    rules.set = read_all(path);
+  } catch (const RulesError& error) {
+    return {.complaint = fmt::format("cannot use the rules: {}", error.what()), .usable = false};
+  }
+  std::vector<std::string> warnings = std::exchange(rules.set.warnings, {});
+  for (std::string& finding : audit(rules.set.rules)) warnings.push_back(std::move(finding));
+  if (!warnings.empty()) rules.complaint = warnings.front();
+  if (warnings.size() > 1)
+    rules.complaint += fmt::format(". ucg_info --check-rules shows {} more", warnings.size() - 1);
+  return rules;
+}
+
+// All that `read_all` goes by, but for the files.
+std::string origin_of(const std::string& path) {
+  std::set<std::string_view> variables;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+    if (const std::string_view it = *entry;
+        it.starts_with("PGMPI_") || it.starts_with("UCG_PLANC_"))
+      variables.insert(it);
+  std::string origin = UCG_VERSION + ('\0' + path);
+  for (const std::string_view variable : variables) (origin += '\0') += variable;
+  return origin;
+}
+
 }  // namespace
 
+std::vector<std::uint8_t> pack_rules(const std::string& path) {
+  const CheckedRules rules = read_and_check(path);
+  return rules.empty() ? std::vector<std::uint8_t>() : pack(rules, origin_of(path));
+}
+
 void load_rules(Settings& settings) {
-  RuleSet set;
-  try {
-    set = read_all(settings.rules_path);
-  } catch (const RulesError& error) {
-    settings.complaints.push_back(fmt::format("cannot use the rules: {}", error.what()));
-    settings.usable = false;
-    return;
-  }
-  for (std::string& finding : audit(set.rules)) set.warnings.push_back(std::move(finding));
-  if (!set.warnings.empty()) settings.complaints.push_back(set.warnings.front());
-  if (set.warnings.size() > 1)
-    settings.complaints.back() +=
-        fmt::format(". ucg_info --check-rules shows {} more", set.warnings.size() - 1);
+  const std::string& path = settings.rules_path;
+  const std::span packed = std::exchange(settings.packed_rules, {});
+  std::optional<CheckedRules> given =
+      packed.empty() ? std::nullopt : unpack(packed, origin_of(path));
+  auto [set, complaint, usable] = given ? std::move(*given) : read_and_check(path);
+  if (!complaint.empty()) settings.complaints.push_back(complaint);
+  settings.usable &= usable;
   if (set.rules.empty() && set.formats.empty()) return;
 
   settings.rules_checksum = checksum_of(set);

@@ -5,6 +5,9 @@
 
 namespace ucg {
 
+// As ucg_rules_pack.
+std::vector<std::uint8_t> pack_rules(const std::string& path);
+
 // Applies all of them, or none and makes the settings unusable.
 void load_rules(Settings& settings);
 

@@ -324,9 +324,9 @@ void claim_variables() {
     read_variable("UCX_", "BUILTIN_", variable.substr(settings_prefix.size()));
 }
 
-Settings read_settings() {
+Settings read_settings(std::span<const std::uint8_t> packed_rules) {
   claim_variables();
-  Settings settings;
+  Settings settings{.packed_rules = packed_rules};
   for (const Definition& definition : definitions()) apply(definition, settings);
   name_unknown_variables(settings);
   return settings;

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct Settings {
   Policy policy;
   std::string plugin;  // an absolute path, or a name for the loader to find
   std::string rules_path;
+  std::span<const std::uint8_t> packed_rules;  // only while the settings are being read
   std::string rules_checksum;  // of what they mean, for ranks to compare; empty without rules
   bool rules_name_host = false;
   bool neighbors_go_to_host = false;
@@ -59,7 +61,8 @@ struct Settings {
   }
 };
 
-Settings read_settings();
+// `packed_rules` are as in ucg_context_params_t.
+Settings read_settings(std::span<const std::uint8_t> packed_rules = {});
 // One of them, as ucg_read_setting gives it. Nothing if there is no such setting.
 std::optional<std::string> read_setting(std::string_view name);
 // Only tells UCX that the variables are in use.
