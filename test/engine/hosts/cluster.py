@@ -61,8 +61,10 @@ class ClusterMpi(Mpi):
         hostfile.write_text("".join(f"fh{host}\n" for host in self.placement))
         shell = ["--mca", "plm_rsh_agent"] if self.major == 4 else ["--prtemca", "plm_ssh_agent"]
         in_order = ["--mca", "rmaps", "seq"] if self.major == 4 else ["--map-by", "seq"]
-        return [*shell, RSH, *in_order, "--hostfile", hostfile, "--bind-to", "none",
-                "--mca", "mpi_yield_when_idle", "1"]
+        hosts = [*in_order, "--hostfile", hostfile]
+        if len(set(self.placement)) == 1:  # that mapper takes only one command
+            hosts = ["--host", f"fh{self.placement[0]}:{len(self.placement)}"]
+        return [*shell, RSH, *hosts, "--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"]
 
 
 class Rank:
