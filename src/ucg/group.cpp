@@ -77,7 +77,7 @@ Link* Group::existing_link_to(Rank rank) const {
 }
 
 // Returns true once the links are open.
-bool Group::connect() {
+bool Group::connect() const {
   // In a larger group, most pairs of members never talk.
   constexpr Rank most_connected = 64;
   const bool connects_all = size_ <= most_connected;

@@ -144,7 +144,7 @@ class Group {
 
   const Neighbors& neighbors() const;
   void derive(const ucg_group_params_t& params);
-  bool connect();
+  bool connect() const;
   Profile::Page* page();
   ucs_status_t set_up_with_others(Bootstrap& bootstrap);
   ucs_status_t set_up_alone();

@@ -22,7 +22,7 @@ void* allocate(std::size_t bytes, std::size_t alignment, bool counts = true) {
   if (counts && ++allocations == failing_allocation) return nullptr;
   if (counts) allocated_bytes += bytes;
   void* memory = nullptr;
-  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+  return posix_memalign(&memory, std::max(alignment, sizeof(void*)), bytes) == 0 ? memory : nullptr;
 }
 
 }  // namespace
@@ -39,8 +39,7 @@ void* malloc(std::size_t size) noexcept {
   return allocate(size, alignof(std::max_align_t), is_in_engine(__builtin_return_address(0)));
 }
 void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
-  return allocate(size, std::max(alignment, sizeof(void*)),
-                  is_in_engine(__builtin_return_address(0)));
+  return allocate(size, alignment, is_in_engine(__builtin_return_address(0)));
 }
 #else
 void* operator new(std::size_t bytes, std::align_val_t alignment) {

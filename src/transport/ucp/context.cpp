@@ -36,11 +36,11 @@ void tune_for_tcp(ucp_config_t* config, bool detects_failures) {
 }
 
 ucp_context_h start(const ucp_config_t* config, const UcpContext::Options& options) {
-  // RMA is only for ucp_rkey_ptr. Without TAG, WAKEUP rules out no transport.
+  // Without TAG, WAKEUP rules out no transport.
   const ucp_params_t params{.field_mask = UCP_PARAM_FIELD_FEATURES |
                                           UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
                                           UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
-                            .features = UCP_FEATURE_AM | UCP_FEATURE_RMA | UCP_FEATURE_WAKEUP,
+                            .features = UCP_FEATURE_AM | UCP_FEATURE_WAKEUP,
                             .estimated_num_eps = std::max(options.job_size, 1U),
                             .estimated_num_ppn = std::max(options.ranks_on_node, 1U)};
   ucp_context_h context = nullptr;
