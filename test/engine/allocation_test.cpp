@@ -2,6 +2,8 @@
 #include <dlfcn.h>
 #include <gtest/gtest.h>
 #include <link.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -16,6 +18,7 @@ namespace {
 thread_local std::size_t allocations = 0;
 thread_local std::size_t allocated_bytes = 0;
 thread_local std::size_t failing_allocation = 0;  // the count at which one fails
+thread_local bool coarse_clock_stands_still = false;
 
 // Null for the one that is to fail.
 void* allocate(std::size_t bytes, std::size_t alignment, bool counts = true) {
@@ -28,6 +31,14 @@ void* allocate(std::size_t bytes, std::size_t alignment, bool counts = true) {
 }  // namespace
 
 #pragma GCC visibility push(default)
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
+int clock_gettime(clockid_t clock, timespec* time) noexcept {
+  if (clock != CLOCK_MONOTONIC_COARSE || !coarse_clock_stands_still)
+    return static_cast<int>(syscall(SYS_clock_gettime, clock, time));
+  *time = {.tv_sec = 1};
+  return 0;
+}
+
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 // The engine has an operator new of its own, which calls these.
 static bool is_in_engine(const void* code) {
@@ -82,6 +93,8 @@ struct Cost {
 
 TEST(Allocation, AWarmCallMakesNone) {
   const World world(4, {{"LAYOUT", "2x1x2"}});
+  // At each tick a rank polls some more, so a call could get more early data than any before it.
+  coarse_clock_stands_still = true;
   for (int kind = 0; kind < UCG_COLLECTIVE_LAST; ++kind) {
     for (const std::size_t count : {1, 1000, 100000}) {
       const Shape shape{static_cast<ucg_collective_t>(kind), world.size(), 1, count};
@@ -94,6 +107,7 @@ TEST(Allocation, AWarmCallMakesNone) {
           << ucg_collective_name(shape.collective) << ' ' << count;
     }
   }
+  coarse_clock_stands_still = false;
 }
 
 TEST(Allocation, AWarmBlockingCallMakesNone) {

@@ -28,7 +28,9 @@ double microseconds_of(const Work& work) {
 void time_plans(const char* layout_name) {
   Members members{0, Layout(parse_layout(layout_name))};
   const Layout& layout = members.layout;
-  members.links.resize(layout.size());
+  Network network(1, {});
+  Link link(network, {}, Distance::other_machine);  // which never opens
+  members.link = [&link](Rank) { return &link; };
   for (const Collective collective : all_collectives) {
     const Call call{collective, 8};
     const double choosing = microseconds_of([&] { choose({}, {}, layout, call); });
