@@ -36,7 +36,7 @@ test('mapped', executable('mapped_test', 'mapped_test.cpp', dependencies: [world
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
-ucp_test = executable('ucp_test', 'ucp_test.cpp',
+ucp_test = executable('ucp_test', 'ucp_test.cpp', 'spy.cpp',
   dependencies: [world_dep, gmock_dep, ucx_dep, dl_dep], export_dynamic: true)
 test('ucp', ucp_test, args: '--gtest_filter=-WithSiteFile.*',
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest')

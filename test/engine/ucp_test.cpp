@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <deque>
 
+#include "spy.hpp"
 #include "world.hpp"
 
 namespace {
@@ -18,7 +19,7 @@ struct Ucp {
   const char* extra_resource = nullptr;
   bool refuses_mappings = false;
   int refusals = 0;
-  int starts = 0, endpoints = 0;
+  int starts = 0;
 } ucp;
 
 template <typename Function>
@@ -51,11 +52,6 @@ void ucp_context_print_info(ucp_context_h context, FILE* stream) {
     std::fprintf(stream, "#      resource 9  :  md 5  dev 5  flags -- %s\n", ucp.extra_resource);
 }
 
-ucs_status_t ucp_ep_create(ucp_worker_h worker, const ucp_ep_params_t* params, ucp_ep_h* ep_p) {
-  ++ucp.endpoints;
-  return real<decltype(ucp_ep_create)>(__func__)(worker, params, ep_p);
-}
-
 // UCX has its own hook on shmat, so this fails the look that comes before, at a finished arena.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 int shmctl(int id, int command, shmid_ds* state) noexcept {
@@ -75,7 +71,10 @@ using testing::Key;
 
 class WithUcp : public testing::Test {
  protected:
-  WithUcp() { ucp = {}; }
+  WithUcp() {
+    ucp = {};
+    ucp_endpoints_made = 0;
+  }
 
   static void start_ucp(const ucg_context_params_t& params = {}) {
     ucg_context_h context = nullptr;
@@ -126,7 +125,7 @@ TEST_F(WithUcp, NeighboursNeedNoEndpoint) {
   for (const int rank : {0, 1, 2}) start(world.group(rank), barrier);
   world.finish();
   EXPECT_GT(ucp.starts, 0);
-  EXPECT_EQ(ucp.endpoints, 0);
+  EXPECT_EQ(ucp_endpoints_made, 0);
 }
 
 TEST_F(WithUcp, OnlyAListWithNoKindOfSharedMemoryTurnsUcgsOff) {
@@ -136,13 +135,13 @@ TEST_F(WithUcp, OnlyAListWithNoKindOfSharedMemoryTurnsUcgsOff) {
                                                                         {"^posix,sysv", true},
                                                                         {"^sm", true},
                                                                         {"tcp,self", true}}) {
-    ucp.endpoints = 0;
+    ucp_endpoints_made = 0;
     setenv("UCG_UCX_TLS", list.c_str(), 1);
     const World world(2);
     for (const int rank : {0, 1}) start(world.group(rank), barrier);
     world.finish();
     unsetenv("UCG_UCX_TLS");
-    EXPECT_EQ(ucp.endpoints > 0, uses_endpoints) << list;
+    EXPECT_EQ(ucp_endpoints_made > 0, uses_endpoints) << list;
   }
 }
 
@@ -218,7 +217,7 @@ TEST_F(OnOneNode, UcpStartsAfterAllIfOneMappingFails) {
   const Contexts all = launch(3);
   expect_right_sums(join(all));
   EXPECT_EQ(allgathers(), 5);
-  EXPECT_EQ(ucp.endpoints, 2);  // that pair's
+  EXPECT_EQ(ucp_endpoints_made, 2);  // that pair's
   expect_right_sums(join(all));
   EXPECT_EQ(allgathers(), 1);
 }
@@ -230,7 +229,7 @@ TEST_F(OnOneNode, UcpStartsLaterForANewcomerWithNoSharedMemory) {
   ucp.refuses_mappings = true;
   all.push_back(launch(1).front());
   expect_right_sums(join(all));
-  EXPECT_EQ(ucp.endpoints, 2);
+  EXPECT_EQ(ucp_endpoints_made, 2);
   expect_right_sums(first);
 }
 

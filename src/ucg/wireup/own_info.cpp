@@ -35,7 +35,7 @@ Network& PeerTable::start_network() {
   const Network::Options options{.shared_memory = settings_.policy.shared_memory,
                                  .single_copy = settings_.single_copy,
                                  .libfabric = settings_.transport == Transport::ofi,
-                                 .ucp = {detects_failures_, launcher_size(), ranks_on_node},
+                                 .ucp = ucp_options(),
                                  .heaps = {&heap::file(), malloc_heap()}};
   return *(network_ = std::make_unique<Network>(id_, options));
 }
@@ -45,7 +45,7 @@ Network& PeerTable::start_transport() {
   if (network.worker() != nullptr) return network;
   network.start_transport();
   locality_.has_rdma = network.has_rdma();
-  if (ranks_on_node > 0 && launcher_size() > ranks_on_node && network.transport() == nullptr)
+  if (ucp_options().spans_nodes() && network.transport() == nullptr)
     locality_.wire = nominal_wire(*network.worker(), ranks_on_node);
   return network;
 }

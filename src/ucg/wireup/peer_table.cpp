@@ -109,7 +109,7 @@ void PeerTable::check_placement(std::span<const PeerInfo> infos) const {
   }
 }
 
-PeerTable::Process& PeerTable::add(const Directory& directory, const PeerDirectory::Entry& entry) {
+void PeerTable::add(const Directory& directory, const PeerDirectory::Entry& entry) {
   Process& process = processes_[entry.id];
   if (process.link)
     process.link->update_address(directory->address_of(entry));
@@ -117,7 +117,6 @@ PeerTable::Process& PeerTable::add(const Directory& directory, const PeerDirecto
     process.link.emplace(*network_, directory->address_of(entry), distance_to(entry.facts));
   process.directory = directory;
   process.facts = &entry.facts;
-  return process;
 }
 
 Distance PeerTable::distance_to(const Facts& facts) const {

@@ -119,11 +119,14 @@ class PeerTable {
     ProcessId publisher;
   };
 
+  UcpContext::Options ucp_options() const {
+    return {detects_failures_, launcher_size(), ranks_on_node};
+  }
   Network& start_network();
   bool expects_only_neighbors() const;
   void check_simulated_layout() const;
   void check_placement(std::span<const PeerInfo> infos) const;
-  Process& add(const Directory& directory, const PeerDirectory::Entry& entry);
+  void add(const Directory& directory, const PeerDirectory::Entry& entry);
   // Null for a process that is not known.
   const Facts* facts_of(ProcessId id) const;
   template <typename Visit>
