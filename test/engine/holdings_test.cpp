@@ -61,13 +61,9 @@ class Crowd {
       for (const World& world : worlds_) unfinished += ucg_context_progress(world.context(0));
   }
 
-  // Up to the point where the rank waits for its peers.
-  void call(std::uint32_t rank, const ucg_collective_params_t& params) const {
-    testing::internal::CaptureStderr();
-    const ucs_status_t status = ucg_collective_run(groups_[rank], &params);
-    const std::string messages = testing::internal::GetCapturedStderr();
-    EXPECT_TRUE(status == UCS_ERR_TIMED_OUT || (status == UCS_OK && ucp_endpoints_made > 0))
-        << messages;
+  // Rank 0's, up to the point where it waits for its peers.
+  ucs_status_t call(const ucg_collective_params_t& params) const {
+    return ucg_collective_run(groups_[0], &params);
   }
 
  private:
@@ -114,7 +110,7 @@ unsigned endpoints_of_rank_0(std::uint32_t size, const char* algorithm,
   Crowd crowd(1, size, {{"SHM", "n"}, {"ALLREDUCE_ALGORITHM", algorithm}});
   crowd.set_up();
   EXPECT_EQ(ucp_endpoints_made, 0);
-  crowd.call(0, call);
+  EXPECT_EQ(crowd.call(call), UCS_ERR_TIMED_OUT);
   return ucp_endpoints_made;
 }
 
@@ -161,6 +157,25 @@ std::int64_t resident(const std::string& kind) {
   return kibibytes << 10U;
 }
 
+// With no shared memory, so that it keeps all tables itself.
+TEST(LargeJob, ARanksMemoryGrowsNoFasterThanTheJob) {
+  if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
+  const auto bytes_for = [](std::uint32_t size) {
+    Crowd crowd(1, size, {{"SHM", "n"}});
+    malloc_trim(0);
+    const std::int64_t before = resident("RssAnon:");
+    crowd.set_up();
+    std::vector<std::int64_t> data(1);
+    EXPECT_EQ(crowd.call(sum_in_place(data)), UCS_ERR_TIMED_OUT);
+    return resident("RssAnon:") - before;
+  };
+  const std::int64_t small = bytes_for(10'000);
+  const std::int64_t large = bytes_for(100'000);
+  EXPECT_GT(small, 10'000);
+  EXPECT_LT(large, 12 * small);
+  EXPECT_LT(large / 100'000, 1024);
+}
+
 TEST(LargeJob, ANodeOf128RanksKeepsUnder100MBOfTables) {
   if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
   constexpr std::uint32_t real = 4;
@@ -187,7 +202,9 @@ TEST(LargeJob, NoCollectiveConnectsToManyAndFewHaveAStepForEachRank) {
     crowd.set_up();
     const Trial trial({.collective = collective, .size = size, .root = 5000, .count = 1}, 0);
     const std::size_t before = heap_in_use();
-    crowd.call(0, trial.params());
+    const ucs_status_t status = crowd.call(trial.params());
+    const bool has_only_sent = status == UCS_OK && ucp_endpoints_made > 0;
+    EXPECT_TRUE(status == UCS_ERR_TIMED_OUT || has_only_sent) << name;
     const bool has_steps_for_each = name.starts_with("alltoall") || name == "allgatherv";
     EXPECT_LT(ucp_endpoints_made, name == "alltoall" ? 1100 : 200) << name;
     EXPECT_LT(heap_in_use(), before + (has_steps_for_each ? 32'000'000 : 1'500'000)) << name;
