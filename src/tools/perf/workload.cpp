@@ -31,7 +31,9 @@ Pattern Workload::folded(unsigned first, unsigned end) const {
 
 void Workload::next_turn() {
   root_ = ++turn_ % shape_.ranks;
-  own_.write(input_.bytes(), turn_);
+  const CollectiveTraits& traits = traits_of(shape_.collective);
+  const bool only_root_has_input = traits.rooted && traits.input_per_rank;
+  if (!only_root_has_input || shape_.rank == root_) own_.write(input_.bytes(), turn_);
 }
 
 void Workload::spoil_output() { std::ranges::fill(output_.bytes(), std::byte{0x5A}); }
