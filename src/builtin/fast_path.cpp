@@ -11,6 +11,11 @@ namespace {
 
 // Polls that take about as long as a few switches between processes.
 constexpr unsigned most_stays = 256;
+constexpr std::ptrdiff_t few_sends = 2;
+
+[[gnu::noinline]] void prefetch_for_sends(std::span<const PlanStep> sends) {
+  for (const PlanStep& step : sends) step.channel->prefetch_for_push();
+}
 
 // The commonest call, of which the compiler can see that nothing is gapped, empty or too long.
 class PlainCall {
@@ -101,6 +106,8 @@ class FastPath {
   // Returns the first step that it has not run.
   const PlanStep* run_round(const PlanStep* step, const PlanStep* others,
                             const PlanStep* end) const {
+    if (others - step > few_sends) [[unlikely]]
+      prefetch_for_sends({step, others});
     for (std::uint64_t stamp = 0; step != others; ++step) {
       const Region data = call_.locate(step->left);
       if (call_.skips(data)) continue;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <ranges>
 
+#include "algorithms/cost/machine.hpp"
 #include "builtin/fast_path.hpp"
 
 namespace ucg {
@@ -108,11 +109,24 @@ BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algo
     : members_(members), algorithm_(algorithm), parameters_(parameters) {
   const std::size_t roots = traits_of(algorithm.collective).rooted ? members.layout.size() : 1;
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
+  prefetches_next_root_ =
+      roots > 1 && members.layout.oversubscription() > machine::most_cached_ranks;
+}
+
+// Programs that move the root tend to take the ranks in turn.
+Plan* BuiltinPlanCache::prefetched_plan(Rank root, bool in_place) {
+  const Place& place = place_of(root, in_place);
+  place.prefetch();
+  if (prefetches_next_root_) [[unlikely]] {
+    place_of(root + 1, in_place).prefetch();
+    __builtin_prefetch(&place_of(root + 2, in_place));
+  }
+  return place.plan.get();
 }
 
 [[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const SmallCall& call, Waiter& waiter,
                                                       Checkpoint& checkpoint) {
-  Plan* plan = place_of(call.root, call.in_place).prefetched_plan();
+  Plan* plan = prefetched_plan(call.root, call.in_place);
   return plan != nullptr && plan->root == call.root && call.bytes < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, call, waiter, checkpoint);
 }
@@ -120,7 +134,7 @@ BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algo
 [[gnu::flatten]] bool BuiltinPlanCache::run_fast_path(const Operands& operands,
                                                       const Header& header, Waiter& waiter,
                                                       Checkpoint& checkpoint) {
-  Plan* plan = place_of(operands.root, operands.in_place).prefetched_plan();
+  Plan* plan = prefetched_plan(operands.root, operands.in_place);
   return plan != nullptr && plan->root == operands.root &&
          operands.count * operands.element_size < plan->fast_path_limit &&
          ucg::run_fast_path(*plan, operands, header, waiter, checkpoint);
@@ -137,16 +151,13 @@ Plan& BuiltinPlanCache::build(Rank root, bool in_place, Place& place,
   const Channel* channel = message != plan.steps.end() ? message->link->channel() : nullptr;
   place.first_needed.fill(&plan);  // since a prefetch of null takes a page walk
   if (channel == nullptr) return plan;
-  const auto [incoming, outgoing, doorbell] = channel->shared_lines();
-  place.first_needed = {incoming,
+  place.first_needed = {channel->incoming_line(),
                         &plan,
                         &plan.fast_path_limit,
                         plan.rounds.data(),
                         plan.steps.data(),
                         channel,
-                        reinterpret_cast<const std::byte*>(channel) + 64,
-                        outgoing,
-                        doorbell};
+                        reinterpret_cast<const std::byte*>(channel) + 64};
   return plan;
 }
 

@@ -83,26 +83,27 @@ class BuiltinPlanCache final : public PlanCache {
                      Checkpoint& checkpoint) override;
 
  private:
-  struct alignas(line_bytes) Place {
-    // A call that finds the caches cold would otherwise miss these one after another.
-    Plan* prefetched_plan() const {
+  struct alignas(64) Place {
+    void prefetch() const {
       for (const void* address : first_needed) __builtin_prefetch(address);
-      return plan.get();
     }
 
     std::unique_ptr<Plan> plan;
-    std::array<const void*, 9> first_needed{};
+    // A call that finds the caches cold would otherwise miss these one after another.
+    std::array<const void*, 7> first_needed{};
   };
 
   Place& place_of(Rank root, bool in_place) {
     return plans_[(2 * root + (in_place ? 1 : 0)) & (plans_.size() - 1)];
   }
+  Plan* prefetched_plan(Rank root, bool in_place);
   Plan& build(Rank root, bool in_place, Place& place, std::unique_ptr<Plan>& overflow);
 
   const Members& members_;
   const Algorithm& algorithm_;
   Parameters parameters_;
   std::vector<Place> plans_;  // a power of two
+  bool prefetches_next_root_;
 };
 
 }  // namespace ucg

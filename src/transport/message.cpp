@@ -9,8 +9,9 @@ constexpr std::size_t single_copy_from = 64 << 10U, mapped_from = 16 << 10U;
 // An offer cannot be empty, so this stands in it for an empty message.
 constexpr std::byte token{};
 
-// Two fragments let the receiver copy one out while the sender copies the next in.
-std::size_t slot_fill_for(std::size_t length) {
+// Two fragments let the receiver copy one out while the sender copies the next in, if both run.
+std::size_t slot_fill_for(std::size_t length, const Arena& arena) {
+  if (arena.oversubscribed) return ArenaMemory::slot_bytes;
   return std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
 }
 
@@ -63,7 +64,7 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
   begun_ = stopped_ = false;
   state_ = State::eager;
   if (link.channel() != nullptr) {
-    fragment_bytes_ = slot_fill_for(data.size);
+    fragment_bytes_ = slot_fill_for(data.size, *link.network().arena());
     const bool may_be_read = data.size >= mapped_from && !data.is_gapped();
     if (const auto buffer = may_be_read ? link.find_in_heaps(data.bytes()) : std::nullopt) {
       in_heap_ = *buffer;

@@ -24,7 +24,8 @@ void Channel::push_slot(const Header& header, Slot slot, std::size_t length) {
 
 std::uint16_t Channel::collect() {
   const std::uint16_t acknowledged = in_.acknowledged.load(std::memory_order_acquire);
-  if (acknowledged != retired_) {
+  // A cell may have brought a later one.
+  if (static_cast<std::int16_t>(acknowledged - retired_) > 0) {
     retire(acknowledged);
     if (head() != nullptr) stale_acknowledgements_ = Ring::depth;
   }
@@ -66,7 +67,9 @@ std::optional<Fragment> Channel::search(Tag tag) {
 }
 
 void Channel::set_all_aside() {
+  const std::uint16_t before = popped_;
   while (const Cell* cell = head()) set_aside(*cell);
+  if (popped_ != before) acknowledge();
 }
 
 void Channel::set_aside(const Cell& cell) {

@@ -85,9 +85,12 @@ class alignas(line_bytes) Channel {
     }
     return search(tag);
   }
-  // A line of each page that a short message touches.
-  std::array<const void*, 3> shared_lines() const {
-    return {&in_, &out_.acknowledged, &peer_.doorbell};
+  // A line of the page on which the first fragments arrive.
+  const void* incoming_line() const { return &in_; }
+  // For a round with many sends, each of which would otherwise miss the caches in its turn.
+  void prefetch_for_push() const {
+    __builtin_prefetch(&peer_.congested);
+    __builtin_prefetch(&out_.cells[pushed_ % Ring::depth], 1);
   }
   void prefetch_head() const { __builtin_prefetch(&in_.cells[popped_ % Ring::depth]); }
   // While a short fragment is awaited, this has its later lines arrive with its flag, not after it.
@@ -121,6 +124,9 @@ class alignas(line_bytes) Channel {
   // A fragment in the way usually belongs to a collective whose turn is about to come, so it is set
   // aside only after this many peeks in vain.
   static constexpr unsigned full_patience = 32;
+  // Most short messages then touch one shared page at their receiver, not three. A sender can lack
+  // room only while most of its ring is unread, and a slot is acknowledged at once.
+  static constexpr unsigned acknowledged_together = Ring::depth / 4;
 
   std::uint16_t unacknowledged() const { return static_cast<std::uint16_t>(pushed_ - retired_); }
 
@@ -159,11 +165,16 @@ class alignas(line_bytes) Channel {
 
   // A cell that was waiting when `collect` read the ring's own count may bring an older one.
   void pop_head() {
+    const Cell& cell = in_.cells[popped_ % Ring::depth];
     if (stale_acknowledgements_ > 0)
       --stale_acknowledgements_;
     else
-      retire(in_.cells[popped_ % Ring::depth].acknowledged);
-    out_.acknowledged.store(++popped_, std::memory_order_release);
+      retire(cell.acknowledged);
+    if (++popped_ % acknowledged_together == 0 || cell.protocol != Protocol::cell) acknowledge();
+  }
+
+  void acknowledge() {
+    out_.acknowledged.store(popped_, std::memory_order_release);
     wake_peer();
   }
 
