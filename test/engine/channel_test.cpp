@@ -95,14 +95,37 @@ TEST_F(Channels, KeepEachTagInOrderWhileTheirCountersWrap) {
 
 TEST_F(Channels, IgnoreTheOldAcknowledgementInACellThatHasWaited) {
   send(theirs, their_arena, 9, 1);
-  for (std::uint32_t number = 0; number < 65536 - 3; ++number) {
+  for (std::uint32_t number = 0; number < 65536 - 8; ++number) {
     send(ours, our_arena, 1, number);
     ASSERT_TRUE(receives(theirs, 1, number));
   }
   ours.collect();
   while (ours.has_room()) send(ours, our_arena, 1, 7);
-  EXPECT_TRUE(receives(ours, 9, 1));  // it acknowledges 0 cells, which now looks like 3 more
+  EXPECT_TRUE(receives(ours, 9, 1));  // it acknowledges 0 cells, which now looks like 8 more
   EXPECT_EQ(ours.slots_held(), Ring::depth);
+}
+
+TEST_F(Channels, AcknowledgeCellsInBatchesAndASlotAtOnce) {
+  for (std::uint32_t cells = 1; cells <= 100; ++cells) {
+    send(ours, our_arena, 1, 1);
+    ASSERT_TRUE(receives(theirs, 1, 1));
+    EXPECT_EQ(ours.collect(), cells % 8);
+  }
+  send(ours, our_arena, 1, 7);
+  EXPECT_EQ(ours.slots_held(), 1);
+  ASSERT_TRUE(receives(theirs, 1, 7));
+  EXPECT_EQ(ours.collect(), 0);
+  EXPECT_EQ(ours.slots_held(), 0);
+}
+
+TEST_F(Channels, KeepTheAcknowledgementThatACellHasBroughtAheadOfTheRing) {
+  for (std::uint32_t cells = 1; cells <= 11; ++cells) {
+    send(ours, our_arena, 1, 1);
+    ASSERT_TRUE(receives(theirs, 1, 1));
+  }
+  send(theirs, their_arena, 1, 1);
+  ASSERT_TRUE(receives(ours, 1, 1));
+  EXPECT_EQ(ours.collect(), 0);
 }
 
 TEST_F(Channels, MakeRoomEvenBehindAWantedFragment) {
