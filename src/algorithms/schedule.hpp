@@ -10,6 +10,7 @@
 // segment of the data.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -20,6 +21,7 @@
 namespace ucg {
 
 enum class Buffer : std::uint8_t { input, output, scratch };
+inline constexpr std::size_t buffer_count = 3;
 
 // Adjacent blocks of one buffer. A barrier's ranges are empty.
 struct Range {
@@ -53,6 +55,7 @@ enum class Action : std::uint8_t {
   reduce,       // target = left op right
   clear,        // target = 0
 };
+inline constexpr std::size_t action_count = static_cast<std::size_t>(Action::clear) + 1;
 
 constexpr bool is_local(Action action) {
   return action == Action::copy || action == Action::reduce || action == Action::clear;
@@ -64,6 +67,8 @@ constexpr bool is_fold(Action action) {
 
 // An operand is either the target itself or apart from it.
 struct Step {
+  bool operator==(const Step&) const = default;
+
   // Of a fold.
   constexpr const Range& own_operand() const { return action == Action::fold_after ? left : right; }
 

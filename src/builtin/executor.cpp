@@ -15,7 +15,7 @@ constexpr std::size_t packed_in_round = 2 << 20U, least_packed = 16 << 10U,
 bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
                      std::size_t first, const Header& header, const Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
-  send_count_ = sends_running_ = write_count_ = received_ = applied_ = round_ = 0;
+  send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
   begun_ = false;
   departed_.clear();
   truncated_.reset();
@@ -28,11 +28,7 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
 
   plan_ = use(static_cast<BuiltinPlanCache&>(plans).find(operands.root, operands_->in_place,
                                                          uncached_plan_));
-  if (sends_.size() < plan_->widest_round) [[unlikely]] {
-    spare_bounces_.reserve(plan_->widest_round);
-    writes_.resize(plan_->widest_round);
-    sends_.resize(plan_->widest_round);
-  }
+  make_room(plan_->widest_round, plan_->widest_round);
   ranks_ = plan_->members.layout.size();
   blocks_.bind(*plan_, operands, segmenting, first);
   if (plan_->direct) relay_.bind(*plan_, operands, segmenting.bytes);
@@ -47,9 +43,9 @@ void Executor::resume(const Checkpoint& checkpoint) {
   if (plan_->scratch_blocks > 0) {
     blocks_.locate({Buffer::scratch, 0, plan_->scratch_blocks}).unpack(checkpoint.scratch.data());
   }
-  while (plan_->rounds[round_].end <= checkpoint.steps_done) ++round_;
   begun_ = true;
-  begin_round(checkpoint.steps_done);
+  rounds_.rewind(*plan_, checkpoint.steps_done);
+  begin_next_round();
 }
 
 bool Executor::advance() {
@@ -58,7 +54,7 @@ bool Executor::advance() {
   } else if (plan_->uses_worker) {
     plan_->members.network->poll_transport();
   }
-  if (!plan_->rounds.empty() && !run_rounds()) return false;
+  if (!run_rounds()) return false;
   if (plan_->direct && !end_relay()) return false;
   end();
   return true;
@@ -67,19 +63,19 @@ bool Executor::advance() {
 bool Executor::open() {
   if (!plan_->open()) return false;
   begun_ = true;
-  if (!plan_->rounds.empty()) begin_round(0);
+  rounds_.rewind(*plan_);
+  begin_next_round();
   return true;
 }
 
 bool Executor::run_rounds() {
   while (advance_round()) {
     ++rounds_done_;
-    if (++round_ == plan_->rounds.size()) {
-      if (!blocks_.next_segment()) return true;
-      round_ = 0;
-      ++header_.segment;
-    }
-    begin_round(plan_->rounds[round_].first);
+    if (begin_next_round()) continue;
+    if (!blocks_.next_segment()) return true;
+    ++header_.segment;
+    rounds_.rewind(*plan_);
+    begin_next_round();
   }
   return false;
 }
@@ -96,10 +92,9 @@ bool Executor::end_relay() {
     fit(link, block, target, data->size()).unpack(data->data());
   }
   relay_plan_ = std::exchange(plan_, use(*plan_->direct));
-  if (plan_->rounds.empty()) return true;
-  round_ = 0;
   ++header_.segment;
-  begin_round(0);
+  rounds_.rewind(*plan_);
+  begin_next_round();
   return run_rounds();
 }
 
@@ -110,33 +105,51 @@ void Executor::end() {
   relay_plan_.reset();
 }
 
-void Executor::begin_round(std::uint32_t first_step) {
-  const Round& round = plan_->rounds[round_];
+// No step may be under way.
+void Executor::make_room(std::size_t sends, std::size_t writes) {
+  if (sends_.size() < sends) [[unlikely]]
+    sends_.resize(sends);
+  if (writes_.size() < writes) [[unlikely]] {
+    spare_bounces_.reserve(writes);
+    writes_.resize(writes);
+  }
+}
+
+// Returns false if this segment has no more.
+bool Executor::begin_next_round() {
   send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
+  RoundSteps round;
+  if (!rounds_.next(round, [this](const Step& step) { return is_needed(step); })) return false;
+  make_room(round.sends.size(), round.others.size());
   activity_ = UINT64_MAX;
   std::byte* room = nullptr;
   if (packs_sends_) {
     std::size_t bytes = 0;
-    for (std::uint32_t step = first_step; step < round.first_other; ++step)
-      bytes += packing_room_for(plan_->steps[step]);
+    for (const PlanStep& step : round.sends) bytes += packing_room_for(step, round.sends.size());
     room = packing_room_.reserve(bytes);
   }
   std::uint64_t stamp = 0;
-  std::uint32_t step = first_step;
-  for (; step < round.first_other; ++step) {
-    const std::size_t bytes = packs_sends_ ? packing_room_for(plan_->steps[step]) : 0;
-    begin_send(plan_->steps[step], stamp, {room, bytes});
+  for (const PlanStep& step : round.sends) {
+    const std::size_t bytes = packs_sends_ ? packing_room_for(step, round.sends.size()) : 0;
+    begin_send(step, stamp, {room, bytes});
     room += bytes;
   }
-  for (; step < round.end; ++step) begin_write(plan_->steps[step]);
+  for (const PlanStep& step : round.others) begin_write(step);
+  return true;
 }
 
-std::size_t Executor::packing_room_for(const PlanStep& step) const {
+// False only if begin_send or begin_write would do nothing.
+bool Executor::is_needed(const Step& step) const {
+  if (relay_plan_) return relay_.leaves(step);
+  return plan_->direct || signals_ || is_local(step.action) ||
+         !blocks_.locate(step.action == Action::send ? step.left : step.target).empty();
+}
+
+std::size_t Executor::packing_room_for(const PlanStep& step, std::size_t sends) const {
   if (plan_->direct) return relay_.bundle_bytes(step.left);
   if (step.channel != nullptr) return 0;
   const Region data = blocks_.locate(step.left);
-  const Round& round = plan_->rounds[round_];
-  const std::size_t share = packed_in_round / (round.first_other - round.first);
+  const std::size_t share = packed_in_round / sends;
   return data.is_gapped() ? std::min(data.size, std::clamp(share, least_packed, most_packed)) : 0;
 }
 

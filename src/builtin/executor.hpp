@@ -13,6 +13,7 @@
 #include "builtin/module.hpp"
 #include "builtin/plan.hpp"
 #include "builtin/relay.hpp"
+#include "builtin/round_cursor.hpp"
 #include "transport/message.hpp"
 #include "util/storage.hpp"
 
@@ -59,8 +60,10 @@ class Executor {
   bool run_rounds();
   bool end_relay();
   void end();
-  void begin_round(std::uint32_t first_step);
-  std::size_t packing_room_for(const PlanStep& step) const;
+  void make_room(std::size_t sends, std::size_t writes);
+  bool begin_next_round();
+  bool is_needed(const Step& step) const;
+  std::size_t packing_room_for(const PlanStep& step, std::size_t sends) const;
   void begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room);
   void begin_write(const PlanStep& step);
   bool advance_round();
@@ -99,10 +102,10 @@ class Executor {
   bool outgrows_cache_ = false;  // so the result may as well go straight to memory
   bool signals_ = false;         // empty messages are sent
   bool has_private_counts_ = false;
-  bool packs_sends_ = false;  // some may need a buffer
-  std::size_t round_ = 0;
+  bool packs_sends_ = false;       // some may need a buffer
   std::uint64_t rounds_done_ = 0;  // in all segments
   std::uint64_t activity_ = 0;     // the network's, at the latest receive_ahead
+  RoundCursor rounds_;
   BlockMap blocks_;
   Relay relay_;
 

@@ -204,7 +204,7 @@ class FastPath {
 }  // namespace
 
 std::size_t fast_path_limit_of(const Plan& plan) {
-  if (plan.uses_worker || plan.blocks > 1 || plan.direct) return 0;
+  if (plan.uses_worker || plan.blocks > 1 || plan.direct || plan.compressed) return 0;
   // Blocks of their own lengths are judged one by one.
   const CollectiveTraits& traits = traits_of(plan.collective);
   if (traits.geometry == Geometry::shared_counts || traits.geometry == Geometry::private_counts)

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <ranges>
+#include <utility>
 
 #include "algorithms/cost/machine.hpp"
 #include "builtin/fast_path.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 constexpr std::size_t most_cached_roots = 256;
 constexpr std::uint32_t few_ranks = 8;
+// A step that is under way takes several times the memory of one in a plan.
+constexpr std::size_t expanded_share = 16;
 
 void mark_last_uses(std::vector<PlanStep>& steps) {
   std::vector<bool> used_later;  // by block of the output
@@ -31,62 +34,88 @@ void mark_last_uses(std::vector<PlanStep>& steps) {
   }
 }
 
+bool is_message(const Step& step) { return !is_local(step.action); }
+
 // Asking a sender to write takes more turns on a CPU, and a page lies near whoever first touches
 // it.
 void mark_loads(std::span<PlanStep> round, const Members& members) {
   const Layout& layout = members.layout;
   if (layout.oversubscription() > 1) return;
   const Partition& nearest = layout.tiers().empty() ? layout.nodes() : layout.tiers().front();
-  const std::size_t messages = round.size() - std::ranges::count(round, nullptr, &PlanStep::link);
+  const std::size_t messages = std::ranges::count_if(round, is_message);
   for (PlanStep& step : round)
-    if (step.link != nullptr && nearest.unit_of(step.peer) == nearest.unit_of(members.rank))
+    if (is_message(step) && nearest.unit_of(step.peer) == nearest.unit_of(members.rank))
       step.load = messages;
+}
+
+void mark_round(std::vector<PlanStep>& steps, const Round& round, const Members& members) {
+  mark_loads({steps.begin() + round.first, steps.begin() + round.end}, members);
+  for (std::uint32_t send = round.first + 1; send < round.first_other; ++send)
+    if (steps[send - 1].left == steps[send].left)
+      steps[send - 1].shared = steps[send].shared = true;
+  const std::span others(steps.begin() + round.first_other, steps.begin() + round.end);
+  const std::size_t heard = std::ranges::count_if(others, is_message);
+  for (PlanStep& step : others)
+    step.awaits_oversubscribed =
+        members.layout.oversubscription() > 1 && heard + 1 == members.layout.size();
 }
 
 }  // namespace
 
-Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec)
+Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec,
+           std::size_t compress_above)
     : collective(algorithm.collective), root(spec.root), in_place(spec.in_place), members(group) {
   saves_work =
       members.layout.oversubscription() > 1 || members.layout.nodes().largest() > few_ranks;
-  Schedule schedule = build_schedule(algorithm, spec);
-  rounds = std::move(schedule.rounds);
-  blocks = schedule.blocks;
-  scratch_blocks = schedule.scratch_blocks;
-
-  const bool has_private_counts = traits_of(collective).geometry == Geometry::private_counts;
-  steps.reserve(schedule.steps.size());
-  for (const Step& step : schedule.steps) {
-    steps.push_back({step, is_local(step.action) ? nullptr : members.link(step.peer)});
-    if (is_local(step.action)) continue;
-    if (has_private_counts && steps.back().link->distance() != Distance::same_node)
-      uses_worker = true;
-    else
-      unopened.push_back(step.peer);
+  {
+    Schedule schedule = build_schedule(algorithm, spec);
+    rounds = std::move(schedule.rounds);
+    blocks = schedule.blocks;
+    scratch_blocks = schedule.scratch_blocks;
+    steps.reserve(schedule.steps.size());
+    for (const Step& step : schedule.steps) steps.push_back({step});
   }
   mark_last_uses(steps);
+  for (const Round& round : rounds) {
+    widest_round = std::max<std::size_t>(widest_round, round.end - round.first);
+    mark_round(steps, round, members);
+  }
+
+  const bool is_long = steps.size() > compress_above;
+  find_links(is_long);
+  if (is_long) {
+    compressed =
+        std::make_unique<CompressedSteps>(std::exchange(steps, {}), std::exchange(rounds, {}));
+    widest_round = compress_above / expanded_share;
+  }
   if (algorithm.relays) {
     // Its links open with this plan's, since both ends must do that, with or without long blocks.
-    direct = std::make_unique<Plan>(group, *find_algorithm(collective, "linear"), spec);
+    direct =
+        std::make_unique<Plan>(group, *find_algorithm(collective, "linear"), spec, compress_above);
     unopened.insert(unopened.end(), direct->unopened.begin(), direct->unopened.end());
   }
   std::ranges::sort(unopened);
   unopened.erase(std::ranges::unique(unopened).begin(), unopened.end());
-
-  for (const Round& round : rounds) {
-    widest_round = std::max<std::size_t>(widest_round, round.end - round.first);
-    mark_loads({steps.begin() + round.first, steps.begin() + round.end}, members);
-    for (std::uint32_t send = round.first + 1; send < round.first_other; ++send)
-      if (steps[send - 1].left == steps[send].left)
-        steps[send - 1].shared = steps[send].shared = true;
-    const std::span others(steps.begin() + round.first_other, steps.begin() + round.end);
-    const std::size_t heard = others.size() - std::ranges::count(others, nullptr, &PlanStep::link);
-    for (PlanStep& step : others)
-      step.awaits_oversubscribed =
-          members.layout.oversubscription() > 1 && heard + 1 == members.layout.size();
-  }
-  if (direct) widest_round = std::max(widest_round, direct->widest_round);
+  unopened.shrink_to_fit();
   if (unopened.empty()) open_links();
+}
+
+void Plan::find_links(bool is_compressed) {
+  const Partition& nodes = members.layout.nodes();
+  const bool opens_all =
+      !is_compressed && traits_of(collective).geometry != Geometry::private_counts;
+  const auto is_neighbor = [&](Rank peer) {
+    return nodes.unit_of(peer) == nodes.unit_of(members.rank) &&
+           members.link(peer)->distance() == Distance::same_node;
+  };
+  for (PlanStep& step : steps) {
+    if (!is_message(step)) continue;
+    if (!is_compressed) step.link = members.link(step.peer);
+    if (opens_all || is_neighbor(step.peer))
+      unopened.push_back(step.peer);
+    else
+      uses_worker = true;
+  }
 }
 
 bool Plan::open_links() {
@@ -105,8 +134,11 @@ bool Plan::open_links() {
 }
 
 BuiltinPlanCache::BuiltinPlanCache(const Members& members, const Algorithm& algorithm,
-                                   const Parameters& parameters)
-    : members_(members), algorithm_(algorithm), parameters_(parameters) {
+                                   const Parameters& parameters, std::size_t compress_above)
+    : members_(members),
+      algorithm_(algorithm),
+      parameters_(parameters),
+      compress_above_(compress_above) {
   const std::size_t roots = traits_of(algorithm.collective).rooted ? members.layout.size() : 1;
   plans_.resize(2 * std::min(std::bit_ceil(roots), most_cached_roots));
   prefetches_next_root_ =
@@ -143,7 +175,7 @@ Plan* BuiltinPlanCache::prefetched_plan(Rank root, bool in_place) {
 Plan& BuiltinPlanCache::build(Rank root, bool in_place, Place& place,
                               std::unique_ptr<Plan>& overflow) {
   const ScheduleSpec spec{members_.layout, members_.rank, root, in_place, parameters_};
-  auto made = std::make_unique<Plan>(members_, algorithm_, spec);
+  auto made = std::make_unique<Plan>(members_, algorithm_, spec, compress_above_);
   if (place.plan && place.plan->users > 0) return *(overflow = std::move(made));
 
   Plan& plan = *(place.plan = std::move(made));

@@ -7,24 +7,18 @@
 #include <vector>
 
 #include "algorithms/registry.hpp"
+#include "builtin/compressed_steps.hpp"
 #include "builtin/module.hpp"
 #include "transport/message.hpp"
 
 namespace ucg {
 
-struct PlanStep : Step {
-  Link* link = nullptr;        // none if the step is local
-  Channel* channel = nullptr;  // the link's, once it is open
-  // The round's messages, or 0 if neither end is to write to the other's memory.
-  std::uint32_t load = 0;
-  bool shared = false;    // the send before or after this one has the same data
-  bool last_use = false;  // no later step touches the target
-  bool awaits_oversubscribed =
-      false;  // the round awaits all other members, and they take turns on CPUs
-};
+// A schedule with more steps is compressed, and does without the fast path.
+inline constexpr std::size_t most_plain_steps = 2048;
 
 struct Plan {
-  Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec);
+  Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec,
+       std::size_t compress_above);
 
   // Never waits. Returns true once every link is open, and `uses_worker` is known.
   bool open() { return unopened.empty() || open_links(); }
@@ -35,7 +29,9 @@ struct Plan {
   bool in_place;
   std::vector<PlanStep> steps;
   std::vector<Round> rounds;
+  std::unique_ptr<CompressedSteps> compressed;  // in place of those two
   std::uint32_t blocks, scratch_blocks;
+  // If the plan is compressed, only the rounds that cannot be cut are wider.
   std::size_t widest_round = 0;
   // A single copy is slower than two that overlap, but less work where CPUs or memory are the
   // limit.
@@ -44,13 +40,16 @@ struct Plan {
   // If the algorithm relays short blocks, this moves the long ones afterwards.
   std::unique_ptr<Plan> direct;
 
-  // Where counts are private, most links to other nodes may never be needed. Those open at once, so
-  // they are left to the first step that has data.
+  // Where counts are private or the plan is compressed, links to other nodes may never be needed.
+  // Those open at once, so they are left to the first step that has data.
   std::vector<Rank> unopened;
   std::size_t fast_path_limit = 0;  // it takes blocks below this length
   bool uses_worker = false;         // some link has no channel
   unsigned users = 0;               // tasks under way
   const Members& members;
+
+ private:
+  void find_links(bool is_compressed);
 };
 
 // Keeps the cache from replacing a plan.
@@ -67,8 +66,8 @@ inline PlanUse use(Plan& plan) {
 // Keeps a bounded number of plans, by root. Schedules know no sizes, so sizes add none.
 class BuiltinPlanCache final : public PlanCache {
  public:
-  BuiltinPlanCache(const Members& members, const Algorithm& algorithm,
-                   const Parameters& parameters);
+  BuiltinPlanCache(const Members& members, const Algorithm& algorithm, const Parameters& parameters,
+                   std::size_t compress_above = most_plain_steps);
 
   // Builds the plan if need be. If its place is in use, it goes to `overflow` instead.
   Plan& find(Rank root, bool in_place, std::unique_ptr<Plan>& overflow) {
@@ -102,6 +101,7 @@ class BuiltinPlanCache final : public PlanCache {
   const Members& members_;
   const Algorithm& algorithm_;
   Parameters parameters_;
+  std::size_t compress_above_;
   std::vector<Place> plans_;  // a power of two
   bool prefetches_next_root_;
 };

@@ -1,6 +1,5 @@
 // What a process holds for others, and what it lets others reach.
 #include <gtest/gtest.h>
-#include <malloc.h>
 #include <sys/shm.h>
 
 #include <cerrno>
@@ -9,17 +8,13 @@
 #include <sstream>
 #include <thread>
 
+#include "heap_in_use.hpp"
 #include "world.hpp"
 
 namespace ucg::test {
 namespace {
 
 using Data = std::vector<std::int64_t>;
-
-std::size_t heap_in_use() {
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
-}
 
 // Their ids, once for each time that they are attached.
 std::multiset<int> segments() {

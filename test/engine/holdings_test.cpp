@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "heap_in_use.hpp"
 #include "spy.hpp"
 #include "trial.hpp"
 #include "ucg/wireup/peer_table.hpp"
@@ -118,7 +119,9 @@ TEST(LargeJob, ARankHasEndpointsOnlyToThePeersOfItsSchedule) {
   std::vector<std::int64_t> data(1);
   const ucg_collective_params_t sum = sum_in_place(data);
   EXPECT_EQ(endpoints_of_rank_0(1 << 17, "recursive_doubling", sum), 17);
-  EXPECT_EQ(endpoints_of_rank_0(4096, "ring", sum), 2);
+  EXPECT_EQ(endpoints_of_rank_0(512, "ring", sum), 2);
+  // A plan this long is compressed, and opens only the links of the steps that it has reached.
+  EXPECT_EQ(endpoints_of_rank_0(4096, "ring", sum), 1);
   EXPECT_LT(endpoints_of_rank_0(100'000, "auto", sum), 128);
 }
 
@@ -140,11 +143,6 @@ TEST(LargeJob, AnAlltoallvHasEndpointsOnlyToThePeersThatGetData) {
                                      .recv_blocks = {counts.data(), displacements.data()}};
   const unsigned endpoints = endpoints_of_rank_0(size, "auto", call);
   EXPECT_TRUE(endpoints == 2 || endpoints == 3) << endpoints;
-}
-
-std::size_t heap_in_use() {
-  const struct mallinfo2 heap = mallinfo2();
-  return heap.uordblks + heap.hblkhd;
 }
 
 // In bytes, from /proc/self/status.
@@ -192,9 +190,11 @@ TEST(LargeJob, ANodeOf128RanksKeepsUnder100MBOfTables) {
   EXPECT_LT(shared + (ranks_per_host * own), 100'000'000);
 }
 
-TEST(LargeJob, NoCollectiveConnectsToManyAndFewHaveAStepForEachRank) {
+TEST(LargeJob, NoCollectiveConnectsToManyOrKeepsMemoryForEachRank) {
   if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
   constexpr std::uint32_t size = 100'000;
+  constexpr std::size_t pools_of_ucp = 1'000'000;
+  constexpr std::size_t endpoint_bytes = 3000;
   for (int kind = 0; kind < UCG_COLLECTIVE_LAST; ++kind) {
     const auto collective = static_cast<ucg_collective_t>(kind);
     const std::string_view name = ucg_collective_name(collective);
@@ -205,9 +205,8 @@ TEST(LargeJob, NoCollectiveConnectsToManyAndFewHaveAStepForEachRank) {
     const ucs_status_t status = crowd.call(trial.params());
     const bool has_only_sent = status == UCS_OK && ucp_endpoints_made > 0;
     EXPECT_TRUE(status == UCS_ERR_TIMED_OUT || has_only_sent) << name;
-    const bool has_steps_for_each = name.starts_with("alltoall") || name == "allgatherv";
     EXPECT_LT(ucp_endpoints_made, name == "alltoall" ? 1100 : 200) << name;
-    EXPECT_LT(heap_in_use(), before + (has_steps_for_each ? 32'000'000 : 1'500'000)) << name;
+    EXPECT_LT(heap_in_use(), before + pools_of_ucp + (ucp_endpoints_made * endpoint_bytes)) << name;
   }
 }
 
