@@ -13,7 +13,7 @@ constexpr std::size_t packed_in_round = 2 << 20U, least_packed = 16 << 10U,
 }  // namespace
 
 bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
-                     std::size_t first, const Header& header, const Checkpoint* checkpoint) {
+                     std::size_t first, const Header& header, Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
   begun_ = false;
@@ -35,17 +35,24 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
   packs_sends_ = plan_->direct || operands.has_datatypes();
   // The input needs the other half.
   outgrows_cache_ = blocks_.output_bytes() > plan_->members.cache_share / 2;
-  if (checkpoint != nullptr && checkpoint->steps_done > 0) resume(*checkpoint);
+  if (checkpoint != nullptr && (checkpoint->steps_done > 0 || checkpoint->packet))
+    resume(*checkpoint);
   return advance();
 }
 
-void Executor::resume(const Checkpoint& checkpoint) {
-  if (plan_->scratch_blocks > 0) {
+void Executor::resume(Checkpoint& checkpoint) {
+  if (plan_->scratch_blocks > 0)
     blocks_.locate({Buffer::scratch, 0, plan_->scratch_blocks}).unpack(checkpoint.scratch.data());
-  }
   begun_ = true;
   rounds_.rewind(*plan_, checkpoint.steps_done);
-  begin_next_round();
+  RoundSteps round;
+  rounds_.next(round, [](const Step& /*step*/) { return true; });
+  if (checkpoint.packet) {
+    const PlanStep& step = round.sends.front();
+    add_send(step).message.resume(*step.link, *std::exchange(checkpoint.packet, std::nullopt));
+    round.sends = round.sends.subspan(1);
+  }
+  begin_steps(round);
 }
 
 bool Executor::advance() {
@@ -121,6 +128,11 @@ bool Executor::begin_next_round() {
   RoundSteps round;
   if (!rounds_.next(round, [this](const Step& step) { return is_needed(step); })) return false;
   make_room(round.sends.size(), round.others.size());
+  begin_steps(round);
+  return true;
+}
+
+void Executor::begin_steps(const RoundSteps& round) {
   activity_ = UINT64_MAX;
   std::byte* room = nullptr;
   if (packs_sends_) {
@@ -135,7 +147,6 @@ bool Executor::begin_next_round() {
     room += bytes;
   }
   for (const PlanStep& step : round.others) begin_write(step);
-  return true;
 }
 
 // False only if begin_send or begin_write would do nothing.
@@ -159,6 +170,14 @@ Header Executor::header_for(std::size_t length) const {
   return header;
 }
 
+Executor::Send& Executor::add_send(const PlanStep& step) {
+  Send& send = sends_[send_count_++];
+  send.peer = step.peer;
+  send.ended = false;
+  ++sends_running_;
+  return send;
+}
+
 void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room) {
   if (relay_plan_ && !relay_.leaves(step)) return;
   if (plan_->direct) relay_.pack(step.left, room.data());
@@ -172,10 +191,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
   }
 
   if (step.shared && stamp == 0) stamp = plan_->members.network->new_stamp();
-  Send& send = sends_[send_count_++];
-  send.peer = step.peer;
-  send.ended = false;
-  ++sends_running_;
+  Send& send = add_send(step);
   // Readers of one process's memory contend in the kernel, so data for several goes through slots.
   const bool is_only_stored = !traits_of(operands_->collective).reduces && !step.shared;
   send.message.start(*step.link, header_for(data.size), data,

@@ -24,7 +24,7 @@ class Executor {
  public:
   // It takes the segment `first`, and every `segmenting.in_flight`th after that.
   bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting, std::size_t first,
-             const Header& header, const Checkpoint* checkpoint);
+             const Header& header, Checkpoint* checkpoint);
   bool advance();
   // These two are of the whole call.
   Rank ranks() const { return ranks_; }
@@ -56,14 +56,16 @@ class Executor {
   };
 
   bool open();
-  void resume(const Checkpoint& checkpoint);
+  void resume(Checkpoint& checkpoint);
   bool run_rounds();
   bool end_relay();
   void end();
   void make_room(std::size_t sends, std::size_t writes);
   bool begin_next_round();
+  void begin_steps(const RoundSteps& round);
   bool is_needed(const Step& step) const;
   std::size_t packing_room_for(const PlanStep& step, std::size_t sends) const;
+  Send& add_send(const PlanStep& step);
   void begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room);
   void begin_write(const PlanStep& step);
   bool advance_round();

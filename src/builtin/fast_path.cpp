@@ -14,7 +14,28 @@ constexpr unsigned most_stays = 256;
 constexpr std::ptrdiff_t few_sends = 2;
 
 [[gnu::noinline]] void prefetch_for_sends(std::span<const PlanStep> sends) {
-  for (const PlanStep& step : sends) step.channel->prefetch_for_push();
+  for (const PlanStep& step : sends)
+    if (step.channel != nullptr) step.channel->prefetch_for_push();
+}
+
+// Returns false unless the packet has left. Whatever goes wrong, the Executor meets it again.
+[[gnu::noinline]] bool send_packet(Link& link, const Header& header, const Region& data,
+                                   Checkpoint& checkpoint) noexcept {
+  try {
+    if (data.is_gapped() || data.size > link.limits().packet || !link.open() ||
+        !link.has_credit_for(data.size))
+      return false;
+    checkpoint.packet = link.send_packet(header, data.bytes());
+    if (!checkpoint.packet || !checkpoint.packet->finished()) return false;
+    checkpoint.packet.reset();
+    return true;
+  } catch (...) {
+    return false;
+  }
+}
+
+bool is_expected(const Fragment& fragment, const Header& header, std::size_t length) {
+  return *fragment.header == header && fragment.brings_data() && fragment.data.size() == length;
 }
 
 // The commonest call, of which the compiler can see that nothing is gapped, empty or too long.
@@ -87,16 +108,17 @@ class GeneralCall {
 template <typename Call>
 class FastPath {
  public:
-  FastPath(const Call& call, Waiter& waiter) : call_(call), waiter_(waiter) {}
+  FastPath(const Call& call, Waiter& waiter, Checkpoint& checkpoint)
+      : call_(call), waiter_(waiter), checkpoint_(checkpoint) {}
 
-  bool run(Plan& plan, Checkpoint& checkpoint) const {
+  bool run(Plan& plan) const {
     const PlanUse in_use = use(plan);
     const PlanStep* steps = plan.steps.data();
     for (const Round& round : plan.rounds) {
       const PlanStep* next =
           run_round(steps + round.first, steps + round.first_other, steps + round.end);
       if (next == steps + round.end) continue;
-      checkpoint.steps_done = next - steps;
+      checkpoint_.steps_done = next - steps;
       return false;
     }
     return true;
@@ -111,7 +133,8 @@ class FastPath {
     for (std::uint64_t stamp = 0; step != others; ++step) {
       const Region data = call_.locate(step->left);
       if (call_.skips(data)) continue;
-      if (data.size <= Cell::capacity && can_send_at_once(*step->channel)) [[likely]]
+      if (step->channel != nullptr && data.size <= Cell::capacity &&
+          can_send_at_once(*step->channel)) [[likely]]
         step->channel->push(call_.header_for(data.size), data, Protocol::cell);
       else if (!Call::is_simple(data) || !send(*step, stamp, step + 1 == others))
         return step;
@@ -124,6 +147,9 @@ class FastPath {
       if (step->channel != nullptr) {
         if (!call_.skips(target) && (!Call::is_simple(target) || !receive(*step, target, end)))
           break;
+      } else if (step->link != nullptr) {
+        if (!call_.skips(target) && (!Call::is_simple(target) || !receive_packet(*step, target)))
+          break;
       } else {
         if (!Call::is_simple_copy(target, call_.locate(step->left))) break;
         apply(*step, target, {});
@@ -135,6 +161,8 @@ class FastPath {
   [[gnu::noinline]] bool send(const PlanStep& step, std::uint64_t& stamp, bool is_last) const {
     const Region data = call_.locate(step.left);
     const Header& header = call_.header_for(data.size);
+    if (step.channel == nullptr)
+      return waiter_.may_use_transport() && send_packet(*step.link, header, data, checkpoint_);
     Channel& channel = *step.channel;
     if (step.shared && stamp == 0) stamp = step.link->network().new_stamp();
     while (!channel.peer_is_congested()) {
@@ -163,8 +191,7 @@ class FastPath {
         if (length <= Cell::capacity) channel.expect(length);
         const std::optional<Fragment> fragment = channel.peek(header.tag);
         if (!fragment) continue;
-        if (*fragment->header != header || !fragment->brings_data() ||
-            fragment->data.size() != length) [[unlikely]]
+        if (!is_expected(*fragment, header, length)) [[unlikely]]
           return false;
         apply(step, target, Region::of(fragment->data));
         channel.pop(header.tag);
@@ -177,11 +204,31 @@ class FastPath {
     }
   }
 
+  [[gnu::noinline]] bool receive_packet(const PlanStep& step, const Region& target) const {
+    Link& link = *step.link;
+    const Header& header = call_.header_for(target.size);
+    while (waiter_.may_use_transport() && link.open()) {
+      std::optional<Fragment> fragment = link.peek(header.tag);
+      if (!fragment) {
+        link.network().poll_transport();
+        fragment = link.peek(header.tag);
+      }
+      if (fragment) {
+        if (!is_expected(*fragment, header, target.size)) break;
+        apply(step, target, Region::of(fragment->data));
+        link.pop(header.tag);
+        return true;
+      }
+      if (!waiter_.pause()) break;
+    }
+    return false;
+  }
+
   // If not, a yield would only pass the CPU among ranks that wait for the same others.
   [[gnu::noinline]] bool awaits_this_cpu(std::span<const PlanStep> steps) const {
     return std::ranges::any_of(steps, [this](const PlanStep& step) {
-      return step.channel != nullptr && step.channel->shares_cpu() &&
-             !step.channel->peek(call_.header_for(0).tag);
+      if (step.channel == nullptr) return step.link != nullptr;
+      return step.channel->shares_cpu() && !step.channel->peek(call_.header_for(0).tag);
     });
   }
 
@@ -199,12 +246,13 @@ class FastPath {
 
   const Call call_;
   Waiter& waiter_;
+  Checkpoint& checkpoint_;
 };
 
 }  // namespace
 
 std::size_t fast_path_limit_of(const Plan& plan) {
-  if (plan.uses_worker || plan.blocks > 1 || plan.direct || plan.compressed) return 0;
+  if (plan.blocks > 1 || plan.direct || plan.compressed) return 0;
   // Blocks of their own lengths are judged one by one.
   const CollectiveTraits& traits = traits_of(plan.collective);
   if (traits.geometry == Geometry::shared_counts || traits.geometry == Geometry::private_counts)
@@ -215,14 +263,14 @@ std::size_t fast_path_limit_of(const Plan& plan) {
   for (const PlanStep& step : plan.steps) {
     if (step.action == Action::clear || step.is_continued) return 0;
     const Range& message = step.action == Action::send ? step.left : step.target;
-    if (step.channel != nullptr && message.count > 0)
+    if (step.link != nullptr && message.count > 0)
       longest = std::min(longest, Channel::most_at_once / message.count);
   }
   return longest + 1;
 }
 
 bool run_fast_path(Plan& plan, const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) {
-  return FastPath(PlainCall(call), waiter).run(plan, checkpoint);
+  return FastPath(PlainCall(call), waiter, checkpoint).run(plan);
 }
 
 bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, Waiter& waiter,
@@ -232,8 +280,8 @@ bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, W
   const CombiningRoom room{memory.data(), &memory[half], half};
   const auto run = [&]<Geometry geometry>() {
     return FastPath(GeneralCall<geometry>(operands, header, checkpoint.scratch.data(), room),
-                    waiter)
-        .run(plan, checkpoint);
+                    waiter, checkpoint)
+        .run(plan);
   };
   switch (traits_of(operands.collective).geometry) {
     case Geometry::shared_counts: return run.operator()<Geometry::shared_counts>();

@@ -1,4 +1,4 @@
-// The Executor's special case for a small blocking call inside a node: each message is one fragment
+// The Executor's special case for a small blocking call: each message is one fragment
 // and just as expected, and no peer is late. At anything else it stops, and the Executor goes on.
 #pragma once
 

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "algorithms/registry.hpp"
@@ -17,6 +18,7 @@
 #include "builtin/operands.hpp"
 #include "topo/layout.hpp"
 #include "transport/header.hpp"
+#include "transport/transfer.hpp"
 
 namespace ucg {
 
@@ -37,6 +39,8 @@ class Waiter {
  public:
   // Returns false once the wait has become so long that someone should look into it.
   virtual bool pause() = 0;
+  // Before each use. Returns false if the call may end before a packet has left its checkpoint.
+  virtual bool may_use_transport() = 0;
 
   unsigned polls_between_pauses = 1;
 
@@ -59,6 +63,8 @@ struct Checkpoint {
   static constexpr std::size_t scratch_bytes = 4096;
 
   std::uint32_t steps_done = 0;
+  // The next step's, if that is a send which has begun. It may point into the scratch.
+  std::optional<Transfer> packet;
   alignas(64) std::array<std::byte, scratch_bytes> scratch;
 };
 
@@ -83,7 +89,7 @@ class Task {
 
   // Both return true at the end. The plan cache and operands must last until then.
   virtual bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
-                     const Header& header, const Checkpoint* checkpoint) = 0;
+                     const Header& header, Checkpoint* checkpoint) = 0;
   virtual bool advance() = 0;
 
   // Changes whenever the call moves.

@@ -17,7 +17,7 @@ bool Pipeline::all(Ask ask) {
 }
 
 bool Pipeline::start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
-                     const Header& header, const Checkpoint* checkpoint) {
+                     const Header& header, Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   started_ = 0;
   operands_ = &operands;

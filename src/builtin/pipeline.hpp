@@ -14,7 +14,7 @@ namespace ucg {
 class Pipeline final : public Task {
  public:
   bool start(PlanCache& plans, const Operands& operands, Segmenting segmenting,
-             const Header& header, const Checkpoint* checkpoint) override;
+             const Header& header, Checkpoint* checkpoint) override;
   bool advance() override;
 
   std::uint64_t progress() const override;

@@ -305,11 +305,14 @@ const TransportLimits& Link::limits() const {
   return transport != nullptr ? transport->limits() : network_.worker()->limits();
 }
 
-bool Link::has_credit_for(std::size_t bytes) const {
+bool Link::has_credit_for(std::size_t bytes) {
   const std::size_t packet = limits().packet;
   const std::uint64_t price = bytes <= packet ? Credits::price_of(bytes)
                                               : ((bytes / packet) + 1) * Credits::price_of(packet);
-  return connection_->credits.can_afford(price, connection_->inbox.credit);
+  const Connection& it = *connection_;
+  if (it.credits.can_afford(price, it.inbox.credit)) return true;
+  network_.poll_transport();  // which a rank that only sends has had no cause to do
+  return it.credits.can_afford(price, it.inbox.credit);
 }
 
 std::optional<Transfer> Link::send_packet(const Header& header, std::span<const std::byte> data) {

@@ -82,7 +82,7 @@ class Link {
 
   // Only without a channel. Where failures are detected, a lost peer gives no transfer.
   const TransportLimits& limits() const;
-  bool has_credit_for(std::size_t bytes) const;
+  bool has_credit_for(std::size_t bytes);
   std::optional<Transfer> send_packet(const Header& header, std::span<const std::byte> data);
   std::optional<Transfer> offer(const Header& header, std::span<const std::byte> data,
                                 bool wants_credit);

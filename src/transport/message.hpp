@@ -36,6 +36,15 @@ inline bool can_send_at_once(Channel& channel) {
 class Outgoing {
  public:
   void start(Link& link, const Header& header, const Region& data, const SendOptions& options);
+  // In place of `start`, for a message whose only packet is on its way.
+  void resume(Link& link, Transfer packet) {
+    link_ = &link;
+    data_ = {};
+    sent_ = 0;
+    state_ = State::eager;
+    begun_ = true;
+    transfer_ = std::move(packet);
+  }
   // Returns true once the data is no longer needed.
   bool advance();
 

@@ -279,7 +279,7 @@ ucs_status_t Context::agree_on_sizes(Group& group, Arguments& arguments) {
 }
 
 [[gnu::noinline]] ucs_status_t Context::run_request(Group& group, const Arguments& arguments,
-                                                    const FastPathState& fast_path) {
+                                                    FastPathState& fast_path) {
   Request request;
   request.prepare(group, arguments, Request::Purpose::blocking);
   request.post(group.blocking_stream());

@@ -181,7 +181,7 @@ Request& Context::make_request(Group& group, const ucg_collective_params_t& para
 }
 
 ucs_status_t Context::start_request(Group& group, const ucg_collective_params_t& params,
-                                    ucg_request_h& handle, const Checkpoint* checkpoint) {
+                                    ucg_request_h& handle, Checkpoint* checkpoint) {
   Request& request = make_request(group, params, UCG_FORM_NON_BLOCKING);
   request.post(group.next_non_blocking_stream());
   if (request.for_host()) {

@@ -104,6 +104,8 @@ class Context {
   // Needs no lock.
   unsigned unfinished() const { return unfinished_.load(std::memory_order_relaxed); }
   void progress();
+  // The thread may have something to do once the call has returned.
+  void note_work_left() { leaves_work_ = true; }
   bool is_setting_up() const { return !setting_up_.empty(); }
   // Needs no lock. UCP may owe a peer an acknowledgement after our part has ended, so a context
   // with nothing unfinished still makes progress now and then.
@@ -203,7 +205,7 @@ class Context {
   static ucs_status_t start_as(Group& group, const ucg_collective_params_t& params,
                                ucg_request_h& handle);
   ucs_status_t start_request(Group& group, const ucg_collective_params_t& params,
-                             ucg_request_h& handle, const Checkpoint* checkpoint);
+                             ucg_request_h& handle, Checkpoint* checkpoint);
   void end_at_once(Group& group, const ucg_collective_params_t& params, ucg_request_h& handle);
   ucs_status_t send_while_peers_receive(Request& request);
   template <bool is_blocking>
@@ -214,8 +216,7 @@ class Context {
   [[gnu::always_inline]] inline bool run_fast_path(Group& group, const Arguments& arguments,
                                                    FastPathState& fast_path, Decide decide, Run run,
                                                    Describe describe);
-  ucs_status_t run_request(Group& group, const Arguments& arguments,
-                           const FastPathState& fast_path);
+  ucs_status_t run_request(Group& group, const Arguments& arguments, FastPathState& fast_path);
   ucs_status_t agree_on_sizes(Group& group, Arguments& arguments);
   ucs_status_t skip_blocking(Group& group, ucs_status_t reason);
   ucs_status_t run_to_end(Request& request);

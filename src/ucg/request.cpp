@@ -61,7 +61,7 @@ void Request::post(Stream& stream) {
   stall_.begin(posted_, false);
 }
 
-void Request::resume(const Checkpoint& checkpoint,
+void Request::resume(Checkpoint& checkpoint,
                      std::optional<std::chrono::steady_clock::time_point> began) {
   checkpoint_ = &checkpoint;
   if (began) stall_.begin(posted_ = *began, true);
@@ -199,7 +199,7 @@ bool Request::begin_refusing(ucs_status_t reason) {
 }
 
 bool Request::start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting,
-                    const Checkpoint* checkpoint) {
+                    Checkpoint* checkpoint) {
   phase_ = phase;
   if (!task_) task_ = group_->context().borrow_task();
   return task_->start(plans, operands, segmenting, header(), checkpoint);

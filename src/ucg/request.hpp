@@ -61,8 +61,7 @@ class Request {
   void post() { post(own_stream_); }
   void make_persistent(const Stream& stream) { own_stream_ = stream; }
   // After `post`, for a call that may have begun on the fast path. The checkpoint must last.
-  void resume(const Checkpoint& checkpoint,
-              std::optional<std::chrono::steady_clock::time_point> began);
+  void resume(Checkpoint& checkpoint, std::optional<std::chrono::steady_clock::time_point> began);
 
   // Never waits, and reports its own failures. Returns UCS_INPROGRESS or the result.
   ucs_status_t advance();
@@ -132,7 +131,7 @@ class Request {
   bool begin_running();
   bool begin_refusing(ucs_status_t reason);
   bool start(Phase phase, PlanCache& plans, const Operands& operands, Segmenting segmenting = {},
-             const Checkpoint* checkpoint = nullptr);
+             Checkpoint* checkpoint = nullptr);
   bool start_on_fast_path();
   Header header() const;
   ucs_status_t finish();
@@ -198,7 +197,7 @@ class Request {
   bool compares_ = false;  // in this run
   ucs_status_t result_ = UCS_OK;
   Decision decision_;
-  const Checkpoint* checkpoint_ = nullptr;
+  Checkpoint* checkpoint_ = nullptr;
   std::unique_ptr<Task> task_;  // borrowed from the context
   std::chrono::steady_clock::time_point posted_;
   Stall stall_;

@@ -25,6 +25,10 @@ class ProgressWaiter final : public Waiter {
   }
 
   bool pause() override;
+  bool may_use_transport() override {
+    context_.note_work_left();
+    return true;
+  }
 
   // A component's messages wake nobody.
   bool may_sleep = true;
@@ -46,6 +50,7 @@ class ImpatientWaiter final : public Waiter {
  public:
   ImpatientWaiter() { polls_between_pauses = 128; }
   bool pause() override { return false; }
+  bool may_use_transport() override { return false; }
 };
 
 template <typename Done>

@@ -24,12 +24,10 @@ void tune_for_tcp(ucp_config_t* config, bool detects_failures) {
   const std::string prefix = ucx_minor_version() >= 17 ? "TCP_" : "";
   // Or connecting over a cut link would block for minutes, whatever the time limit.
   if (detects_failures && chosen("TCP_CONN_NB").empty()) set(config, prefix + "CONN_NB", "y");
-  // UCX's small segments cost 2x over TCP. A segment holds a header too,
-  // so at exactly 32K a power of two would need one more system call for its last few bytes.
-  if (chosen("TCP_TX_SEG_SIZE").empty() && chosen("TCP_RX_SEG_SIZE").empty()) {
-    set(config, prefix + "TX_SEG_SIZE", "33K");
-    set(config, prefix + "RX_SEG_SIZE", "33K");
-  }
+  // UCX's small segments cost 2x over TCP. A segment holds a packet and its headers.
+  if (chosen("TCP_TX_SEG_SIZE").empty() && chosen("TCP_RX_SEG_SIZE").empty())
+    for (const char* name : {"TX_SEG_SIZE", "RX_SEG_SIZE"})
+      set(config, prefix + name, std::to_string(tcp_packet_bytes + 1024));
   // A copied send can end with its tail still in UCX's buffer, and a rank that leaves a collective
   // need not come back to push it on. A zero-copy send ends only when the kernel has it all.
   if (chosen("ZCOPY_THRESH").empty()) set(config, "ZCOPY_THRESH", "1");

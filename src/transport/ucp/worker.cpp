@@ -14,10 +14,12 @@ namespace {
 
 constexpr unsigned packet_id = 0;  // of UCP's active messages
 
-// A packet fills one of the transport's segments. Over TCP, a rendezvous below 256 KiB would halve
-// the speed.
-constexpr TransportLimits tcp_limits{.packet = 32 << 10U, .eager = 256 << 10U};
-constexpr TransportLimits rdma_limits{.packet = 8 << 10U, .eager = 16 << 10U};
+// A packet fills one of the transport's segments. Over TCP, a rendezvous takes three trips, which
+// cost more than copying 1 MiB twice. But only a rendezvous can use several cards.
+TransportLimits limits_of(const UcpContext& context) {
+  if (context.has_rdma()) return {.packet = 8 << 10U, .eager = 16 << 10U};
+  return {.packet = tcp_packet_bytes, .eager = context.tcp_cards() > 1 ? 256U << 10U : 1U << 20U};
+}
 
 ucp_worker_h make_worker(ucp_context_h context) {
   const ucp_worker_params_t params{.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
@@ -52,9 +54,8 @@ Worker::Worker(const UcpContext::Options& options) : worker_(nullptr, ucp_worker
   }
   check(ucp_worker_get_efd(handle(), &descriptor_), "get the UCP worker's descriptor");
   knows_device_memory_ = has_device_memory_types(context());
+  limits_ = limits_of(*context_);
 }
-
-const TransportLimits& Worker::limits() const { return has_rdma() ? rdma_limits : tcp_limits; }
 
 std::vector<std::byte> Worker::address() const {
   ucp_address_t* address = nullptr;

@@ -36,7 +36,7 @@ class Worker final : private Tracker {
   Transfer send(ucp_ep_h endpoint, const PacketHeader& header, std::span<const std::byte> data,
                 bool offers);
   Transfer fetch(Offer& offer, std::byte* into);
-  const TransportLimits& limits() const;
+  const TransportLimits& limits() const { return limits_; }
 
   bool knows_device_memory() const { return knows_device_memory_; }
   bool is_device_memory(const void* address, std::size_t bytes) const;
@@ -64,6 +64,7 @@ class Worker final : private Tracker {
   std::unique_ptr<UcpContext> context_;
   std::unique_ptr<ucp_worker, void (*)(ucp_worker_h)> worker_;
   int descriptor_ = -1;  // UCP's
+  TransportLimits limits_{};
   bool knows_device_memory_ = false;
 };
 
