@@ -16,6 +16,7 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
                      std::size_t first, const Header& header, Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
+  returned_ = 0;
   begun_ = false;
   departed_.clear();
   truncated_.reset();
@@ -79,6 +80,7 @@ bool Executor::run_rounds() {
   while (advance_round()) {
     ++rounds_done_;
     if (begin_next_round()) continue;
+    returnable_.release();
     if (!blocks_.next_segment()) return true;
     ++header_.segment;
     rounds_.rewind(*plan_);
@@ -181,7 +183,9 @@ Executor::Send& Executor::add_send(const PlanStep& step) {
 void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room) {
   if (relay_plan_ && !relay_.leaves(step)) return;
   if (plan_->direct) relay_.pack(step.left, room.data());
-  const Region data = plan_->direct ? Region::of(room) : blocks_.locate(step.left);
+  Region data = plan_->direct ? Region::of(room) : blocks_.locate(step.left);
+  const std::size_t returned = std::exchange(returned_, 0);
+  if (returned > 0) data = data.slice(returned, data.size - returned);
   if ((data.empty() && !signals_) || std::ranges::binary_search(departed_, step.peer)) return;
   if (step.channel == nullptr) {
     step.link->open();
@@ -194,13 +198,17 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
   Send& send = add_send(step);
   // Readers of one process's memory contend in the kernel, so data for several goes through slots.
   const bool is_only_stored = !traits_of(operands_->collective).reduces && !step.shared;
-  send.message.start(*step.link, header_for(data.size), data,
-                     {.grain = operands_->grain(),
-                      .single_copy = plan_->saves_work && is_only_stored,
-                      .is_answered = !operands_->to_neighbors,
-                      .stamp = step.shared ? stamp : 0,
-                      .load = operands_->is_blocking ? step.load : 0,
-                      .packing_room = room});
+  send.message.start(
+      *step.link, header_for(data.size), data,
+      {.grain = operands_->grain(),
+       .single_copy = plan_->saves_work && is_only_stored,
+       .is_answered = !operands_->to_neighbors,
+       .stamp = step.shared ? stamp : 0,
+       .load = operands_->is_blocking ? step.load : 0,
+       .packing_room = room,
+       // Calls in the background are many, and would hold all slots.
+       .returnable = step.returns_slots && operands_->is_blocking ? &returnable_ : nullptr,
+       .is_rest = returned > 0});
   send.ended = send.message.advance();
   if (send.ended) --sends_running_;
 }

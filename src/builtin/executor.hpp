@@ -87,6 +87,8 @@ class Executor {
   void store(const Region& to, const Region& data, bool last_use) const;
   inline void fold(const Write& write, const Region& own, std::size_t offset,
                    const Region& fragment);
+  bool fold_and_return(const Write& write, const Region& own, std::size_t offset,
+                       std::span<const std::byte> fragment);
   void combine(const Region& target, const Region& left, const Region& right);
 
   std::span<Send> sends() { return std::span(sends_).first(send_count_); }
@@ -115,7 +117,9 @@ class Executor {
   std::size_t send_count_ = 0, sends_running_ = 0;
   std::vector<Write> writes_;
   std::size_t write_count_ = 0, received_ = 0, applied_ = 0;
-  std::vector<Rank> departed_;         // peers that have left the call, in order
+  HeldSlots returnable_;        // until the end of the segment
+  std::size_t returned_ = 0;    // bytes of the next send, which have left in its peer's slots
+  std::vector<Rank> departed_;  // peers that have left the call, in order
   std::optional<Mismatch> truncated_;  // fails the call at its end
   // Blocks of the output that got less than they have room for, and how much.
   std::vector<std::pair<std::uint32_t, std::size_t>> short_blocks_;

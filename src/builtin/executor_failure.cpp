@@ -52,6 +52,7 @@ bool Executor::stop_sending() {
   for (Send& send : sends()) send.message.stop();
   advance_sends();
   if (sends_running_ > 0) return false;
+  returnable_.release();
   plan_.reset();
   relay_plan_.reset();
   return true;

@@ -66,10 +66,11 @@ bool Executor::receive(Write& write) {
           store(into.slice(offset, data.size()), Region::of(data), step.last_use && !bounces);
         });
   const Region own = blocks_.locate(step.own_operand());
-  return write.message.advance(whole, write.bounce,
-                               [&](std::size_t offset, std::span<const std::byte> data) {
-                                 fold(write, own, offset, Region::of(data));
-                               });
+  return write.message.advance(
+      whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
+        if (!step.returns_slots || !fold_and_return(write, own, offset, data))
+          fold(write, own, offset, Region::of(data));
+      });
 }
 
 // Decides whether a message goes straight to its target.
@@ -165,6 +166,27 @@ void Executor::store(const Region& to, const Region& data, bool last_use) const 
   }
   const bool after = step.action == Action::fold_after;
   combine(target, after ? ours : fragment, after ? fragment : ours);
+}
+
+// Returns false, having done nothing, unless the fragment can be the next that its peer is sent.
+bool Executor::fold_and_return(const Write& write, const Region& own, std::size_t offset,
+                               std::span<const std::byte> fragment) {
+  const PlanStep& step = *write.step;
+  Channel* channel = step.channel;
+  if (channel == nullptr || offset != returned_ || sends_running_ > 0 ||
+      operands_->kernel == nullptr || own.is_gapped() || !can_send_at_once(*channel))
+    return false;
+  std::byte* slot = channel->returnable_slot(fragment);
+  if (slot == nullptr) return false;
+  const std::byte* ours = own.address + offset;
+  const bool after = step.action == Action::fold_after;
+  operands_->kernel(slot, after ? ours : slot, after ? slot : ours,
+                    fragment.size() / operands_->element_size);
+  channel->return_slot(header_);
+  returned_ += fragment.size();
+  if (!step.last_use || step.target.buffer != Buffer::scratch)
+    store(write.target.slice(offset, fragment.size()), Region::of(fragment), step.last_use);
+  return true;
 }
 
 void Executor::combine(const Region& target, const Region& left, const Region& right) {

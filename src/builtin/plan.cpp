@@ -17,9 +17,10 @@ constexpr std::uint32_t few_ranks = 8;
 constexpr std::size_t expanded_share = 16;
 
 void mark_last_uses(std::vector<PlanStep>& steps) {
-  std::vector<bool> used_later;  // by block of the output
-  const auto touch = [&used_later](const Range& range) {
-    if (range.buffer != Buffer::output) return false;
+  std::array<std::vector<bool>, buffer_count> used_later_in;  // by block
+  const auto touch = [&used_later_in](const Range& range) {
+    if (range.buffer == Buffer::input) return false;
+    std::vector<bool>& used_later = used_later_in[static_cast<std::size_t>(range.buffer)];
     const std::size_t end = range.first + range.count;
     if (used_later.size() < end) used_later.resize(end);
     const auto first = used_later.begin() + range.first;
@@ -28,7 +29,7 @@ void mark_last_uses(std::vector<PlanStep>& steps) {
     return is_last;
   };
   for (PlanStep& step : steps | std::views::reverse) {
-    step.last_use = touch(step.target);
+    step.last_use = touch(step.action == Action::send ? step.left : step.target);
     touch(step.left);
     touch(step.right);
   }
@@ -60,6 +61,21 @@ void mark_round(std::vector<PlanStep>& steps, const Round& round, const Members&
         members.layout.oversubscription() > 1 && heard + 1 == members.layout.size();
 }
 
+void mark_returns(std::vector<PlanStep>& steps, const Round& round, const Round& next) {
+  PlanStep& fold = steps[round.end - 1];
+  const PlanStep& answer = steps[next.first];
+  if (is_fold(fold.action) && !fold.continues_fold && answer.action == Action::send &&
+      answer.peer == fold.peer && answer.left == fold.target && !answer.shared) {
+    fold.returns_slots = true;
+    fold.last_use = answer.last_use;
+  }
+  if (round.first == round.first_other || next.first_other == next.end) return;
+  PlanStep& send = steps[round.first_other - 1];
+  const PlanStep& result = steps[next.first_other];
+  send.returns_slots = is_fold(fold.action) && fold.peer == send.peer && !send.shared &&
+                       result.action == Action::receive && result.peer == send.peer;
+}
+
 }  // namespace
 
 Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec,
@@ -80,6 +96,8 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
     widest_round = std::max<std::size_t>(widest_round, round.end - round.first);
     mark_round(steps, round, members);
   }
+  for (std::size_t next = 1; next < rounds.size(); ++next)
+    mark_returns(steps, rounds[next - 1], rounds[next]);
 
   const bool is_long = steps.size() > compress_above;
   find_links(is_long);

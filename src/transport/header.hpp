@@ -49,10 +49,12 @@ constexpr bool is_before(std::uint32_t call, std::uint32_t other) {
   return static_cast<std::int32_t>(call - other) < 0;
 }
 
-// How a fragment travels. The first three bring their data along.
+// How a fragment travels. Those up to `packet` bring their data along.
 enum class Protocol : std::uint8_t {
   cell,             // in shared memory, beside its flag
   slot,             // in a slot of the sender's arena
+  returnable_slot,  // the same, and the receiver may write its next message there
+  returned_slot,    // in such a slot of the receiver's arena
   packet,           // on the transport
   single_copy,      // the data is a ProcessBuffer, which the receiver copies and answers
   mapped,           // the data is a MappedOffer, which the receiver reads in place and answers

@@ -28,14 +28,18 @@ SlotPool* pool_for(const Link& link, bool is_shared) {
   return own != nullptr && own->has_free_slot() ? own : nullptr;
 }
 
+bool holds_its_share(Channel& channel, unsigned share) {
+  if (channel.slots_held() >= share) channel.collect();
+  return channel.slots_held() >= share;
+}
+
 Slot borrow_slot(const Link& link, const Region& data, std::uint64_t stamp) {
   Channel& channel = *link.channel();
   Arena& arena = *link.network().arena();
   // Slots that go to several neighbours at once cost the arena less.
   const unsigned share =
       std::max(Channel::slot_share, stamp != 0 ? arena.common_slot_count() / 2 : 0);
-  if (channel.slots_held() >= share) channel.collect();
-  if (channel.slots_held() >= share) return no_slot;
+  if (holds_its_share(channel, share)) return no_slot;
 
   if (stamp != 0) {
     const Slot shared = arena.share_slot(data, stamp);
@@ -43,6 +47,18 @@ Slot borrow_slot(const Link& link, const Region& data, std::uint64_t stamp) {
   }
   SlotPool* pool = pool_for(link, stamp != 0);
   return pool != nullptr ? arena.fill_slot(*pool, data, stamp, channel.slot_writer()) : no_slot;
+}
+
+bool send_in_returnable_slot(const Link& link, const Header& header, const Region& data,
+                             HeldSlots& held) {
+  Channel& channel = *link.channel();
+  Arena& arena = *link.network().arena();
+  SlotPool* pool = holds_its_share(channel, Channel::slot_share) ? nullptr : pool_for(link, false);
+  if (pool == nullptr) return false;
+  const Slot slot = arena.fill_returnable_slot(*pool, data);
+  held.hold(arena, slot);
+  channel.push_slot(header, slot, data.size, Protocol::returnable_slot);
+  return true;
 }
 
 }  // namespace
@@ -65,7 +81,7 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
   state_ = State::eager;
   if (link.channel() != nullptr) {
     fragment_bytes_ = slot_fill_for(data.size, *link.network().arena());
-    const bool may_be_read = data.size >= mapped_from && !data.is_gapped();
+    const bool may_be_read = data.size >= mapped_from && !data.is_gapped() && !options.is_rest;
     if (const auto buffer = may_be_read ? link.find_in_heaps(data.bytes()) : std::nullopt) {
       in_heap_ = *buffer;
       state_ = State::mapped;
@@ -126,9 +142,12 @@ bool Outgoing::advance_on_channel(Channel& channel) {
 
 bool Outgoing::push_fragment(Channel& channel) {
   Region fragment = next_fragment();
+  HeldSlots* held = options_.returnable;
   if (fragment.size <= Cell::capacity) {
     channel.push(header_, fragment, Protocol::cell);
-  } else if (!send_in_slot(*link_, header_, fragment, options_.stamp)) {
+  } else if (held != nullptr && !held->is_full()
+                 ? !send_in_returnable_slot(*link_, header_, fragment, *held)
+                 : !send_in_slot(*link_, header_, fragment, options_.stamp)) {
     // Wait for this peer's slots, but never for another's: cells alone finish any message.
     if (channel.slots_held() > 0) return false;
     fragment = fragment.slice(0, Cell::capacity - (Cell::capacity % options_.grain));

@@ -24,6 +24,9 @@ struct SendOptions {
   std::uint32_t load = 0;
   // Where gapped data is packed, a fragment at a time, for a link without a channel.
   std::span<std::byte> packing_room;
+  // If the peer may send its next message in this one's slots, they are held here.
+  HeldSlots* returnable = nullptr;
+  bool is_rest = false;  // the message has begun in returned slots
 };
 
 // Sends one fragment in a slot, unless none can be had. The channel must have room.

@@ -17,14 +17,16 @@ Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
   const Fixed peers = hop.peers;
   const Fixed one_end = medium.time_at_one_end(hop.bytes);
   const bool written_once = hop.same && &medium != &level.machine->network;
+  const bool is_written = hop.returned && &medium != &level.machine->network;
   const bool folds_from_slot = level.is_small_group && &medium != &level.machine->network;
   const Fixed reducing = !hop.folded ? 0
                                      : hop.bytes * (folds_from_slot ? machine::slot_reduce_per_byte
                                                                     : machine::reduce_per_byte);
+  const Fixed first_send = is_written ? one_end - hop.bytes * medium.per_byte : one_end;
   return {
       .latency = medium.latency,
       .one_end = one_end,
-      .all_sends = written_once ? one_end + (peers - 1) * medium.per_message : peers * one_end,
+      .all_sends = first_send + (peers - 1) * (written_once ? medium.per_message : one_end),
       .all_receives = peers * (one_end + reducing),
       .node_per_member = (remote > 0 ? remote : 1) * peers * medium.time_of_node(hop.bytes),
       .wire_per_member = remote * peers * hop.bytes * medium.node_per_byte,

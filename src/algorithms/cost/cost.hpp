@@ -39,6 +39,7 @@ struct Hop {
   std::uint32_t distance = 1;  // from one peer to the next, in positions
   bool same = false;           // all peers get the same bytes
   bool folded = false;
+  bool returned = false;  // in the slots that it was folded in, if it stays in the node
 };
 
 // A kind of subgroup, such as "the ranks of a node". All subgroups of the kind run at once.

@@ -62,7 +62,10 @@ extern const Recipe ring_allreduce{
         ring_allreduce_on(builder, builder.everyone(), builder.partial());
     },
     [](const CostModel& model) {
-      const Cost laps = ring_allreduce_cost(model.everyone, model.part(model.everyone.size));
+      const Level& all = model.everyone;
+      const Fixed share = model.part(all.size);
+      const Cost laps = lap_cost(all, {.bytes = share, .folded = true}) +
+                        lap_cost(all, {.bytes = share, .returned = all.size == 2 && model.folds_from_slots});
       return Forecast{model.rank_order ? laps + laps.idle() : laps, model.segment};
     }};
 

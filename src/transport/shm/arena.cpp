@@ -91,6 +91,13 @@ Slot Arena::fill_slot(SlotPool& pool, const Region& data, std::uint64_t stamp, S
   return lend(slot);
 }
 
+Slot Arena::fill_returnable_slot(SlotPool& pool, const Region& data) {
+  const Slot slot = pool.first_free_slot();
+  data.pack(memory_->slot(slot));
+  loans_[slot] = {.source = data, .pool = &pool};
+  return lend(slot);
+}
+
 Slot Arena::share_slot(const Region& data, std::uint64_t stamp) {
   Slot slot = latest_shared_;
   for (std::size_t age = 0; age < common_count_; ++age) {

@@ -1,4 +1,5 @@
-// The one piece of shared memory that a process writes, and that its neighbours read.
+// The one piece of shared memory that a process writes, and that its neighbours read. They write
+// only to a slot that it lends them for that.
 #pragma once
 
 #include <array>
@@ -135,11 +136,14 @@ class Arena {
   // A slot is lent to each cell that points at it, and is free when all have given it back.
   // The pool must have a free one, which then holds `data`.
   Slot fill_slot(SlotPool& pool, const Region& data, std::uint64_t stamp, SlotWriter& writer);
+  // The same, for a slot that will come back. This process is then its last reader.
+  Slot fill_returnable_slot(SlotPool& pool, const Region& data);
   // Lends again the common slot that was filled from `data` under this stamp, if there still is
   // one. Returns no_slot otherwise.
   Slot share_slot(const Region& data, std::uint64_t stamp);
   // Takes the first lines of the pool's next slot from their last reader, ahead of the write.
   void claim_next_slot(const SlotPool& pool, std::size_t bytes) const;
+  Slot lend(Slot slot);
   void give_back(Slot slot) {
     if (Loan& loan = loans_[slot]; --loan.borrowers == 0) loan.pool->give_back(slot);
   }
@@ -152,8 +156,6 @@ class Arena {
     std::uint32_t borrowers = 0;
   };
 
-  Slot lend(Slot slot);
-
   int cpu_ = -1;
   Segment segment_;
   ArenaMemory* memory_;
@@ -164,6 +166,29 @@ class Arena {
   std::vector<Loan> loans_;      // by slot
   unsigned common_count_;
   Slot latest_shared_ = 0;
+};
+
+// Keeps returnable slots from other use, until all that may come back in them has been read.
+class HeldSlots {
+ public:
+  HeldSlots() = default;
+  HeldSlots(const HeldSlots&) = delete;
+  HeldSlots& operator=(const HeldSlots&) = delete;
+  ~HeldSlots() { release(); }
+
+  bool is_full() const { return count_ == slots_.size(); }
+  void hold(Arena& arena, Slot slot) {
+    arena_ = &arena;
+    slots_[count_++] = arena.lend(slot);
+  }
+  void release() {
+    while (count_ > 0) arena_->give_back(slots_[--count_]);
+  }
+
+ private:
+  Arena* arena_ = nullptr;
+  std::array<Slot, 4> slots_{};  // for a segment
+  std::size_t count_ = 0;
 };
 
 }  // namespace ucg

@@ -14,12 +14,27 @@ void advise(const ArenaMemory& memory, std::uint32_t slots, int advice) {
 
 }  // namespace
 
-void Channel::push_slot(const Header& header, Slot slot, std::size_t length) {
+void Channel::push_slot(const Header& header, Slot slot, std::size_t length, Protocol protocol) {
   slot_of_cell_[pushed_ % Ring::depth] = slot;
   ++slots_held_;
   Cell& cell = out_.cells[pushed_ % Ring::depth];
   std::memcpy(cell.payload.data(), &slot, sizeof slot);
-  publish(cell, header, length, Protocol::slot);
+  publish(cell, header, length, protocol);
+}
+
+// The data may be a copy that has been set aside.
+std::byte* Channel::returnable_slot(std::span<const std::byte> data) {
+  const Cell* cell = head();
+  if (cell == nullptr || cell->protocol != Protocol::returnable_slot) return nullptr;
+  return fragment_in(*cell).data.data() == data.data() ? const_cast<std::byte*>(data.data())
+                                                       : nullptr;
+}
+
+void Channel::return_slot(const Header& header) {
+  const Cell& lent = *head();
+  Cell& cell = out_.cells[pushed_ % Ring::depth];
+  std::memcpy(cell.payload.data(), lent.payload.data(), sizeof(Slot));
+  publish(cell, header, lent.length, Protocol::returned_slot);
 }
 
 std::uint16_t Channel::collect() {

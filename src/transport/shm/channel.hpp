@@ -35,7 +35,7 @@ class alignas(line_bytes) Channel {
         own_slots_(arena.slots_of(out)),
         early_(arena.early_memory()) {}
 
-  // Both push functions need this to be true.
+  // Whatever sends a cell needs this to be true.
   bool has_room() { return unacknowledged() < Ring::depth || collect() < Ring::depth; }
   bool peer_is_congested() const { return peer_.congested.load(std::memory_order_relaxed); }
   unsigned slots_held() const { return slots_held_; }
@@ -55,7 +55,13 @@ class alignas(line_bytes) Channel {
     push(header, Region::of(std::as_bytes(std::span(&value, 1))), protocol);
   }
   // Sends a borrowed slot, and gives it back when the neighbour has read it.
-  void push_slot(const Header& header, Slot slot, std::size_t length);
+  void push_slot(const Header& header, Slot slot, std::size_t length,
+                 Protocol protocol = Protocol::slot);
+  // For the data that peek has just returned. Null unless its slot may be written, and sent back
+  // as the next fragment for the neighbour.
+  std::byte* returnable_slot(std::span<const std::byte> data);
+  // Sends that slot back.
+  void return_slot(const Header& header);
 
   // For a sender with time to spare, whose next message may be as long as its last.
   void claim_next_slot(std::size_t bytes) const {
@@ -153,12 +159,12 @@ class alignas(line_bytes) Channel {
 
   Fragment fragment_in(const Cell& cell) {
     const std::byte* data = cell.payload.data();
-    if (cell.protocol == Protocol::slot) {
+    if (cell.protocol != Protocol::cell && cell.protocol <= Protocol::returned_slot) {
       if (!slots_mapped_) [[unlikely]]
         map_slots();
       Slot slot = 0;
       std::memcpy(&slot, data, sizeof slot);
-      data = peer_.slot(slot);
+      data = (cell.protocol == Protocol::returned_slot ? arena_.memory() : peer_).slot(slot);
     }
     return {&cell.header, {data, cell.length}, cell.protocol};
   }

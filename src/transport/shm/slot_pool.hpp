@@ -40,6 +40,7 @@ class SlotPool {
     return first_ +
            ((next_ + std::countr_zero(std::rotr(free_, next_))) % SlotCounts::most_in_pool);
   }
+  Slot first_free_slot() const { return first_ + std::countr_zero(free_); }
   void go_on_after(Slot slot) { next_ = slot - first_ + 1; }
   void start_again() { next_ = 0; }
 
