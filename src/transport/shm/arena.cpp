@@ -10,7 +10,7 @@
 
 namespace ucg {
 
-static_assert(sizeof(Cell) == 384 && offsetof(Cell, payload) == 32 &&
+static_assert(sizeof(Cell) == 384 && sizeof(PostedReply) == 64 && offsetof(Cell, payload) == 32 &&
               std::atomic<std::uint16_t>::is_always_lock_free);
 
 namespace {

@@ -46,17 +46,22 @@ struct Reply {
   HeapBuffer tail{};
 };
 
+// It arrives in the line of its flag.
+struct alignas(64) PostedReply {
+  Reply reply;
+  std::atomic<std::uint16_t> sequence;  // as a Cell's
+};
+
 // What one process tells one neighbour. Replies travel apart, so that data is never in their way.
 struct Ring {
   static constexpr std::uint16_t depth = 32;
-  static constexpr std::uint16_t reply_depth = 4;
+  static constexpr std::uint16_t reply_depth = 16;
 
   std::array<Cell, depth> cells;
   // How many of the neighbour's cells, and of its replies, this process has finished with.
   alignas(line_bytes) std::atomic<std::uint16_t> acknowledged;
   std::atomic<std::uint16_t> replies_taken;
-  alignas(line_bytes) std::atomic<std::uint16_t> replies_posted;
-  std::array<Reply, reply_depth> replies;
+  alignas(line_bytes) std::array<PostedReply, reply_depth> replies;
 };
 
 // Tells a neighbour which ring and mailbox are for it: those with this index.

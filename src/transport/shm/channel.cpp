@@ -104,20 +104,25 @@ void Channel::discard_group(Tag group) {
 }
 
 bool Channel::post_reply(const Reply& reply) {
-  const std::uint16_t posted = out_.replies_posted.load(std::memory_order_relaxed);
-  const std::uint16_t taken = in_.replies_taken.load(std::memory_order_acquire);
-  if (static_cast<std::uint16_t>(posted - taken) == Ring::reply_depth) return false;
-  out_.replies[posted % Ring::reply_depth] = reply;
-  out_.replies_posted.store(posted + 1, std::memory_order_release);
+  const auto is_full = [this] {
+    return static_cast<std::uint16_t>(replies_posted_ - replies_retired_) == Ring::reply_depth;
+  };
+  if (is_full()) replies_retired_ = in_.replies_taken.load(std::memory_order_acquire);
+  if (is_full()) return false;
+  PostedReply& posted = out_.replies[replies_posted_ % Ring::reply_depth];
+  posted.reply = reply;
+  posted.sequence.store(++replies_posted_, std::memory_order_release);
   wake_peer();
   return true;
 }
 
 std::optional<Reply> Channel::take_reply(const Header& header) {
-  const std::uint16_t posted = in_.replies_posted.load(std::memory_order_acquire);
-  for (std::uint16_t taken = out_.replies_taken.load(std::memory_order_relaxed); taken != posted;) {
-    replies_.push_back(in_.replies[taken % Ring::reply_depth]);
-    out_.replies_taken.store(++taken, std::memory_order_release);
+  while (true) {
+    const PostedReply& next = in_.replies[replies_taken_ % Ring::reply_depth];
+    const auto expected = static_cast<std::uint16_t>(replies_taken_ + 1);
+    if (next.sequence.load(std::memory_order_acquire) != expected) break;
+    replies_.push_back(next.reply);
+    out_.replies_taken.store(++replies_taken_, std::memory_order_release);
     wake_peer();
   }
   // A call that has failed may have left one behind.

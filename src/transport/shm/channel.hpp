@@ -209,6 +209,7 @@ class alignas(line_bytes) Channel {
   EarlyQueue early_;
   std::array<std::optional<Slot>, Ring::depth> slot_of_cell_;
   SlotWriter slot_writer_;
+  std::uint16_t replies_posted_ = 0, replies_retired_ = 0, replies_taken_ = 0;
   std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
 };
 
