@@ -35,6 +35,7 @@ class Executor {
   bool go_on_without(Rank peer);
   bool stop_receiving();
   bool stop_sending();
+  void abandon() noexcept { returnable_.release(); }
   void trim();
 
  private:

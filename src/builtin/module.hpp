@@ -101,6 +101,8 @@ class Task {
   // To stop a call, repeat each in turn until it returns true. The buffers are then free.
   virtual bool stop_receiving() = 0;
   virtual bool stop_sending() = 0;
+  // For a task that cannot go on, but must last: gives back the shared memory that it holds.
+  virtual void abandon() noexcept = 0;
 
   // Between calls: frees the memory that no call since the last trim has needed.
   virtual void trim() = 0;

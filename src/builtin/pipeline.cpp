@@ -92,6 +92,10 @@ bool Pipeline::stop_sending() {
   return all([](Lane& it) { return it.executor.stop_sending(); });
 }
 
+void Pipeline::abandon() noexcept {
+  for (std::size_t index = 0; index < started_; ++index) lane(index).executor.abandon();
+}
+
 void Pipeline::trim() {
   result_.trim();
   first_.executor.trim();

@@ -22,6 +22,7 @@ class Pipeline final : public Task {
   bool go_on_without(Rank peer) override;
   bool stop_receiving() override;
   bool stop_sending() override;
+  void abandon() noexcept override;
   void trim() override;
 
  private:

@@ -439,6 +439,7 @@ void Context::say_once(std::string_view message, bool speaker) {
 // has to last, and so has the group with its plans.
 void Context::discard(std::unique_ptr<Task> task, Group& group) noexcept {
   if (!task || detects_failures_) return;
+  task->abandon();
   broken_tasks_.push_back(std::move(task));
   ++group.users;
 }

@@ -2,9 +2,11 @@
 #include <gtest/gtest.h>
 #include <sys/shm.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <set>
+#include <span>
 #include <sstream>
 #include <thread>
 
@@ -118,6 +120,32 @@ TEST(Peers, ThatHaveLeftAreReleased) {
     if (visitor == 1) held_after_first = segments().size();
   }
   EXPECT_EQ(segments().size(), held_after_first);
+}
+
+// Whether some segment holds a few of this value in a row.
+bool is_in_shared_memory(std::int64_t value) {
+  return std::ranges::any_of(segments(), [value](int id) {
+    shmid_ds state{};
+    shmctl(id, IPC_STAT, &state);
+    const std::unique_ptr<void, int (*)(const void*)> memory(shmat(id, nullptr, SHM_RDONLY), shmdt);
+    const std::span words(static_cast<const std::int64_t*>(memory.get()),
+                          state.shm_segsz / sizeof value);
+    return !std::ranges::search_n(words, 64, value).empty();
+  });
+}
+
+TEST(SharedSegments, ASumOfTwoRanksReplacesItsOperandsInTheirSlots) {
+  const World world(2, {{"ALLREDUCE_ALGORITHM", "ring"}});
+  world.run([&](std::uint32_t rank) {
+    ucg_collective_run(world.group(rank), &barrier);
+    Data data(8192, 1000 + rank);
+    const ucg_collective_params_t sum = sum_in_place(data);
+    EXPECT_EQ(ucg_collective_run(world.group(rank), &sum), UCS_OK);
+    EXPECT_EQ(data, Data(8192, 2001));
+  });
+  EXPECT_TRUE(is_in_shared_memory(2001));
+  EXPECT_FALSE(is_in_shared_memory(1000));
+  EXPECT_FALSE(is_in_shared_memory(1001));
 }
 
 TEST(SharedSegments, AreForTheirOwnerAlone) {

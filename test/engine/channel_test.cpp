@@ -156,6 +156,61 @@ TEST_F(Channels, ShareASlotOnlyForTheSameDataAndStamp) {
             slot);
 }
 
+class ReturnableSlots : public Channels {
+ protected:
+  ReturnableSlots() {
+    held.hold(our_arena, slot);
+    ours.push_slot({1}, slot, data.size(), Protocol::returnable_slot);
+  }
+  bool is_free() { return our_arena.common_slots().first_free_slot() == slot; }
+
+  const std::vector<std::byte> data = content(7);
+  const Slot slot = our_arena.fill_returnable_slot(our_arena.common_slots(), Region::of(data));
+  HeldSlots held;
+};
+
+TEST_F(ReturnableSlots, ComeBackWithWhatTheirReaderHasWritten) {
+  std::byte* writable = theirs.returnable_slot(theirs.peek(1).value_or(Fragment{}).data);
+  ASSERT_NE(writable, nullptr);
+  std::fill_n(writable, data.size(), std::byte{9});
+  theirs.return_slot({1});
+  theirs.pop(1);
+
+  EXPECT_EQ(ours.collect(), 0);
+  EXPECT_FALSE(is_free());
+  EXPECT_TRUE(std::ranges::equal(ours.peek(1).value_or(Fragment{}).data,
+                                 std::vector(data.size(), std::byte{9})));
+  ours.pop(1);
+  held.release();
+  EXPECT_TRUE(is_free());
+}
+
+TEST_F(ReturnableSlots, StayLentWhenTheirSenderLeavesItsCall) {
+  held.release();
+  ours.collect();
+  EXPECT_FALSE(is_free());
+  EXPECT_TRUE(receives(theirs, 1, 7));
+  ours.collect();
+  EXPECT_TRUE(is_free());
+}
+
+TEST_F(ReturnableSlots, CannotBeWrittenOnceTheyHaveBeenSetAside) {
+  theirs.set_all_aside();
+  ours.push_slot({1}, our_arena.fill_returnable_slot(our_arena.common_slots(), Region::of(data)),
+                 data.size(), Protocol::returnable_slot);
+  EXPECT_EQ(theirs.returnable_slot(theirs.peek(1).value_or(Fragment{}).data), nullptr);
+}
+
+TEST_F(Channels, KeepRepliesInOrderWhileTheirCountersWrap) {
+  std::uint32_t posted = 0;
+  for (std::uint32_t call = 0; call < 70'000;) {
+    while (ours.post_reply({.tag = posted, .call = posted})) ++posted;
+    ASSERT_EQ(posted - call, Ring::reply_depth);
+    for (; call < posted; ++call) ASSERT_TRUE(theirs.take_reply({.tag = call, .call = call}));
+  }
+  EXPECT_FALSE(theirs.take_reply({.tag = posted, .call = posted}));
+}
+
 TEST(Slots, ANeighbourOnALargeNodeHasItsOwn) {
   const SlotCounts counts = SlotCounts::for_node(48);
   Arena arena(1, counts);

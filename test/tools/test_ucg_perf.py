@@ -45,6 +45,11 @@ def test_types_and_ops(build, tmp_path, type_name, op):
     assert {row["check"] for row in rows_of(run)} <= {"ok", "host_wrong"}  # stock MPIs have faults
 
 
+def test_a_fixed_root_gives_right_results(mpi):
+    run = ucg_perf(mpi, 3, "-c bcast,reduce,gatherv,scatter -s 20 --root 2 --batches 3 --json")
+    assert [row["check"] for row in rows_of(run)] == ["ok"] * 4
+
+
 def test_wrong_results_are_blamed_on_the_right_library(mpi):
     saboteur = [mpi.build.folder / "test/tools/libsaboteur.so"]
     run = ucg_perf(mpi, 2, "-c all -s 64 --json --batches 200", preload=saboteur, succeeds=False)

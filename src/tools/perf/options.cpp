@@ -126,6 +126,8 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
              "[u]int8, [u]int16, [u]int32, [u]int64, float, double"),
       choice("-o,--op", options.op_name, ops,
              "sum, prod, min, max, land, lor, lxor, band, bor, bxor"),
+      app.add_option("--root", options.root, "Keep this root (default: a new one in each call)")
+          ->type_name("RANK"),
       app.add_option("--plot", options.plot, "Also draw latency and speed-up, with gnuplot")
           ->type_name("FILE.svg"),
       app.add_flag("--floor", options.floor, "Show each result against the hardware's floor")};
@@ -142,7 +144,7 @@ std::optional<Options> parse_options(const Words& arguments, bool quiet) {
                                "Measure how much of a non-blocking call a pause hides");
   app.add_flag("--compute", options.computes, "With --overlap: compute in place of the pause")
       ->needs(overlap);
-  for (const char* other : {"--overheads", "--algorithms", "--plot", "--floor"})
+  for (const char* other : {"--overheads", "--algorithms", "--root", "--plot", "--floor"})
     overlap->excludes(other);
   auto* csv = app.add_flag_callback("--csv", [&] { options.format = Format::csv; }, "Print CSV");
   app.add_flag_callback(

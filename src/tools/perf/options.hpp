@@ -36,6 +36,7 @@ struct Options {
   ucg_op_t op = UCG_OP_SUM;
   double seconds = 0.05;
   unsigned batches = 7;
+  std::optional<unsigned> root;  // or else it moves on
   bool floor = false;
   bool overheads = false, overlap = false, computes = false;
   Format format = Format::table;

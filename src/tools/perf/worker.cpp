@@ -28,7 +28,10 @@ std::string host_library() {
   return text;
 }
 
-void check_sizes(const Options& options, int ranks) {
+void check_against_job(const Options& options, int ranks) {
+  if (options.root >= static_cast<unsigned>(ranks))
+    throw tools::UsageError(
+        fmt::format("--root: {} ranks have no rank {}", ranks, options.root.value_or(0)));
   const std::uint64_t largest = std::ranges::max(options.sizes);
   for (const Sweep& sweep : options.sweeps)
     if (const std::uint64_t most = most_bytes(sweep.collective, ranks); largest > most)
@@ -84,7 +87,8 @@ class Worker {
  private:
   void measure(const Sweep& sweep, std::size_t count) {
     Workload workload({sweep.collective, options_.type, options_.op, count,
-                       static_cast<unsigned>(job_.rank()), static_cast<unsigned>(job_.size())});
+                       static_cast<unsigned>(job_.rank()), static_cast<unsigned>(job_.size()),
+                       options_.root});
     Calls calls(workload);
     const auto ask_for = [&](const std::string& algorithm) {
       ucg_group_set_algorithm(
@@ -168,7 +172,7 @@ int run(const Options& options) {
   ucg_claim_settings();
   const Job job;
   try {
-    check_sizes(options, job.size());
+    check_against_job(options, job.size());
   } catch (const tools::UsageError&) {
     if (job.rank() == 0) throw;
     return EXIT_SUCCESS;

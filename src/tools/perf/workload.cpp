@@ -30,7 +30,7 @@ Pattern Workload::folded(unsigned first, unsigned end) const {
 }
 
 void Workload::next_turn() {
-  root_ = ++turn_ % shape_.ranks;
+  root_ = shape_.fixed_root.value_or(++turn_ % shape_.ranks);
   const CollectiveTraits& traits = traits_of(shape_.collective);
   const bool only_root_has_input = traits.rooted && traits.input_per_rank;
   if (!only_root_has_input || shape_.rank == root_) own_.write(input_.bytes(), turn_);

@@ -5,6 +5,7 @@
 #include <climits>
 #include <cstdlib>
 #include <memory>
+#include <optional>
 
 #include "algorithms/collective.hpp"
 #include "tools/perf/pattern.hpp"
@@ -30,10 +31,11 @@ struct Shape {
   std::size_t count;  // of the vector, or of one rank's block; the v-collectives' blocks are equal
   unsigned rank;
   unsigned ranks;
+  std::optional<unsigned> fixed_root;
 
   // The fewest calls in which each root takes as many turns as the others, in all but large jobs.
   std::uint64_t round_of_roots() const {
-    return traits_of(collective).rooted ? std::min(ranks, 32U) : 1;
+    return traits_of(collective).rooted && !fixed_root ? std::min(ranks, 32U) : 1;
   }
 };
 
@@ -68,7 +70,7 @@ class Workload {
   Pages input_, output_;
   Pattern own_;
   std::uint64_t turn_ = 0;
-  unsigned root_ = 0;
+  unsigned root_ = shape_.fixed_root.value_or(0);
 };
 
 }  // namespace ucg::perf
