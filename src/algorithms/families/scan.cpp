@@ -74,20 +74,23 @@ void in_line(Builder& builder, const Subgroup& subgroup, Partial sum) {
   builder.settle(sum);
 }
 
-// It needs no shift: what a rank receives is its result.
+// It needs no shift: what a rank receives is its result. With several blocks it is a pipeline.
+template <std::uint32_t blocks>
 void exscan_in_line(Builder& builder) {
+  builder.cut_into(blocks);
   const Subgroup all = builder.everyone();
   const bool has_next = all.me + 1 < all.size;
-  Range sum = builder.input();
-  if (all.me > 0 && has_next) {
-    sum = builder.scratch_like(builder.output());
-    if (builder.in_place()) builder.copy(sum, builder.input());
-    builder.receive(all.me - 1, builder.output());
-    builder.reduce(sum, builder.output(), builder.in_place() ? sum : builder.input());
-  } else if (all.me > 0) {
-    builder.receive(all.me - 1, builder.output());
+  const bool adds = all.me > 0 && has_next;
+  const Range sums = adds ? builder.scratch_like(builder.output()) : builder.input();
+  for (std::uint32_t index = 0; index < blocks; ++index) {
+    const Range sum = sums.block(index);
+    const Range own = builder.input().block(index);
+    const Range result = builder.output().block(index);
+    if (adds && builder.in_place()) builder.copy(sum, own);
+    if (all.me > 0) builder.receive(all.me - 1, result);
+    if (adds) builder.reduce(sum, result, builder.in_place() ? sum : own);
+    if (has_next) builder.send(all.me + 1, sum);
   }
-  if (has_next) builder.send(all.me + 1, sum);
 }
 
 using Method = void(Builder& builder, const Subgroup& subgroup, Partial sum);
@@ -98,9 +101,8 @@ void scan(Builder& builder) {
   method(builder, builder.everyone(), builder.partial());
 }
 
-template <Method& method, std::uint32_t blocks = 1>
+template <Method& method>
 void exscan(Builder& builder) {
-  builder.cut_into(blocks);
   const Subgroup all = builder.everyone();
   if (all.me + 1 < all.size) builder.send(all.me + 1, builder.input());
   if (all.me == 0) return;
@@ -163,7 +165,7 @@ Forecast chain_forecast(const CostModel& model) {
   return pipeline_forecast(model, model.everyone, {.folded = true});
 }
 
-Forecast shifted_chain_forecast(const CostModel& model) {
+Forecast chain_exscan_forecast(const CostModel& model) {
   return with_pipeline_memory(model, chain_forecast(model));
 }
 
@@ -184,11 +186,10 @@ extern const Recipe multiplying_scan{scan<by_multiplying>, multiplying_forecast}
 extern const Recipe chain_scan{scan<by_chain, pipeline_blocks>, chain_forecast};
 extern const Recipe linear_scan{scan<in_line>, line_forecast};
 extern const Recipe node_aware_scan{scan<by_nodes>, nodes_forecast};
-extern const Recipe linear_exscan{exscan_in_line, line_forecast};
+extern const Recipe linear_exscan{exscan_in_line<1>, line_forecast};
 extern const Recipe node_aware_exscan{exscan<by_nodes>, after_shift<nodes_forecast>};
 extern const Recipe doubling_exscan{exscan<by_doubling>, after_shift<doubling_forecast>};
 extern const Recipe multiplying_exscan{exscan<by_multiplying>, after_shift<multiplying_forecast>};
-extern const Recipe chain_exscan{exscan<by_chain, pipeline_blocks>,
-                                 after_shift<shifted_chain_forecast>};
+extern const Recipe chain_exscan{exscan_in_line<pipeline_blocks>, chain_exscan_forecast};
 
 }  // namespace ucg
