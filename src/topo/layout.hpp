@@ -62,6 +62,10 @@ class Partition {
 // What joins the nodes. Over TCP, a message costs the CPU ten times as much.
 enum class Fabric : std::uint8_t { rdma, tcp };
 
+// Over TCP, the kernel's work is for each buffer that it hands to a card. One holds as many whole
+// frames as fit 64 KiB, so at any usual MTU it holds a packet of this size and its headers.
+inline constexpr std::uint32_t tcp_packet_bytes = 61 << 10U;
+
 // What a node's link to the others says of itself. 0 where that is unknown, or there is no link.
 struct Wire {
   std::uint32_t latency_ns = 0, megabytes_a_second = 0;

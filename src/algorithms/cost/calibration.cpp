@@ -22,9 +22,11 @@ Machine machine_of(const Layout& layout, const Calibration& calibration) {
     value = Fixed(calibration[index]) / constants[index].units_in_nanosecond;
     if (&value == &it.network.node_per_byte) it.congestion = machine::measured_congestion;
   }
-  if (layout.fabric() == Fabric::tcp && it.network.node_per_byte > it.network.per_byte &&
-      wire.tcp_cards <= 1)
-    it.network.segment = machine::segment_on_slow_tcp;
+  if (layout.fabric() == Fabric::tcp && wire.tcp_cards <= 1) {
+    it.network.packet = tcp_packet_bytes;
+    if (it.network.node_per_byte > it.network.per_byte)
+      it.network.segment = machine::segment_on_slow_tcp;
+  }
   for (const auto field :
        {&Medium::latency, &Medium::per_message, &Medium::per_byte, &Medium::node_per_byte})
     if (it.shared_memory.*field != machine::shared_memory.*field)

@@ -15,7 +15,10 @@ struct Effort {
 Effort effort_of(const Level& level, const Hop& hop, Fixed remote) {
   const Medium& medium = remote > 0 ? level.machine->network : *level.local;
   const Fixed peers = hop.peers;
-  const Fixed one_end = medium.time_at_one_end(hop.bytes);
+  // A long message has as many packets, and its cost for each byte pays for them.
+  const Fixed packets = hop.pipelined && medium.packet != 0 ? hop.bytes / medium.packet : 0;
+  const Fixed one_end =
+      medium.time_at_one_end(hop.bytes) - std::min<Fixed>(packets, 1) * medium.per_message;
   const bool written_once = hop.same && &medium != &level.machine->network;
   const bool is_written = hop.returned && &medium != &level.machine->network;
   const bool folds_from_slot = level.is_small_group && &medium != &level.machine->network;
@@ -183,6 +186,7 @@ CostModel::CostModel(const Layout& layout, const Machine& machine, bool shared_m
   smallest_node_size = nodes.smallest();
   const Medium& slowest = nodes.units() > 1 ? *network : *local;
   segment = slowest.segment;
+  pipeline_segment = slowest.packet != 0 ? slowest.packet : segment;
   // Segments get in each other's way in shared memory, which costs a copy: too much for a busy CPU.
   segments_in_flight = ranks > 1 && oversubscription > 2 ? 1 : slowest.segments_in_flight;
 }

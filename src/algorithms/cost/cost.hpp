@@ -39,7 +39,8 @@ struct Hop {
   std::uint32_t distance = 1;  // from one peer to the next, in positions
   bool same = false;           // all peers get the same bytes
   bool folded = false;
-  bool returned = false;  // in the slots that it was folded in, if it stays in the node
+  bool pipelined = false;  // it is one of many blocks in a row
+  bool returned = false;   // in the slots that it was folded in, if it stays in the node
 };
 
 // A kind of subgroup, such as "the ranks of a node". All subgroups of the kind run at once.
@@ -142,7 +143,8 @@ struct CostModel {
   std::uint32_t last_node_size;  // launchers leave the last node short
   std::uint32_t smallest_node_size;
   std::uint32_t oversubscription;
-  std::uint64_t segment;  // these two of the slowest link in use
+  std::uint64_t segment;  // these three of the slowest link in use
+  std::uint64_t pipeline_segment;
   std::uint32_t segments_in_flight;
 
   Fixed bytes = 0;    // as in Call

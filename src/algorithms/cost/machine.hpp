@@ -30,6 +30,9 @@ struct Medium {
   std::uint64_t segment;
   // Inside a node, the fragments of one message already keep both of its ends at work.
   std::uint32_t segments_in_flight = 1;
+  // Unless it is 0, a longer message costs as much as its packets would alone. So a longer block
+  // would only fill a pipeline later.
+  std::uint64_t packet = 0;
 };
 
 namespace machine {

@@ -125,7 +125,7 @@ Timetable among_nodes(const Builder& builder) {
 
 Cost cost_of(const Level& level, const PipelineShape& shape, bool folded) {
   if (level.size == 1) return {};
-  Cost round = level.shuffle({.bytes = shape.block_bytes, .folded = folded});
+  Cost round = level.shuffle({.bytes = shape.block_bytes, .folded = folded, .pipelined = true});
   if (!level.is_small_group) round.work = round.work * (level.size - 1) / level.size;
   const std::uint32_t phase = std::bit_width(level.size - 1);
   return shape.passes * (shape.blocks * round + (phase - 1) * round.idle());

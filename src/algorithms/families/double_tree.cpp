@@ -29,8 +29,10 @@ Timetable double_tree(const Builder& builder) {
 Cost cost_of(const Level& level, const PipelineShape& shape, bool folded) {
   if (level.size == 1) return {};
   const std::uint32_t peers = std::min(level.size - 1, 2U);
-  const Cost round =
-      level.shuffle({.bytes = 2 * shape.block_bytes / peers, .peers = peers, .folded = folded});
+  const Cost round = level.shuffle({.bytes = 2 * shape.block_bytes / peers,
+                                    .peers = peers,
+                                    .folded = folded,
+                                    .pipelined = true});
   const std::uint32_t depth = std::bit_width(level.size - 1);
   return shape.passes * (shape.blocks / 2 * round + (depth - 1) * round.idle());
 }

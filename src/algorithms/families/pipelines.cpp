@@ -31,6 +31,7 @@ Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind, std::ui
   const Fixed passes = std::max<Fixed>(1, model.bytes / (pipeline_blocks * segment));
   kind.bytes = model.part(passes * pipeline_blocks);
   kind.peers = std::min(kind.peers, level.size - 1);
+  kind.pipelined = true;
   const Cost round = chain ? level.shift(kind) : level.shuffle(kind);
   Cost flowing = passes * pipeline_blocks * round;
   // Its first member only sends, and its last only receives.
@@ -50,8 +51,9 @@ Cost pipeline_cost(const CostModel& model, const Level& level, Hop kind, std::ui
 // Short blocks fill a pipeline sooner, which counts where the network is slow.
 Forecast pipeline_forecast(const CostModel& model, const Level& level, Hop kind) {
   const std::uint64_t shortest = model.segment / (level.run < level.size ? 16 : 1);
-  Forecast best{pipeline_cost(model, level, kind, model.segment), model.segment};
-  for (std::uint64_t segment = model.segment / 2; segment >= shortest; segment /= 2)
+  const std::uint64_t longest = model.pipeline_segment;
+  Forecast best{pipeline_cost(model, level, kind, longest), longest};
+  for (std::uint64_t segment = longest / 2; segment >= shortest; segment /= 2)
     if (const Cost cost = pipeline_cost(model, level, kind, segment);
         model.nanoseconds(cost) < model.nanoseconds(best.cost))
       best = {cost, segment};

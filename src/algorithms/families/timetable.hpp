@@ -36,7 +36,7 @@ Forecast best_blocks(const CostModel& model, bool folds, CostOfShape cost_of) {
   Forecast best;
   Fixed least;
   for (std::uint32_t blocks = 2; blocks <= most_blocks; blocks *= 2) {
-    const std::uint64_t segment = model.segment_among(blocks);
+    const std::uint64_t segment = std::min(model.segment_among(blocks), model.pipeline_segment);
     const Fixed passes = std::max<Fixed>(1, model.bytes / (blocks * segment));
     const Cost cost = cost_of(PipelineShape{blocks, model.part(passes * blocks), passes});
     if (const Fixed time = model.nanoseconds(cost); blocks == 2 || time < least) {

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "topo/layout.hpp"
 #include "transport/ucp/variables.hpp"
 #include "util/error.hpp"
 

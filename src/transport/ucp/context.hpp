@@ -12,10 +12,6 @@
 
 namespace ucg {
 
-// The kernel's work is for each buffer that it hands to a card. One holds as many whole frames as
-// fit 64 KiB, so at any usual MTU it holds a packet of this size and its headers.
-inline constexpr std::size_t tcp_packet_bytes = 61 << 10U;
-
 // A value of UCX_TLS.
 class TransportList {
  public:

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstring>
 
+#include "topo/layout.hpp"
 #include "util/error.hpp"
 #include "util/floating_point_guard.hpp"
 
