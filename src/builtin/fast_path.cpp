@@ -161,8 +161,10 @@ class FastPath {
   [[gnu::noinline]] bool send(const PlanStep& step, std::uint64_t& stamp, bool is_last) const {
     const Region data = call_.locate(step.left);
     const Header& header = call_.header_for(data.size);
+    // A packet can outlast a call that fails, and this scratch cannot.
     if (step.channel == nullptr)
-      return waiter_.may_use_transport() && send_packet(*step.link, header, data, checkpoint_);
+      return step.left.buffer != Buffer::scratch && waiter_.may_use_transport() &&
+             send_packet(*step.link, header, data, checkpoint_);
     Channel& channel = *step.channel;
     if (step.shared && stamp == 0) stamp = step.link->network().new_stamp();
     while (!channel.peer_is_congested()) {

@@ -63,7 +63,7 @@ struct Checkpoint {
   static constexpr std::size_t scratch_bytes = 4096;
 
   std::uint32_t steps_done = 0;
-  // The next step's, if that is a send which has begun. It may point into the scratch.
+  // The next step's, if that is a send which has begun.
   std::optional<Transfer> packet;
   alignas(64) std::array<std::byte, scratch_bytes> scratch;
 };

@@ -80,7 +80,7 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
   begun_ = stopped_ = false;
   state_ = State::eager;
   if (link.channel() != nullptr) {
-    fragment_bytes_ = slot_fill_for(data.size, *link.network().arena());
+    cut_into(slot_fill_for(data.size, *link.network().arena()));
     const bool may_be_read = data.size >= mapped_from && !data.is_gapped() && !options.is_rest;
     if (const auto buffer = may_be_read ? link.find_in_heaps(data.bytes()) : std::nullopt) {
       in_heap_ = *buffer;
@@ -96,10 +96,18 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
       state_ = State::rendezvous;
       if (data.empty()) data_ = Region::of({&token, 1});
     }
-    fragment_bytes_ = state_ == State::eager ? limits.packet : limits.offer;
-    if (data.is_gapped()) fragment_bytes_ = std::min(fragment_bytes_, options.packing_room.size());
+    cut_for_transport();
   }
-  if (data.size > fragment_bytes_) fragment_bytes_ -= fragment_bytes_ % options.grain;
+}
+
+void Outgoing::cut_into(std::size_t most_bytes) {
+  fragment_bytes_ = most_bytes;
+  if (data_.size > most_bytes) fragment_bytes_ -= most_bytes % options_.grain;
+}
+
+void Outgoing::cut_for_transport() {
+  const std::size_t limit = state_ == State::eager ? link_->limits().packet : link_->limits().offer;
+  cut_into(data_.is_gapped() ? std::min(limit, options_.packing_room.size()) : limit);
 }
 
 bool Outgoing::advance() {
@@ -162,6 +170,11 @@ bool Outgoing::push_fragment(Channel& channel) {
 bool Outgoing::advance_on_transport() {
   while (transfer_.finished()) {
     if (!has_more()) return true;
+    // Other messages may have spent the credit with which this one began.
+    if (begun_ && state_ == State::eager && !link_->has_credit_for(next_fragment().size)) {
+      state_ = State::rendezvous;
+      cut_for_transport();
+    }
     const Region next = next_fragment();
     if (next.is_gapped()) next.pack(options_.packing_room.data());
     const std::span<const std::byte> fragment =

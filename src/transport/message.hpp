@@ -71,6 +71,8 @@ class Outgoing {
     awaits_head,     // which the receiver reads meanwhile
   };
 
+  void cut_into(std::size_t most_bytes);
+  void cut_for_transport();
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
   bool advance_on_transport();

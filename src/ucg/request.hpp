@@ -148,6 +148,7 @@ class Request {
   CallError explain(const Mismatch& mismatch);
   void stop(ucs_status_t reason);
   bool leave();
+  bool checkpoint_is_quiet();
   ucs_status_t break_off() noexcept;
   ucs_status_t abandon() noexcept;
   std::string describe_wait();

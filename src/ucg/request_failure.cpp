@@ -229,7 +229,16 @@ bool Request::leave() {
     state_ = State::leaving;
     if (!is_message()) detector.announce_end(*group_, id(), result_);
   }
-  return (!task_ || task_->stop_sending()) && !detector.is_announcing();
+  return (!task_ || task_->stop_sending()) && checkpoint_is_quiet() && !detector.is_announcing();
+}
+
+// A blocking call may have stopped before its task took over the fast path's packet.
+bool Request::checkpoint_is_quiet() {
+  if (purpose_ != Purpose::blocking || !has_checkpoint()) return true;
+  std::optional<Transfer>& packet = checkpoint_->packet;
+  if (!packet) return true;
+  group_->context().peers().network()->poll_transport();
+  return packet->finished();
 }
 
 // Messages of the call may be left over, so its group cannot be trusted again.

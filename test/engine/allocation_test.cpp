@@ -5,9 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <new>
+#include <thread>
 #include <utility>
 
 #include "trial.hpp"
@@ -216,6 +218,39 @@ TEST(Allocation, OneThatFailsGivesEachRankAnErrorOrTheRightResult) {
   const std::string messages = testing::internal::GetCapturedStderr();
   EXPECT_GT(occurrences(messages, "allreduce on a group of 3 ranks: out of memory"), 0);
   EXPECT_GT(occurrences(messages, "but rank 1 has given up: Out of memory"), 0);
+}
+
+// The root runs ahead until a packet cannot leave at once, which its task should then take over.
+// But the one task that it has is in use, and there is no memory for another.
+TEST(Allocation, OneThatFailsLeavesNoPacketThatPointsIntoTheBuffer) {
+  World world(2, {{"SHM", "n"}});
+  const World::Groups other = world.new_groups();
+  constexpr std::int64_t calls = 400;
+  std::atomic<bool> is_root_warm = false;
+  unsigned failures = 0;
+  testing::internal::CaptureStderr();
+  world.run([&](std::uint32_t rank) {
+    std::vector<std::int64_t> data(512);
+    const ucg_collective_params_t params = bcast(data, 0);
+    ucg_collective_run(other[rank], &barrier);
+    ucg_collective_run(world.group(rank), &params);
+    ucg_request_h busy = rank == 0 ? start(other[rank], barrier) : nullptr;
+    if (rank == 0) is_root_warm = true;
+    while (!is_root_warm) ucg_context_progress(world.context(rank));
+    if (rank == 1) std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    for (std::int64_t call = 1; call <= calls; ++call) {
+      std::ranges::fill(data, rank == 0 ? call : 0);
+      failing_allocation = rank == 0 && failures == 0 ? allocations + 1 : 0;
+      const ucs_status_t status = ucg_collective_run(world.group(rank), &params);
+      failing_allocation = 0;
+      if (rank == 0 && status == UCS_ERR_NO_MEMORY) ++failures;
+      EXPECT_TRUE(status == UCS_OK ? data == std::vector(512, call) : status == UCS_ERR_NO_MEMORY)
+          << "rank " << rank << ", call " << call << ", status " << status;
+    }
+    EXPECT_EQ(ucg_request_wait(rank == 0 ? busy : start(other[rank], barrier)), UCS_OK);
+  });
+  testing::internal::GetCapturedStderr();
+  EXPECT_EQ(failures, 1);
 }
 
 }  // namespace

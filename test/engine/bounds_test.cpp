@@ -72,6 +72,59 @@ TEST_P(Bounds, EarlyDataIsBoundedForTheReceiverAsAWhole) {
   EXPECT_LT(growth, 48 << 20);
 }
 
+// Each call finds credit for all of its message, and then has to wait for the transport.
+TEST(Credit, BoundsMessagesThatAreUnderWayTogether) {
+  if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
+  World world(2, {{"SHM", "n"}});
+  const World::Groups other = world.new_groups();
+  for (const int rank : {0, 1})
+    for (ucg_group_h group : {world.group(rank), other[rank]}) start(group, barrier);
+  world.finish();
+  Data word(1);
+  constexpr std::size_t count = 96 << 10;
+  const Data block(count, 7);
+  std::vector gathered(16, Data(2 * count));
+  const auto start_gathers = [&](std::uint32_t rank) {
+    // These fill the transport's queue.
+    for (int call = 0; call < 1000; ++call) start(other[rank], bcast(word, 1));
+    for (Data& all : gathered) {
+      ucg_collective_params_t gather = bcast(all, 0);
+      gather.collective = UCG_GATHER;
+      gather.send_buffer = block.data();
+      gather.count = count;
+      start(world.group(rank), gather);
+    }
+  };
+  const std::size_t before = heap_in_use();
+  start_gathers(1);
+  world.progress(20'000);
+  EXPECT_GT(heap_in_use(), before + (1 << 20));
+  EXPECT_LT(heap_in_use(), before + (5 << 20));
+  start_gathers(0);
+  world.finish();
+  EXPECT_EQ(gathered, std::vector(16, Data(2 * count, 7)));
+}
+
+// The others run ahead of the root until the queues between them are full.
+TEST_P(Bounds, AShortMessageThatCannotLeaveAtOnceKeepsItsData) {
+  const World world(3, {{"SHM", GetParam()}, {"REDUCE_ALGORITHM", "linear"}});
+  world.run([&](std::uint32_t rank) {
+    Data own(512);
+    Data sum(own.size());
+    ucg_collective_params_t reduce = sum_in_place(sum);
+    reduce.field_mask |= bcast(sum, 0).field_mask;
+    reduce.collective = UCG_REDUCE;
+    reduce.flags = 0;
+    reduce.send_buffer = own.data();
+    for (std::int64_t call = 0; call < 400; ++call) {
+      if (rank == 0 && call == 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      std::ranges::fill(own, call + rank);
+      ASSERT_EQ(ucg_collective_run(world.group(rank), &reduce), UCS_OK);
+      ASSERT_TRUE(rank != 0 || sum == Data(512, (3 * call) + 3)) << call;
+    }
+  });
+}
+
 TEST_P(Bounds, TheTimeoutCountsOnlyTimeSpentWaiting) {
   const World world(2, {{"SHM", GetParam()}, {"TIMEOUT", "400ms"}});
   std::vector data(2, Data(1 << 18, 1));

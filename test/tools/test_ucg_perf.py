@@ -188,7 +188,7 @@ def test_a_bad_command_line_is_named(build, tmp_path, arguments, cause):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("-c allredux", "'allredux'"), ("-n 2", "leave out mpirun"),
-    ("-c alltoall -s 1G", "takes at most")])
+    ("-c alltoall -s 1G", "takes at most"), ("--root 2", "have no rank 2")])
 @pytest.mark.any_mpi
 def test_one_rank_speaks_for_the_job(mpi, arguments, cause):
     assert ucg_perf(mpi, 2, arguments, succeeds=False).stderr.count(cause) == 1
