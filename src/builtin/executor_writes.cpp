@@ -59,15 +59,15 @@ bool Executor::receive(Write& write) {
 
   const bool bounces = !write.bounced.empty();
   const Region into = bounces ? Region::of(write.bounced) : write.target;
-  std::byte* whole = into.is_gapped() ? nullptr : into.address;
   if (bounces || !folds(step))
-    return write.message.advance(
-        whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
-          store(into.slice(offset, data.size()), Region::of(data), step.last_use && !bounces);
-        });
+    return write.message.advance(into.is_gapped() ? nullptr : into.address, write.bounce,
+                                 [&](std::size_t offset, std::span<const std::byte> data) {
+                                   store(into.slice(offset, data.size()), Region::of(data),
+                                         step.last_use && !bounces);
+                                 });
   const Region own = blocks_.locate(step.own_operand());
   return write.message.advance(
-      whole, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
+      nullptr, write.bounce, [&](std::size_t offset, std::span<const std::byte> data) {
         if (!step.returns_slots || !fold_and_return(write, own, offset, data))
           fold(write, own, offset, Region::of(data));
       });
@@ -83,9 +83,11 @@ void Executor::choose_destination(Write& write, const Fragment& first) {
   const bool is_fetched =
       first.protocol == Protocol::rendezvous || first.protocol == Protocol::single_copy;
   const bool folds_whole = folds(step) && (!operands_->folds_fragments() || is_fetched);
+  // A message that begins with packets may end in a rendezvous.
+  const bool may_be_fetched = step.channel == nullptr && (is_fetched || first.data.size() < length);
   if (length > 0 && (!is_in_turn || !may_apply(write) || folds_whole || write.target.empty()))
     borrow_bounce(write, length);
-  else if (write.target.is_gapped() && first.protocol == Protocol::rendezvous)
+  else if (may_be_fetched && (write.target.is_gapped() || folds(step)))
     borrow_bounce(write, 0);
   else if (!folds(step))
     write.message.let_sender_write(step.load, step.last_use && outgrows_cache_);

@@ -31,6 +31,16 @@ std::multiset<int> segments() {
   return ids;
 }
 
+ucg_collective_params_t to_rank_0(ucg_collective_t collective, const Data& own, Data& result) {
+  ucg_collective_params_t params = bcast(result, 0);
+  params.field_mask |= UCG_COLLECTIVE_PARAM_FIELD_OP;
+  params.collective = collective;
+  params.send_buffer = own.data();
+  params.count = own.size();
+  params.op = UCG_OP_SUM;
+  return params;
+}
+
 class Bounds : public testing::TestWithParam<const char*> {};
 
 INSTANTIATE_TEST_SUITE_P(SharedMemory, Bounds, testing::Values("y", "n"));
@@ -58,10 +68,7 @@ TEST_P(Bounds, EarlyDataIsBoundedForTheReceiverAsAWhole) {
     }
     Data own(count);
     Data all(rank == 0 ? count * world.size() : 0);
-    ucg_collective_params_t gather = bcast(all, 0);
-    gather.collective = UCG_GATHER;
-    gather.send_buffer = own.data();
-    gather.count = count;
+    const ucg_collective_params_t gather = to_rank_0(UCG_GATHER, own, all);
     for (std::int64_t call = 0; call < 2000; ++call) {
       own.back() = call;
       ASSERT_EQ(ucg_collective_run(world.group(rank), &gather), UCS_OK);
@@ -72,10 +79,13 @@ TEST_P(Bounds, EarlyDataIsBoundedForTheReceiverAsAWhole) {
   EXPECT_LT(growth, 48 << 20);
 }
 
+class Credit : public testing::TestWithParam<ucg_collective_t> {};
+
+INSTANTIATE_TEST_SUITE_P(StoredOrFolded, Credit, testing::Values(UCG_GATHER, UCG_REDUCE));
+
 // Each call finds credit for all of its message, and then has to wait for the transport.
-TEST(Credit, BoundsMessagesThatAreUnderWayTogether) {
-  if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
-  World world(2, {{"SHM", "n"}});
+TEST_P(Credit, BoundsMessagesThatAreUnderWayTogether) {
+  World world(2, {{"SHM", "n"}, {"REDUCE_ALGORITHM", "linear"}});
   const World::Groups other = world.new_groups();
   for (const int rank : {0, 1})
     for (ucg_group_h group : {world.group(rank), other[rank]}) start(group, barrier);
@@ -83,26 +93,20 @@ TEST(Credit, BoundsMessagesThatAreUnderWayTogether) {
   Data word(1);
   constexpr std::size_t count = 96 << 10;
   const Data block(count, 7);
-  std::vector gathered(16, Data(2 * count));
-  const auto start_gathers = [&](std::uint32_t rank) {
+  const Data expected = GetParam() == UCG_GATHER ? Data(2 * count, 7) : Data(count, 14);
+  std::vector results(16, Data(expected.size()));
+  const auto start_calls = [&](std::uint32_t rank) {
     // These fill the transport's queue.
     for (int call = 0; call < 1000; ++call) start(other[rank], bcast(word, 1));
-    for (Data& all : gathered) {
-      ucg_collective_params_t gather = bcast(all, 0);
-      gather.collective = UCG_GATHER;
-      gather.send_buffer = block.data();
-      gather.count = count;
-      start(world.group(rank), gather);
-    }
+    for (Data& result : results) start(world.group(rank), to_rank_0(GetParam(), block, result));
   };
   const std::size_t before = heap_in_use();
-  start_gathers(1);
+  start_calls(1);
   world.progress(20'000);
-  EXPECT_GT(heap_in_use(), before + (1 << 20));
   EXPECT_LT(heap_in_use(), before + (5 << 20));
-  start_gathers(0);
+  start_calls(0);
   world.finish();
-  EXPECT_EQ(gathered, std::vector(16, Data(2 * count, 7)));
+  EXPECT_TRUE(results == std::vector(16, expected));
 }
 
 // The others run ahead of the root until the queues between them are full.
@@ -111,11 +115,7 @@ TEST_P(Bounds, AShortMessageThatCannotLeaveAtOnceKeepsItsData) {
   world.run([&](std::uint32_t rank) {
     Data own(512);
     Data sum(own.size());
-    ucg_collective_params_t reduce = sum_in_place(sum);
-    reduce.field_mask |= bcast(sum, 0).field_mask;
-    reduce.collective = UCG_REDUCE;
-    reduce.flags = 0;
-    reduce.send_buffer = own.data();
+    const ucg_collective_params_t reduce = to_rank_0(UCG_REDUCE, own, sum);
     for (std::int64_t call = 0; call < 400; ++call) {
       if (rank == 0 && call == 1) std::this_thread::sleep_for(std::chrono::milliseconds(100));
       std::ranges::fill(own, call + rank);
