@@ -193,7 +193,7 @@ TEST(LargeJob, ANodeOf128RanksKeepsUnder100MBOfTables) {
 TEST(LargeJob, NoCollectiveConnectsToManyOrKeepsMemoryForEachRank) {
   if (heap_in_use() == 0) GTEST_SKIP() << "a sanitizer has replaced the heap";
   constexpr std::uint32_t size = 100'000;
-  constexpr std::size_t pools_of_ucp = 1'000'000;
+  constexpr std::size_t pools_of_ucp = 400'000;
   constexpr std::size_t endpoint_bytes = 3000;
   for (int kind = 0; kind < UCG_COLLECTIVE_LAST; ++kind) {
     const auto collective = static_cast<ucg_collective_t>(kind);

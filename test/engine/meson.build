@@ -39,7 +39,9 @@ test('compressed', executable('compressed_test', 'compressed_test.cpp',
   env: engine_env, suite: unless_tsan, protocol: 'gtest', timeout: 300, is_parallel: false)
 test('holdings', executable('holdings_test', 'holdings_test.cpp', 'spy.cpp',
     dependencies: [world_dep, ucx_dep, dl_dep], export_dynamic: true),
-  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
+  # UCX would take 1.5 MB of buffers at once, beside which a small growth of UCG's could hide.
+  env: engine_env + {'UCX_TCP_TX_BUFS_GROW': '1', 'UCX_TCP_RX_BUFS_GROW': '1'},
+  depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300)
 ucp_test = executable('ucp_test', 'ucp_test.cpp', 'spy.cpp',
   dependencies: [world_dep, gmock_dep, ucx_dep, dl_dep], export_dynamic: true)
 test('ucp', ucp_test, args: '--gtest_filter=-WithSiteFile.*',

@@ -27,6 +27,8 @@ int main(int argc, char** argv) {
   MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, rest);
   printf("%d survive\n", sum);
   fflush(stdout);
+  MPI_Barrier(rest);
 #endif
-  return MPI_Finalize();
+  /* After a death, Open MPI's MPI_Finalize hangs in one run of ten, with or without UCG. */
+  return 0;
 }
