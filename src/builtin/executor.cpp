@@ -180,6 +180,13 @@ Executor::Send& Executor::add_send(const PlanStep& step) {
   return send;
 }
 
+// Readers of one process's memory contend in the kernel, so data for several goes through slots.
+// A non-blocking call's sender may be too busy to fill them.
+bool Executor::suits_single_copy(const PlanStep& step, std::size_t bytes) const {
+  return plan_->saves_work && !traits_of(operands_->collective).reduces && !step.shared &&
+         (!operands_->is_blocking || bytes > plan_->most_through_slots);
+}
+
 void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room) {
   if (relay_plan_ && !relay_.leaves(step)) return;
   if (plan_->direct) relay_.pack(step.left, room.data());
@@ -196,12 +203,10 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
 
   if (step.shared && stamp == 0) stamp = plan_->members.network->new_stamp();
   Send& send = add_send(step);
-  // Readers of one process's memory contend in the kernel, so data for several goes through slots.
-  const bool is_only_stored = !traits_of(operands_->collective).reduces && !step.shared;
   send.message.start(
       *step.link, header_for(data.size), data,
       {.grain = operands_->grain(),
-       .single_copy = plan_->saves_work && is_only_stored,
+       .single_copy = suits_single_copy(step, data.size),
        .is_answered = !operands_->to_neighbors,
        .stamp = step.shared ? stamp : 0,
        .load = operands_->is_blocking ? step.load : 0,

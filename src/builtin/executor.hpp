@@ -67,6 +67,7 @@ class Executor {
   bool is_needed(const Step& step) const;
   std::size_t packing_room_for(const PlanStep& step, std::size_t sends) const;
   Send& add_send(const PlanStep& step);
+  bool suits_single_copy(const PlanStep& step, std::size_t bytes) const;
   void begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<std::byte> room);
   void begin_write(const PlanStep& step);
   bool advance_round();

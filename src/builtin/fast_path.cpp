@@ -62,15 +62,44 @@ class PlainCall {
   const SmallCall& call_;
 };
 
+// The scratch of a call whose counts are shared, in which blocks follow each other with no gaps.
+class PackedScratch {
+ public:
+  static constexpr std::uint32_t most_blocks = 1024;
+
+  // Returns false unless it fits a checkpoint.
+  bool bind(const Plan& plan, const Operands& operands) {
+    const Rank ranks = plan.members.layout.size();
+    std::size_t bytes = 0;
+    offsets_[0] = 0;
+    for (std::uint32_t block = 0, rank = 0; block < plan.scratch_blocks; ++block) {
+      bytes += operands.output_blocks.counts[rank] * operands.element_size;
+      if (bytes > Checkpoint::scratch_bytes) return false;
+      offsets_[block + 1] = bytes;
+      if (++rank == ranks) rank = 0;
+    }
+    return true;
+  }
+  Region locate(std::byte* scratch, const Range& range) const {
+    const std::size_t first = offsets_[range.first];
+    return {scratch + first, offsets_[range.end()] - first};
+  }
+
+ private:
+  std::array<std::uint16_t, most_blocks + 1> offsets_;
+};
+
 // One with datatypes, a user's op, or counts for each block. A vector is one equal block here.
 template <Geometry geometry>
 class GeneralCall {
  public:
   GeneralCall(const Operands& operands, const Header& header, std::byte* scratch,
-              const CombiningRoom& room)
-      : operands_(operands), header_(header), scratch_(scratch), room_(room) {}
+              const PackedScratch& packed, const CombiningRoom& room)
+      : operands_(operands), header_(header), scratch_(scratch), packed_(packed), room_(room) {}
 
   Region locate(const Range& range) const {
+    if (geometry == Geometry::shared_counts && range.buffer == Buffer::scratch)
+      return packed_.locate(scratch_, range);
     if (geometry == Geometry::shared_counts || geometry == Geometry::private_counts)
       return operands_.displaced_block(range.buffer, range.first);
     const std::size_t bytes = operands_.count * operands_.element_size;
@@ -101,6 +130,7 @@ class GeneralCall {
   const Operands& operands_;
   const Header& header_;
   std::byte* scratch_;
+  const PackedScratch& packed_;
   const CombiningRoom& room_;
 };
 
@@ -257,8 +287,9 @@ std::size_t fast_path_limit_of(const Plan& plan) {
   if (plan.blocks > 1 || plan.direct || plan.compressed) return 0;
   // Blocks of their own lengths are judged one by one.
   const CollectiveTraits& traits = traits_of(plan.collective);
-  if (traits.geometry == Geometry::shared_counts || traits.geometry == Geometry::private_counts)
-    return plan.scratch_blocks == 0 && !traits.reduces ? SIZE_MAX : 0;
+  if (traits.geometry == Geometry::private_counts) return plan.scratch_blocks == 0 ? SIZE_MAX : 0;
+  if (traits.geometry == Geometry::shared_counts)
+    return plan.scratch_blocks <= PackedScratch::most_blocks && !traits.reduces ? SIZE_MAX : 0;
 
   std::size_t longest = plan.scratch_blocks > 0 ? Checkpoint::scratch_bytes / plan.scratch_blocks
                                                 : Channel::most_at_once;
@@ -280,13 +311,14 @@ bool run_fast_path(Plan& plan, const Operands& operands, const Header& header, W
   constexpr std::size_t half = 4096;
   alignas(64) std::array<std::byte, 2 * half> memory;
   const CombiningRoom room{memory.data(), &memory[half], half};
+  PackedScratch packed;
   const auto run = [&]<Geometry geometry>() {
-    return FastPath(GeneralCall<geometry>(operands, header, checkpoint.scratch.data(), room),
-                    waiter, checkpoint)
-        .run(plan);
+    const GeneralCall<geometry> call(operands, header, checkpoint.scratch.data(), packed, room);
+    return FastPath(call, waiter, checkpoint).run(plan);
   };
   switch (traits_of(operands.collective).geometry) {
-    case Geometry::shared_counts: return run.operator()<Geometry::shared_counts>();
+    case Geometry::shared_counts:
+      return packed.bind(plan, operands) && run.operator()<Geometry::shared_counts>();
     case Geometry::private_counts: return run.operator()<Geometry::private_counts>();
     default: return operands.element_size <= half && run.operator()<Geometry::equal>();
   }

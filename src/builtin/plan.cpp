@@ -76,6 +76,15 @@ void mark_returns(std::vector<PlanStep>& steps, const Round& round, const Round&
                        result.action == Action::receive && result.peer == send.peer;
 }
 
+// Pinning pages for a single copy takes about as long as a second copy. It pays only where a node's
+// slots outgrow its caches, and not for a root that gathers, which would do all of it alone.
+std::size_t most_through_slots_in(Collective collective, const Layout& layout) {
+  const CollectiveTraits& traits = traits_of(collective);
+  const std::size_t slots = SlotCounts::for_node(layout.nodes().largest()).each;
+  const bool gathers = traits.rooted && traits.output_per_rank;
+  return slots == 0 || gathers ? SIZE_MAX : slots * ArenaMemory::slot_bytes;
+}
+
 }  // namespace
 
 Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec& spec,
@@ -83,6 +92,7 @@ Plan::Plan(const Members& group, const Algorithm& algorithm, const ScheduleSpec&
     : collective(algorithm.collective), root(spec.root), in_place(spec.in_place), members(group) {
   saves_work =
       members.layout.oversubscription() > 1 || members.layout.nodes().largest() > few_ranks;
+  most_through_slots = most_through_slots_in(collective, members.layout);
   {
     Schedule schedule = build_schedule(algorithm, spec);
     rounds = std::move(schedule.rounds);

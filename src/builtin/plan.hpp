@@ -36,6 +36,7 @@ struct Plan {
   // A single copy is slower than two that overlap, but less work where CPUs or memory are the
   // limit.
   bool saves_work;
+  std::size_t most_through_slots;  // bytes of a blocking call's message
 
   // If the algorithm relays short blocks, this moves the long ones afterwards.
   std::unique_ptr<Plan> direct;

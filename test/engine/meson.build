@@ -33,6 +33,10 @@ test('mapped', executable('mapped_test', 'mapped_test.cpp', dependencies: [world
     export_dynamic: true),
   args: has_tsan ? '--gtest_filter=-*Nodes' : [], env: engine_env, depends: libucg_builtin,
   suite: 'engine', protocol: 'gtest', timeout: 300, is_parallel: false)
+test('single copy', executable('single_copy_test', 'single_copy_test.cpp', dependencies: world_dep,
+    export_dynamic: true),
+  env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300,
+  is_parallel: false)
 test('compressed', executable('compressed_test', 'compressed_test.cpp',
     objects: libucg_builtin.extract_all_objects(recursive: false), link_args: whole_program,
     dependencies: [world_dep, select_dep, reduce_dep, transport_dep]),

@@ -10,9 +10,8 @@ import pytest
 
 from cluster import leftovers, on_host
 from driver import NO_LEAK_CHECK
-from launching import CPUS
 
-BARRIER, BCAST, ALLREDUCE = 0, 1, 2
+BARRIER, BCAST, ALLREDUCE, SCATTER = 0, 1, 2, 11
 LARGE = 150_000  # elements of 8 bytes: too many for a message to arrive unasked
 LOST = "failed: Connection reset by remote peer"
 
@@ -118,10 +117,12 @@ def isolated(*options, setup="true"):
     return ["unshare", *options, "sh", "-c", f'{setup} && exec "$@"', "-"]
 
 
-def bcast_8_mib(jobs, placement, **launch):
-    """Returns UCG's messages."""
-    ranks = jobs.start("survivor", placement, collective=BCAST, count=1 << 20, **launch)
+def messages_of(ranks):
     return [line for rank in ranks for line in rank.succeed().splitlines() if "UCG" in line]
+
+
+def bcast_8_mib(jobs, placement, **launch):
+    return messages_of(jobs.start("survivor", placement, collective=BCAST, count=1 << 20, **launch))
 
 
 DEV_SHM = {"read-only": "mount -t tmpfs -o ro tmpfs /dev/shm",
@@ -170,12 +171,13 @@ def test_a_host_with_no_shared_memory_gets_one_message_and_the_transport(jobs, s
 @pytest.mark.parametrize("shm", ["y", "n"])
 @pytest.mark.parametrize("container", ["reads refused", "own pids", "own memory"])
 def test_a_rank_in_a_container_takes_another_route(jobs, container, shm):
-    """The ranks share a CPU, so they would use single copies if they could."""
+    """On a node of nine, a Scatter would use single copies if they could."""
     words = {"reads refused": [jobs.programs / "refuse_reads"],
              "own pids": isolated("--pid", "--kill-child", "--mount-proc"),
              "own memory": isolated("--ipc", "--mount", setup="mount -t tmpfs tmpfs /dev/shm")}
     if on_host(1, shlex.join([*map(str, words[container]), "true"]), check=False).returncode != 0:
         pytest.skip("this machine does not allow such a container")
-    one_cpu = ["taskset", "-c", CPUS[0]]
-    assert bcast_8_mib(jobs, (1, 1, 1), env={"UCX_BUILTIN_SHM": shm},
-                       wrap=lambda rank: one_cpu + (words[container] if rank == 1 else [])) == []
+    ranks = jobs.start("survivor", (1,) * 9, collective=SCATTER, count=1 << 16,
+                       env={"UCX_BUILTIN_SHM": shm},
+                       wrap=lambda rank: words[container] if rank == 1 else [])
+    assert messages_of(ranks) == []
