@@ -208,6 +208,7 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
       {.grain = operands_->grain(),
        .single_copy = suits_single_copy(step, data.size),
        .is_answered = !operands_->to_neighbors,
+       .is_exchanged = step.is_exchanged,
        .stamp = step.shared ? stamp : 0,
        .load = operands_->is_blocking ? step.load : 0,
        .packing_room = room,

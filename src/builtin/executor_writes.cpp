@@ -83,7 +83,7 @@ void Executor::choose_destination(Write& write, const Fragment& first) {
   const bool is_fetched =
       first.protocol == Protocol::rendezvous || first.protocol == Protocol::single_copy;
   const bool folds_whole = folds(step) && (!operands_->folds_fragments() || is_fetched);
-  // A message that begins with packets may end in a rendezvous.
+  // A message that begins with packets may go on by rendezvous.
   const bool may_be_fetched = step.channel == nullptr && (is_fetched || first.data.size() < length);
   if (length > 0 && (!is_in_turn || !may_apply(write) || folds_whole || write.target.empty()))
     borrow_bounce(write, length);

@@ -49,12 +49,21 @@ void mark_loads(std::span<PlanStep> round, const Members& members) {
       step.load = messages;
 }
 
+void mark_exchanges(std::span<PlanStep> sends, std::span<const PlanStep> others) {
+  std::vector<Rank> senders;
+  for (const PlanStep& step : others)
+    if (is_message(step)) senders.push_back(step.peer);
+  std::ranges::sort(senders);
+  for (PlanStep& send : sends) send.is_exchanged = std::ranges::binary_search(senders, send.peer);
+}
+
 void mark_round(std::vector<PlanStep>& steps, const Round& round, const Members& members) {
   mark_loads({steps.begin() + round.first, steps.begin() + round.end}, members);
   for (std::uint32_t send = round.first + 1; send < round.first_other; ++send)
     if (steps[send - 1].left == steps[send].left)
       steps[send - 1].shared = steps[send].shared = true;
   const std::span others(steps.begin() + round.first_other, steps.begin() + round.end);
+  mark_exchanges({steps.begin() + round.first, steps.begin() + round.first_other}, others);
   const std::size_t heard = std::ranges::count_if(others, is_message);
   for (PlanStep& step : others)
     step.awaits_oversubscribed =

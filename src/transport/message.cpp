@@ -91,12 +91,12 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
     }
   } else {
     const TransportLimits& limits = link.limits();
+    wants_credit_ = data.size <= limits.eager || (options.is_exchanged && limits.is_one_stream);
     const bool needs_credit = !data.empty() || !options.is_answered;
-    if (data.size > limits.eager || (needs_credit && !link.has_credit_for(data.size))) {
-      state_ = State::rendezvous;
-      if (data.empty()) data_ = Region::of({&token, 1});
-    }
-    cut_for_transport();
+    const bool is_eager =
+        wants_credit_ && (!needs_credit || link.has_credit_for(std::min(data.size, limits.eager)));
+    if (!is_eager && data.empty()) data_ = Region::of({&token, 1});
+    use_transport(is_eager);
   }
 }
 
@@ -105,8 +105,13 @@ void Outgoing::cut_into(std::size_t most_bytes) {
   if (data_.size > most_bytes) fragment_bytes_ -= most_bytes % options_.grain;
 }
 
-void Outgoing::cut_for_transport() {
-  const std::size_t limit = state_ == State::eager ? link_->limits().packet : link_->limits().offer;
+void Outgoing::use_transport(bool is_eager) {
+  const TransportLimits& limits = link_->limits();
+  state_ = is_eager ? State::eager : State::rendezvous;
+  // A long message that wants credit offers little, and then looks for credit again.
+  const std::size_t offer =
+      wants_credit_ && data_.size > limits.eager ? limits.eager / 4 : limits.offer;
+  const std::size_t limit = is_eager ? limits.packet : offer;
   cut_into(data_.is_gapped() ? std::min(limit, options_.packing_room.size()) : limit);
 }
 
@@ -171,18 +176,15 @@ bool Outgoing::advance_on_transport() {
   while (transfer_.finished()) {
     if (!has_more()) return true;
     // Other messages may have spent the credit with which this one began.
-    if (begun_ && state_ == State::eager && !link_->has_credit_for(next_fragment().size)) {
-      state_ = State::rendezvous;
-      cut_for_transport();
-    }
+    if (begun_ && wants_credit_)
+      use_transport(link_->has_credit_for(std::min(data_.size - sent_, link_->limits().packet)));
     const Region next = next_fragment();
     if (next.is_gapped()) next.pack(options_.packing_room.data());
     const std::span<const std::byte> fragment =
         next.is_gapped() ? options_.packing_room.first(next.size) : next.bytes();
-    std::optional<Transfer> started =
-        state_ == State::eager
-            ? link_->send_packet(header_, fragment)
-            : link_->offer(header_, fragment, data_.size <= link_->limits().eager);
+    std::optional<Transfer> started = state_ == State::eager
+                                          ? link_->send_packet(header_, fragment)
+                                          : link_->offer(header_, fragment, wants_credit_);
     if (!started) return false;
     transfer_ = std::move(*started);
     sent_ += fragment.size();

@@ -16,10 +16,11 @@
 namespace ucg {
 
 struct SendOptions {
-  std::size_t grain = 1;     // fragments are whole multiples of this
-  bool single_copy = false;  // the peer will just store the message, so it may as well fetch it
-  bool is_answered = true;   // so a sender of empty messages cannot run far ahead
-  std::uint64_t stamp = 0;   // sends of the same data with the same stamp share their slots
+  std::size_t grain = 1;      // fragments are whole multiples of this
+  bool single_copy = false;   // the peer will just store the message, so it may as well fetch it
+  bool is_answered = true;    // so a sender of empty messages cannot run far ahead
+  bool is_exchanged = false;  // the peer may be sending one to this process meanwhile
+  std::uint64_t stamp = 0;    // sends of the same data with the same stamp share their slots
   // The sender's messages in this round, both ways. 0 if it will not write to the peer's heap.
   std::uint32_t load = 0;
   // Where gapped data is packed, a fragment at a time, for a link without a channel.
@@ -72,7 +73,7 @@ class Outgoing {
   };
 
   void cut_into(std::size_t most_bytes);
-  void cut_for_transport();
+  void use_transport(bool is_eager);
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
   bool advance_on_transport();
@@ -91,6 +92,7 @@ class Outgoing {
   std::size_t sent_ = 0, fragment_bytes_ = 0;
   State state_ = State::eager;
   bool begun_ = false, stopped_ = false;
+  bool wants_credit_ = false;  // on a transport, it goes in packets as far as that lasts
   HeapBuffer in_heap_{};
   std::size_t written_ = 0;  // to the receiver's heap
   Transfer transfer_;        // of the latest fragment

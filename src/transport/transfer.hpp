@@ -124,6 +124,9 @@ struct TransportLimits {
   // Cutting a very long message costs little, lets both ends see that it moves, and bounds what a
   // receiver with a gapped buffer must hold.
   std::size_t offer = 4 << 20U;
+  // A request to fetch waits behind the data that goes the same way. If two ranks offered each
+  // other long messages, these would so travel in turn.
+  bool is_one_stream = false;
 };
 
 // One peer.

@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "heap_in_use.hpp"
+#include "trial.hpp"
 #include "world.hpp"
 
 namespace ucg::test {
@@ -107,6 +108,23 @@ TEST_P(Credit, BoundsMessagesThatAreUnderWayTogether) {
   start_calls(0);
   world.finish();
   EXPECT_TRUE(results == std::vector(16, expected));
+}
+
+// Ranks 0 and 2 have 12 MiB for each other, and rank 0 begins alone.
+TEST(Exchange, OfLongMessagesGoesInPacketsAsFarAsCreditLasts) {
+  const World world(3, {{"SHM", "n"}, {"ALLTOALLV_ALGORITHM", "linear"}});
+  for (const int rank : {0, 1, 2}) start(world.group(rank), barrier);
+  world.finish();
+  const Shape shape{.collective = UCG_ALLTOALLV, .size = 3, .count = 1 << 20};
+  const std::array trials{Trial(shape, 0), Trial(shape, 1), Trial(shape, 2)};
+  const std::size_t before = heap_in_use();
+  start(world.group(0), trials[0].params());
+  world.progress(20'000);
+  const std::size_t growth = heap_in_use() - before;
+  EXPECT_TRUE(before == 0 || (growth > 1 << 20 && growth < 5 << 20)) << growth;
+  for (const int rank : {1, 2}) start(world.group(rank), trials[rank].params());
+  world.finish();
+  EXPECT_TRUE(std::ranges::all_of(trials, &Trial::right));
 }
 
 // The others run ahead of the root until the queues between them are full.

@@ -19,7 +19,8 @@ constexpr unsigned packet_id = 0;  // of UCP's active messages
 // cost more than copying 1 MiB twice. But only a rendezvous can use several cards.
 TransportLimits limits_of(const UcpContext& context) {
   if (context.has_rdma()) return {.packet = 8 << 10U, .eager = 16 << 10U};
-  return {.packet = tcp_packet_bytes, .eager = context.tcp_cards() > 1 ? 256U << 10U : 1U << 20U};
+  if (context.tcp_cards() > 1) return {.packet = tcp_packet_bytes, .eager = 256 << 10U};
+  return {.packet = tcp_packet_bytes, .eager = 1 << 20U, .is_one_stream = true};
 }
 
 ucp_worker_h make_worker(ucp_context_h context) {
