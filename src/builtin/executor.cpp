@@ -48,9 +48,9 @@ void Executor::resume(Checkpoint& checkpoint) {
   rounds_.rewind(*plan_, checkpoint.steps_done);
   RoundSteps round;
   rounds_.next(round, [](const Step& /*step*/) { return true; });
-  if (checkpoint.packet) {
+  if (std::optional<Transfer> packet = std::exchange(checkpoint.packet, std::nullopt)) {
     const PlanStep& step = round.sends.front();
-    add_send(step).message.resume(*step.link, *std::exchange(checkpoint.packet, std::nullopt));
+    add_send(step).message.resume(*step.link, std::move(*packet));
     round.sends = round.sends.subspan(1);
   }
   begin_steps(round);

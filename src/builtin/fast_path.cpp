@@ -144,33 +144,36 @@ class FastPath {
   bool run(Plan& plan) const {
     const PlanUse in_use = use(plan);
     const PlanStep* steps = plan.steps.data();
-    for (const Round& round : plan.rounds) {
-      const PlanStep* next =
-          run_round(steps + round.first, steps + round.first_other, steps + round.end);
-      if (next == steps + round.end) continue;
+    return std::ranges::all_of(plan.rounds, [&](const Round& round) {
+      const PlanStep* others = steps + round.first_other;
+      const PlanStep* next = run_sends(steps + round.first, others);
+      if (next == others) next = run_others(others, steps + round.end);
+      if (next == steps + round.end) return true;
       checkpoint_.steps_done = next - steps;
       return false;
-    }
-    return true;
+    });
   }
 
  private:
-  // Returns the first step that it has not run.
-  const PlanStep* run_round(const PlanStep* step, const PlanStep* others,
-                            const PlanStep* end) const {
-    if (others - step > few_sends) [[unlikely]]
-      prefetch_for_sends({step, others});
-    for (std::uint64_t stamp = 0; step != others; ++step) {
+  // These two return the first step that they have not run.
+  const PlanStep* run_sends(const PlanStep* step, const PlanStep* end) const {
+    if (end - step > few_sends) [[unlikely]]
+      prefetch_for_sends({step, end});
+    for (std::uint64_t stamp = 0; step != end; ++step) {
       const Region data = call_.locate(step->left);
       if (call_.skips(data)) continue;
       if (step->channel != nullptr && data.size <= Cell::capacity &&
           can_send_at_once(*step->channel)) [[likely]]
         step->channel->push(call_.header_for(data.size), data, Protocol::cell);
-      else if (!Call::is_simple(data) || !send(*step, stamp, step + 1 == others))
-        return step;
+      else if (!Call::is_simple(data) || !send(*step, stamp, step + 1 == end))
+        break;
     }
+    return step;
+  }
+
+  const PlanStep* run_others(const PlanStep* step, const PlanStep* end) const {
     // Or each would miss the cache only when the one before it has arrived.
-    for (const PlanStep* later = others + 1; later < end; ++later)
+    for (const PlanStep* later = step + 1; later < end; ++later)
       if (later->channel != nullptr) later->channel->prefetch_head();
     for (; step != end; ++step) {
       const Region target = call_.locate(step->target);

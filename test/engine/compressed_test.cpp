@@ -40,6 +40,7 @@ TEST_F(Compressed, EveryAlgorithmIsRightOnNodes) { try_everything(4, {{"LAYOUT",
 
 std::vector<PlanStep> steps_of(const Schedule& schedule) {
   std::vector<PlanStep> steps;
+  steps.reserve(schedule.steps.size());
   for (const Step& step : schedule.steps) steps.push_back({step});
   return steps;
 }

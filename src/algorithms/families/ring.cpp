@@ -64,8 +64,9 @@ extern const Recipe ring_allreduce{
     [](const CostModel& model) {
       const Level& all = model.everyone;
       const Fixed share = model.part(all.size);
-      const Cost laps = lap_cost(all, {.bytes = share, .folded = true}) +
-                        lap_cost(all, {.bytes = share, .returned = all.size == 2 && model.folds_from_slots});
+      const Cost laps =
+          lap_cost(all, {.bytes = share, .folded = true}) +
+          lap_cost(all, {.bytes = share, .returned = all.size == 2 && model.folds_from_slots});
       return Forecast{model.rank_order ? laps + laps.idle() : laps, model.segment};
     }};
 
