@@ -50,7 +50,7 @@ void rabenseifner_allreduce_on(Builder& builder, const Subgroup& subgroup, Parti
 void ring_allreduce_on(Builder& builder, const Subgroup& subgroup, Partial sum);
 Cost multiplying_cost(const Level& level, std::uint32_t radix, Fixed bytes);
 Cost rabenseifner_cost(const Level& level, Fixed bytes);
-Cost ring_allreduce_cost(const Level& level, Fixed share);
+Cost ring_allreduce_cost(const Level& level, Fixed share, bool returns_slots = false);
 
 // bruck.cpp: `rotated` starts with block `first` of `all`, and wraps round.
 void unrotate(Builder& builder, Range all, std::uint32_t first, Range rotated);

@@ -49,8 +49,9 @@ void ring_allreduce_on(Builder& builder, const Subgroup& subgroup, Partial sum) 
   allgather(builder, subgroup, mine, sum.home);
 }
 
-Cost ring_allreduce_cost(const Level& level, Fixed share) {
-  return lap_cost(level, {.bytes = share, .folded = true}) + lap_cost(level, {share});
+Cost ring_allreduce_cost(const Level& level, Fixed share, bool returns_slots) {
+  return lap_cost(level, {.bytes = share, .folded = true}) +
+         lap_cost(level, {.bytes = share, .returned = returns_slots});
 }
 
 extern const Recipe ring_allreduce{
@@ -63,10 +64,8 @@ extern const Recipe ring_allreduce{
     },
     [](const CostModel& model) {
       const Level& all = model.everyone;
-      const Fixed share = model.part(all.size);
       const Cost laps =
-          lap_cost(all, {.bytes = share, .folded = true}) +
-          lap_cost(all, {.bytes = share, .returned = all.size == 2 && model.folds_from_slots});
+          ring_allreduce_cost(all, model.part(all.size), all.size == 2 && model.folds_from_slots);
       return Forecast{model.rank_order ? laps + laps.idle() : laps, model.segment};
     }};
 
