@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "builtin/prefetch.hpp"
+
 namespace ucg {
 namespace {
 
@@ -142,12 +144,14 @@ void Executor::begin_steps(const RoundSteps& round) {
     for (const PlanStep& step : round.sends) bytes += packing_room_for(step, round.sends.size());
     room = packing_room_.reserve(bytes);
   }
+  prefetch_for_sends(round.sends);
   std::uint64_t stamp = 0;
   for (const PlanStep& step : round.sends) {
     const std::size_t bytes = packs_sends_ ? packing_room_for(step, round.sends.size()) : 0;
     begin_send(step, stamp, {room, bytes});
     room += bytes;
   }
+  prefetch_for_receives(round.others);
   for (const PlanStep& step : round.others) begin_write(step);
 }
 

@@ -5,18 +5,13 @@
 #include <span>
 
 #include "builtin/combine.hpp"
+#include "builtin/prefetch.hpp"
 
 namespace ucg {
 namespace {
 
 // Polls that take about as long as a few switches between processes.
 constexpr unsigned most_stays = 256;
-constexpr std::ptrdiff_t few_sends = 2;
-
-[[gnu::noinline]] void prefetch_for_sends(std::span<const PlanStep> sends) {
-  for (const PlanStep& step : sends)
-    if (step.channel != nullptr) step.channel->prefetch_for_push();
-}
 
 // Returns false unless the packet has left. Whatever goes wrong, the Executor meets it again.
 [[gnu::noinline]] bool send_packet(Link& link, const Header& header, const Region& data,
@@ -157,8 +152,7 @@ class FastPath {
  private:
   // These two return the first step that they have not run.
   const PlanStep* run_sends(const PlanStep* step, const PlanStep* end) const {
-    if (end - step > few_sends) [[unlikely]]
-      prefetch_for_sends({step, end});
+    prefetch_for_sends({step, end});
     for (std::uint64_t stamp = 0; step != end; ++step) {
       const Region data = call_.locate(step->left);
       if (call_.skips(data)) continue;
@@ -172,9 +166,7 @@ class FastPath {
   }
 
   const PlanStep* run_others(const PlanStep* step, const PlanStep* end) const {
-    // Or each would miss the cache only when the one before it has arrived.
-    for (const PlanStep* later = step + 1; later < end; ++later)
-      if (later->channel != nullptr) later->channel->prefetch_head();
+    prefetch_for_receives({step, end});
     for (; step != end; ++step) {
       const Region target = call_.locate(step->target);
       if (step->channel != nullptr) {

@@ -72,10 +72,10 @@ class BuiltinPlanCache final : public PlanCache {
 
   // Builds the plan if need be. If its place is in use, it goes to `overflow` instead.
   Plan& find(Rank root, bool in_place, std::unique_ptr<Plan>& overflow) {
-    Place& place = place_of(root, in_place);
-    if (place.plan && place.plan->root == root) [[likely]]
-      return *place.plan;
-    return build(root, in_place, place, overflow);
+    Plan* plan = prefetched_plan(root, in_place);
+    if (plan != nullptr && plan->root == root) [[likely]]
+      return *plan;
+    return build(root, in_place, place_of(root, in_place), overflow);
   }
 
   bool run_fast_path(const SmallCall& call, Waiter& waiter, Checkpoint& checkpoint) override;

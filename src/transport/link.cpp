@@ -119,6 +119,7 @@ Neighbor* Link::greet() {
   Arena* arena = network_.arena();
   if (it.neighbor || distance_ != Distance::same_node || arena == nullptr || peer.arena.bytes == 0)
     return it.neighbor.get();
+  neighbors_pid_ = peer.pid;
   // The id tells the peer from another process that has its pid in this namespace.
   ProcessId seen = 0;
   const bool reads_its_memory =
@@ -134,6 +135,9 @@ bool Link::open() {
   if (Neighbor* neighbor = greet()) {
     if (!neighbor->is_settled()) return false;
     channel_ = neighbor->channel();
+    // A call that has broken off must leave nothing behind that points into its caller's memory.
+    may_be_read_ =
+        channel_ != nullptr && neighbor->reads_our_memory() && !network_.detects_failures();
     // The arena of a peer that has died is gone, and the transport would only complain.
     if (channel_ == nullptr && connection_->inbox.received == 0 && peer_is_lost()) return false;
   }
@@ -345,18 +349,14 @@ std::optional<Transfer> Link::fetch(Tag tag, std::byte* into) {
   });
 }
 
-// A call that has broken off must leave nothing behind that points into its caller's memory.
-bool Link::peer_may_read_our_buffers() const {
-  return connection_->neighbor->reads_our_memory() && !network_.detects_failures();
-}
-
 bool Link::read_peer_memory(std::uint64_t address, std::span<std::byte> into) const {
-  return read_process(connection_->address.header.pid, address, into);
+  return read_process(neighbors_pid_, address, into);
 }
 
 std::optional<HeapBuffer> Link::find_in_heaps(std::span<const std::byte> data) const {
-  if (connection_->refuses_mapping || network_.detects_failures()) return std::nullopt;
-  return HeapBuffer::find(network_.heaps(), data);
+  const std::optional<HeapBuffer> found = HeapBuffer::find(network_.heaps(), data);
+  return found && !connection_->refuses_mapping && !network_.detects_failures() ? found
+                                                                                : std::nullopt;
 }
 
 void Link::note_refused_mapping() { connection_->refuses_mapping = true; }

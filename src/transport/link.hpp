@@ -91,7 +91,7 @@ class Link {
   std::optional<Transfer> fetch(Tag tag, std::byte* into);
 
   // Only with a channel.
-  bool peer_may_read_our_buffers() const;
+  bool peer_may_read_our_buffers() const { return may_be_read_; }
   // Returns false if the kernel refuses.
   bool read_peer_memory(std::uint64_t address, std::span<std::byte> into) const;
   // Nothing unless the data lies in a heap, which the peer has never failed to map.
@@ -122,8 +122,9 @@ class Link {
   Channel* channel_ = nullptr;
   std::span<const std::byte> packed_address_;
   std::unique_ptr<Connection> connection_;
+  std::int32_t neighbors_pid_ = 0;  // here, since a cold connection costs further cache misses
   Distance distance_;
-  bool open_ = false, lost_ = false;
+  bool open_ = false, lost_ = false, may_be_read_ = false;
 };
 
 }  // namespace ucg

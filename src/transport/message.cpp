@@ -231,6 +231,7 @@ bool Incoming::fetch(const Fragment& fragment, std::byte* whole, Storage& bounce
   if (fragment.protocol == Protocol::request_to_send) return true;
   const auto source = fragment.value<ProcessBuffer>();
   if (source.length != length_ || received_ != 0) refuse(header_);
+  link_->channel()->prefetch_for_reply();
   // The kernel refuses some kinds of memory. The sender then sends fragments after all.
   if (whole != nullptr && link_->read_peer_memory(source.address, {whole, length_}))
     count(length_);

@@ -105,7 +105,11 @@ void Network::release(Neighbor& neighbor) {
 bool Network::poll_all() {
   bool happened = worker_ && worker_->progress();
   happened |= transport_ && transport_->progress();
-  for (Neighbor* neighbor : neighbors_) happened |= neighbor->poll(controls_);
+  if (const std::uint64_t events = arena_ ? arena_->memory().mailbox_events.load() : 0;
+      events != mailbox_events_) {
+    for (Neighbor* neighbor : neighbors_) happened |= neighbor->poll(controls_);
+    mailbox_events_ = events;
+  }
   if (happened) note_activity();
   return happened;
 }

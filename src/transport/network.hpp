@@ -141,6 +141,7 @@ class Network final : private PacketHandler {
   std::deque<Control> controls_;
   std::unordered_map<ProcessId, Inbox> inboxes_;
   std::vector<Neighbor*> neighbors_;
+  std::uint64_t mailbox_events_ = 0;  // the arena's, at the latest look
   std::uint64_t activity_ = 0;
   std::uint64_t stamp_ = 0;
 };

@@ -1,5 +1,5 @@
 // The one piece of shared memory that a process writes, and that its neighbours read. They write
-// only to a slot that it lends them for that.
+// only to a slot that it lends them for that, and to `mailbox_events`.
 #pragma once
 
 #include <array>
@@ -102,6 +102,8 @@ struct alignas(4096) ArenaMemory {
   // The owner has set aside all that it will, so each new message must begin by asking.
   alignas(line_bytes) std::atomic<bool> congested;
   Doorbell::Sign doorbell;
+  // Rises whenever a mailbox needs a look, which saves a cache miss for each of the others.
+  alignas(line_bytes) std::atomic<std::uint64_t> mailbox_events;
   alignas(line_bytes) std::array<Greeting, ring_count> greetings;
   std::array<TableEntry, 64> tables;
   std::array<Ring, ring_count> rings;

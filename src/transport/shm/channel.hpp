@@ -98,6 +98,12 @@ class alignas(line_bytes) Channel {
     __builtin_prefetch(&peer_.congested);
     __builtin_prefetch(&out_.cells[pushed_ % Ring::depth], 1);
   }
+  // These can arrive while a long message is being read.
+  void prefetch_for_reply() const {
+    __builtin_prefetch(&peer_.doorbell);
+    __builtin_prefetch(&out_.acknowledged, 1);
+    __builtin_prefetch(&out_.replies[replies_posted_ % Ring::reply_depth], 1);
+  }
   void prefetch_head() const { __builtin_prefetch(&in_.cells[popped_ % Ring::depth]); }
   // While a short fragment is awaited, this has its later lines arrive with its flag, not after it.
   void expect(std::size_t length) const {
@@ -206,11 +212,11 @@ class alignas(line_bytes) Channel {
   unsigned slots_held_ = 0;
   unsigned patience_ = full_patience;
   unsigned stale_acknowledgements_ = 0;  // at most, in the next incoming cells
+  std::uint16_t replies_posted_ = 0, replies_retired_ = 0, replies_taken_ = 0;
   EarlyQueue early_;
+  std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
   std::array<std::optional<Slot>, Ring::depth> slot_of_cell_;
   SlotWriter slot_writer_;
-  std::uint16_t replies_posted_ = 0, replies_retired_ = 0, replies_taken_ = 0;
-  std::vector<Reply> replies_;  // taken from the ring, and not yet asked for
 };
 
 }  // namespace ucg

@@ -52,7 +52,9 @@ bool Neighbor::flush() {
     mailbox[posted % mailbox.size()] = backlog_.front();
     backlog_.pop_front();
   }
+  if (!backlog_.empty()) ++arena_.memory().mailbox_events;  // to try again
   if (backlog_.size() == waiting) return false;
+  ++memory()->mailbox_events;
   // Rings that nobody takes would use up the room of our socket.
   const Doorbell::Sign& sign = memory()->doorbell;
   if (sign.sleep != 0 || sign.awaits_notices) arena_.doorbell().ring(sign);

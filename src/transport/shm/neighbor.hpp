@@ -29,7 +29,7 @@ class Neighbor {
   Neighbor& operator=(const Neighbor&) = delete;
 
   // Null if it could not be attached.
-  const ArenaMemory* memory() const { return reinterpret_cast<const ArenaMemory*>(mapping_.get()); }
+  ArenaMemory* memory() const { return reinterpret_cast<ArenaMemory*>(mapping_.get()); }
   // Whether this end has all that a channel needs.
   bool offers_channel() const { return mapping_ && ring_ != nullptr; }
   // Whether it is known by now if the two have a channel.
@@ -41,7 +41,8 @@ class Neighbor {
   // Needs a channel. It may have to wait for room, and then leaves in a later poll.
   void post(PacketHeader::Kind kind, std::span<const std::byte> payload);
   bool is_flushed() const { return backlog_.empty(); }
-  // Appends the notices that have come. Returns whether anything happened.
+  // Appends the notices that have come. Returns whether anything happened. It is needed only after
+  // this process's ArenaMemory::mailbox_events has risen.
   bool poll(std::deque<Control>& arrived);
 
   // For one that has left: frees all that it held in this process's arena.
