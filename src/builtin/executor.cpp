@@ -18,7 +18,7 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
                      std::size_t first, const Header& header, Checkpoint* checkpoint) {
   const CollectiveTraits& traits = traits_of(operands.collective);
   send_count_ = sends_running_ = write_count_ = received_ = applied_ = 0;
-  returned_ = 0;
+  returned_ = written_bytes_ = 0;
   begun_ = false;
   departed_.clear();
   truncated_.reset();
@@ -236,6 +236,7 @@ void Executor::begin_write(const PlanStep& step) {
   write.step = &step;
   write.target = target;
   write.has_arrived = false;
+  written_bytes_ += target.size;
   if (step.link == nullptr) return;
   if (step.channel == nullptr) step.link->open();
   write.message.start(*step.link, header_for(target.size), target.size, has_private_counts_);
@@ -288,6 +289,7 @@ void Executor::trim() {
   relay_.trim();
   combining_room_.trim();
   packing_room_.trim();
+  streaming_room_.trim();
   running_value_.trim();
   for (Storage& bounce : spare_bounces_) bounce.trim();
 }

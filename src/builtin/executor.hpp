@@ -81,6 +81,7 @@ class Executor {
   void receive_from_other_neighbors();
   bool receive(Write& write);
   void choose_destination(Write& write, const Fragment& first);
+  bool streams_single_copy(const Write& write) const;
   bool may_apply(const Write& write) const;
   void apply(Write& write);
   void apply_to_relay(const Write& write);
@@ -111,6 +112,7 @@ class Executor {
   bool packs_sends_ = false;       // some may need a buffer
   std::uint64_t rounds_done_ = 0;  // in all segments
   std::uint64_t activity_ = 0;     // the network's, at the latest receive_ahead
+  std::size_t written_bytes_ = 0;  // in this round and the earlier ones
   RoundCursor rounds_;
   BlockMap blocks_;
   Relay relay_;
@@ -128,7 +130,7 @@ class Executor {
 
   std::vector<Storage> spare_bounces_;
   std::size_t bounced_bytes_ = 0;
-  Storage combining_room_, packing_room_;
+  Storage combining_room_, packing_room_, streaming_room_;
   Storage running_value_;  // of a fold of several operands
 };
 

@@ -11,6 +11,8 @@ namespace {
 // Messages that are fetched ahead of their turn, and cannot be applied yet, take no more than this.
 constexpr std::size_t most_bounced_ahead = 4 << 20U;
 constexpr std::size_t combined_at_once = 32 << 10U;
+// It stays in a core's own cache, and makes up for a system call.
+constexpr std::size_t streamed_at_once = 256 << 10U;
 
 bool folds(const Step& step) { return is_fold(step.action); }
 
@@ -89,9 +91,18 @@ void Executor::choose_destination(Write& write, const Fragment& first) {
     borrow_bounce(write, length);
   else if (may_be_fetched && (write.target.is_gapped() || folds(step)))
     borrow_bounce(write, 0);
+  else if (first.protocol == Protocol::single_copy && streams_single_copy(write))
+    write.message.stream_through({streaming_room_.reserve(streamed_at_once), streamed_at_once});
   else if (!folds(step))
     write.message.let_sender_write(step.load, step.last_use && outgrows_cache_);
   write.has_arrived = true;
+}
+
+// The kernel reads each line of a target before it writes it. Where those come from memory, a
+// second copy costs less, provided that its buffer is used often enough to be in the cache.
+bool Executor::streams_single_copy(const Write& write) const {
+  return has_nontemporal_stores && write.step->last_use &&
+         written_bytes_ > std::max<std::uint64_t>(plan_->members.cache_share, 8 * streamed_at_once);
 }
 
 bool Executor::may_apply(const Write& write) const {

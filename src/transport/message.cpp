@@ -233,10 +233,20 @@ bool Incoming::fetch(const Fragment& fragment, std::byte* whole, Storage& bounce
   if (source.length != length_ || received_ != 0) refuse(header_);
   link_->channel()->prefetch_for_reply();
   // The kernel refuses some kinds of memory. The sender then sends fragments after all.
-  if (whole != nullptr && link_->read_peer_memory(source.address, {whole, length_}))
+  if (whole != nullptr && read_from_sender(source.address, whole))
     count(length_);
   else
     owed_ = Owed::refusal;
+  return true;
+}
+
+bool Incoming::read_from_sender(std::uint64_t address, std::byte* whole) const {
+  if (streaming_room_.empty()) return link_->read_peer_memory(address, {whole, length_});
+  for (std::size_t at = 0; at < length_; at += streaming_room_.size()) {
+    const std::span part = streaming_room_.first(std::min(streaming_room_.size(), length_ - at));
+    if (!link_->read_peer_memory(address + at, part)) return false;
+    copy_nontemporal(whole + at, part);
+  }
   return true;
 }
 

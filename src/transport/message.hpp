@@ -109,7 +109,7 @@ class Incoming {
     any_length_ = any_length;
     ended_ = false;
     owed_ = Owed::nothing;
-    bounced_ = {};
+    bounced_ = streaming_room_ = {};
     load_ = 0;
   }
   // For a message that is only stored at `whole`: its sender may do that, if it has less to do.
@@ -118,6 +118,9 @@ class Incoming {
     load_ = load;
     nontemporal_ = nontemporal;
   }
+
+  // Has a single copy go to `room`, and from there to `whole` with non-temporal stores.
+  void stream_through(std::span<std::byte> room) { streaming_room_ = room; }
 
   // The next fragment, once those of earlier calls are discarded. Throws Mismatch.
   std::optional<Fragment> peek() {
@@ -181,6 +184,7 @@ class Incoming {
   std::optional<Fragment> peek_past_others();
   [[noreturn]] void refuse(const Header& theirs) const;
   bool fetch(const Fragment& fragment, std::byte* whole, Storage& bounce);
+  bool read_from_sender(std::uint64_t address, std::byte* whole) const;
   bool settle();
   // In message_mapped.cpp. The first returns the head of the message, which is to be read in place.
   std::span<const std::byte> map(const Fragment& fragment, std::byte* whole);
@@ -196,6 +200,7 @@ class Incoming {
   Owed owed_ = Owed::nothing;
   std::byte token_{};
   std::span<std::byte> bounced_;  // the fragment that is being fetched
+  std::span<std::byte> streaming_room_;
   Transfer transfer_;
 };
 

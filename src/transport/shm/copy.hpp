@@ -1,6 +1,8 @@
 // Ways to copy bytes, each the fastest somewhere.
 #pragma once
 
+#include <hwy/base.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -8,6 +10,9 @@
 #include "datatype/region.hpp"
 
 namespace ucg {
+
+// On Arm, Highway makes ordinary stores, or ones that carry only a hint.
+inline constexpr bool has_nontemporal_stores = HWY_ARCH_X86;
 
 // Writes past the caches, with non-temporal stores. A later release store publishes the bytes.
 void copy_nontemporal(std::byte* to, std::span<const std::byte> from);
