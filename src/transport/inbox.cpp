@@ -6,7 +6,8 @@
 namespace ucg {
 
 void Inbox::add(const PacketHeader& header, std::span<const std::byte> data, Offer offer) {
-  const Protocol protocol = offer.bytes() > 0 ? Protocol::rendezvous : Protocol::packet;
+  Protocol protocol = offer.bytes() > 0 ? Protocol::rendezvous : Protocol::packet;
+  if (header.kind == PacketHeader::Kind::credit_request) protocol = Protocol::request_to_send;
   Packet packet{header, {{&header.header, data, protocol}, std::move(offer), memory_}};
   if (header.number != received) {
     ahead_.emplace(header.number, std::move(packet));
@@ -19,7 +20,7 @@ void Inbox::add(const PacketHeader& header, std::span<const std::byte> data, Off
 void Inbox::accept(Packet& packet) {
   using Kind = PacketHeader::Kind;
   const PacketHeader& header = packet.header;
-  if (header.kind == Kind::data || header.kind == Kind::data_without_credit) {
+  if (header.is_of_message()) {
     wants_credit |= header.kind == Kind::data_without_credit;
     fragments.push(std::move(packet.content));
   } else {
@@ -29,6 +30,7 @@ void Inbox::accept(Packet& packet) {
                 control.payload.begin());
     has_shaken_hands |= header.kind == Kind::handshake;
     if (header.kind != Kind::handshake && header.kind != Kind::credit) controls_.push_back(control);
+    if (header.kind == Kind::credit) credited = header.received;
     has_disconnected |= header.kind == Kind::disconnect;
   }
   credit = header.credit;

@@ -34,6 +34,7 @@ class Inbox {
   std::uint64_t credit = 0;        // the most that the peer has granted
   std::uint32_t received = 0;      // packets, with no gap
   std::uint32_t acknowledged = 0;  // of our packets
+  std::uint32_t credited = 0;      // the same, when it last sent credit alone
   bool wants_credit = false;
   bool has_shaken_hands = false, has_disconnected = false;
 

@@ -180,8 +180,7 @@ Transfer Link::send(PacketHeader header, std::span<const std::byte> data, bool o
   header.received = it.inbox.received;
   Transfer transfer =
       staged ? network_.staging().send(to, header, data, offers) : to.send(header, data, offers);
-  if (header.kind == Kind::data || header.kind == Kind::data_without_credit)
-    it.latest_data = it.sent;
+  if (header.is_of_message()) it.latest_data = it.sent;
   ++it.sent;
   return transfer;
 }
@@ -297,7 +296,8 @@ std::optional<Fragment> Link::peek_packet(Tag tag) {
 void Link::pop_packet(Tag tag) {
   Connection& it = *connection_;
   const Fragment fragment = it.inbox.fragments.front(tag)->view();
-  const bool widens = !fragment.brings_data() && std::exchange(it.inbox.wants_credit, false);
+  const bool widens = fragment.protocol == Protocol::request_to_send ||
+                      (!fragment.brings_data() && std::exchange(it.inbox.wants_credit, false));
   if (fragment.brings_data()) it.credits.refund(fragment.data.size());
   it.inbox.fragments.pop(tag);
   if (widens) it.credits.widen();
@@ -317,6 +317,18 @@ bool Link::has_credit_for(std::size_t bytes) {
   if (it.credits.can_afford(price, it.inbox.credit)) return true;
   network_.poll_transport();  // which a rank that only sends has had no cause to do
   return it.credits.can_afford(price, it.inbox.credit);
+}
+
+std::optional<std::uint32_t> Link::request_credit(const Header& header) {
+  return unless_lost([&] {
+    const std::uint32_t number = connection_->sent;
+    connection_->control = send({.header = header, .kind = Kind::credit_request}, {}, false, true);
+    return std::optional(number);
+  });
+}
+
+bool Link::has_answered(std::uint32_t request) const {
+  return is_before(request, connection_->inbox.credited);
 }
 
 std::optional<Transfer> Link::send_packet(const Header& header, std::span<const std::byte> data) {

@@ -83,6 +83,9 @@ class Link {
   // Only without a channel. Where failures are detected, a lost peer gives no transfer.
   const TransportLimits& limits() const;
   bool has_credit_for(std::size_t bytes);
+  // The peer answers once it has used the message's packets so far. Returns the request's number.
+  std::optional<std::uint32_t> request_credit(const Header& header);
+  bool has_answered(std::uint32_t request) const;
   std::optional<Transfer> send_packet(const Header& header, std::span<const std::byte> data);
   std::optional<Transfer> offer(const Header& header, std::span<const std::byte> data,
                                 bool wants_credit);

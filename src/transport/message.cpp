@@ -93,8 +93,9 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
     const TransportLimits& limits = link.limits();
     wants_credit_ = data.size <= limits.eager || (options.is_exchanged && limits.is_one_stream);
     const bool needs_credit = !data.empty() || !options.is_answered;
-    const bool is_eager =
-        wants_credit_ && (!needs_credit || link.has_credit_for(std::min(data.size, limits.eager)));
+    const std::size_t at_once = data.size <= limits.eager ? data.size : limits.packet;
+    const bool is_eager = wants_credit_ && (!needs_credit || link.has_credit_for(at_once));
+    credit_request_.reset();
     if (!is_eager && data.empty()) data_ = Region::of({&token, 1});
     use_transport(is_eager);
   }
@@ -176,8 +177,12 @@ bool Outgoing::advance_on_transport() {
   while (transfer_.finished()) {
     if (!has_more()) return true;
     // Other messages may have spent the credit with which this one began.
-    if (begun_ && wants_credit_)
-      use_transport(link_->has_credit_for(std::min(data_.size - sent_, link_->limits().packet)));
+    if (begun_ && wants_credit_) {
+      const bool has_credit =
+          link_->has_credit_for(std::min(data_.size - sent_, link_->limits().packet));
+      if (!has_credit && state_ == State::eager && awaits_credit()) return false;
+      use_transport(has_credit);
+    }
     const Region next = next_fragment();
     if (next.is_gapped()) next.pack(options_.packing_room.data());
     const std::span<const std::byte> fragment =
@@ -191,6 +196,16 @@ bool Outgoing::advance_on_transport() {
     begun_ = true;
   }
   return false;
+}
+
+// The message's own packets will bring credit back while the link is still busy. An offer would
+// leave it idle for a round trip, so that is for when other messages hold the credit.
+bool Outgoing::awaits_credit() {
+  if (credit_request_ && !link_->has_answered(*credit_request_)) return true;
+  if (credit_request_ && sent_at_request_ == sent_) return false;
+  credit_request_ = link_->request_credit(header_);
+  sent_at_request_ = sent_;
+  return true;
 }
 
 std::optional<Fragment> Incoming::peek_past_others() {
@@ -227,6 +242,7 @@ bool Incoming::fetch(const Fragment& fragment, std::byte* whole, Storage& bounce
     owed_ = Owed::end_of_fetch;
     return true;
   }
+  if (link_->channel() == nullptr) return true;  // the link answers a request for credit
   owed_ = Owed::consent;
   if (fragment.protocol == Protocol::request_to_send) return true;
   const auto source = fragment.value<ProcessBuffer>();

@@ -77,6 +77,7 @@ class Outgoing {
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
   bool advance_on_transport();
+  bool awaits_credit();
   // In message_mapped.cpp.
   bool advance_mapped(Channel& channel);
   void write_tail(const Reply& reply);
@@ -93,6 +94,8 @@ class Outgoing {
   State state_ = State::eager;
   bool begun_ = false, stopped_ = false;
   bool wants_credit_ = false;  // on a transport, it goes in packets as far as that lasts
+  std::optional<std::uint32_t> credit_request_;  // the latest
+  std::size_t sent_at_request_ = 0;
   HeapBuffer in_heap_{};
   std::size_t written_ = 0;  // to the receiver's heap
   Transfer transfer_;        // of the latest fragment

@@ -17,6 +17,7 @@ struct PacketHeader {
   enum class Kind : std::uint32_t {
     data,
     data_without_credit,  // a rendezvous that would have been eager
+    credit_request,       // amid a message's packets, and answered when its turn comes
     credit,
     handshake,
     notice,
@@ -25,7 +26,9 @@ struct PacketHeader {
     ping,  // only tries the connection, and has no number
   };
 
-  Header header;  // of data
+  bool is_of_message() const { return kind <= Kind::credit_request; }
+
+  Header header;  // of its message
   ProcessId sender = 0, receiver = 0;
   std::uint64_t credit = 0;    // all that the sender has ever granted
   std::uint32_t number = 0;    // of all packets on the link, which may arrive in any order

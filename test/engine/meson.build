@@ -12,8 +12,8 @@ world_dep = declare_dependency(
   dependencies: [gtest_dep, trial_dep])
 
 engine_test = executable('engine_test',
-  'background_test.cpp', 'bounds_test.cpp', 'channel_test.cpp', 'faults_test.cpp',
-  'gaps_and_edges_test.cpp', 'interleavings_test.cpp', 'messages_test.cpp',
+  'background_test.cpp', 'bounds_test.cpp', 'channel_test.cpp', 'credit_test.cpp',
+  'faults_test.cpp', 'gaps_and_edges_test.cpp', 'interleavings_test.cpp', 'messages_test.cpp',
   'mistakes_test.cpp', 'neighbor_test.cpp', 'requests_test.cpp', 'results_test.cpp',
   'rounding_test.cpp', 'setup_test.cpp', 'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
@@ -33,8 +33,8 @@ test('mapped', executable('mapped_test', 'mapped_test.cpp', dependencies: [world
     export_dynamic: true),
   args: has_tsan ? '--gtest_filter=-*Nodes' : [], env: engine_env, depends: libucg_builtin,
   suite: 'engine', protocol: 'gtest', timeout: 300, is_parallel: false)
-test('single copy', executable('single_copy_test', 'single_copy_test.cpp', dependencies: world_dep,
-    export_dynamic: true),
+test('single copy', executable('single_copy_test', 'single_copy_test.cpp',
+    dependencies: [world_dep, topo_dep, transport_dep], export_dynamic: true),
   env: engine_env, depends: libucg_builtin, suite: 'engine', protocol: 'gtest', timeout: 300,
   is_parallel: false)
 test('compressed', executable('compressed_test', 'compressed_test.cpp',

@@ -69,6 +69,23 @@ TEST_F(Neighbours, GetEveryNoticeInOrder) {
   }
 }
 
+TEST_F(Neighbours, NeedAPollOnlyForANoticeThatHasComeOrCannotLeave) {
+  Neighbor ours(our_arena, address_of(their_arena), false);
+  const Neighbor theirs(their_arena, address_of(our_arena), false);
+  ASSERT_TRUE(ours.is_settled());
+  const auto& our_events = our_arena.memory().mailbox_events;
+  for (std::size_t posted = 0; posted < std::tuple_size_v<Mailbox>; ++posted) {
+    EXPECT_EQ(their_arena.memory().mailbox_events, posted);
+    ours.post(PacketHeader::Kind::notice, {});
+  }
+  EXPECT_EQ(our_events, 0);
+  ours.post(PacketHeader::Kind::notice, {});
+  EXPECT_EQ(our_events, 1);
+  std::deque<Control> arrived;
+  ours.poll(arrived);
+  EXPECT_EQ(our_events, 2);
+}
+
 TEST_F(Neighbours, AreRungForANoticeOnlyWhileTheySleep) {
   Neighbor ours(our_arena, address_of(their_arena), false);
   const Neighbor theirs(their_arena, address_of(our_arena), false);

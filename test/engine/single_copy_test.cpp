@@ -7,6 +7,8 @@
 #include <atomic>
 #include <cerrno>
 
+#include "topo/locality.hpp"
+#include "transport/shm/copy.hpp"
 #include "trial.hpp"
 #include "world.hpp"
 
@@ -57,6 +59,13 @@ TEST(SingleCopy, IsForWhatOutgrowsTheSlotsOfALargeNode) {
 }
 
 TEST(SingleCopy, IsNotForARootThatGathers) { EXPECT_EQ(reads_in(UCG_GATHER, 9, 4 * in_slots), 0); }
+
+// A part is as long as `in_slots`, and the last one is short.
+TEST(SingleCopy, OfAResultThatOutgrowsTheCacheIsStreamedInParts) {
+  const std::size_t parts = 10 + (detect_locality().cache_bytes / 9 / (256 << 10));
+  EXPECT_EQ(reads_in(UCG_SCATTER, 9, ((parts - 1) * in_slots) + 1001),
+            has_nontemporal_stores ? 8 * parts : 8);
+}
 
 TEST(SingleCopy, ThatTheKernelRefusesGivesWayToSlots) {
   refuses_long_reads = true;
