@@ -160,6 +160,18 @@ TEST(Auto, TakesFewRoundsForShortVectorsAndFewBytesForLongOnes) {
   EXPECT_LE(vectors_sent(schedule_of(nodes, {bcast, 1U << 28U}, 0)), 2.0);
 }
 
+// Even where ranks share CPUs, which makes the ring's many steps dear.
+TEST(Auto, KeepsLongMessagesToOnePeerOverTcp) {
+  std::vector<Place> places(16);
+  for (std::uint32_t rank = 0; rank < places.size(); ++rank) places[rank].node = rank;
+  const Layout layout(places, 8, Fabric::tcp, {.latency_ns = 5000, .megabytes_a_second = 1190});
+  const auto choice_for = [&layout](std::uint64_t bytes) {
+    return choose({}, {}, layout, {allreduce, bytes, 8}).algorithm->name;
+  };
+  EXPECT_EQ(choice_for(4U << 20U), "ring");
+  EXPECT_NE(choice_for(256U << 10U), "ring");
+}
+
 TEST(Auto, KeepsShortMessagesOffTheNetworkButForTheLeaders) {
   const Layout layout = regular(16, 2, 32);
   for (const Step& step : schedule_of(layout, {allreduce, 8, 8}, 5).steps)

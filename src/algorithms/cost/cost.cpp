@@ -65,13 +65,19 @@ Level for_groups(Level level, const Hop& hop) {
   return level;
 }
 
+// What a message loses, as a share of its time on the wire, where flows meet at their receivers.
+Fixed incast_share(const Medium& network, Fixed bytes) {
+  const Fixed beyond_buffers = bytes - machine::buffered_bytes;
+  return (machine::incast - 1) + network.long_incast * beyond_buffers / std::max<Fixed>(bytes, 1);
+}
+
 Cost both_ways(const Level& level, const Hop& hop, Fixed remote, bool changes_peers) {
   if (hop.peers == 0) return {};
   Effort effort = effort_of(level, hop, remote);
   if (level.size > 2 && (changes_peers || hop.peers > 1)) {
-    effort.node_per_member =
-        effort.node_per_member + (machine::incast - 1) * effort.wire_per_member;
-    effort.wire_per_member = machine::incast * effort.wire_per_member;
+    const Fixed more = incast_share(level.machine->network, hop.bytes) * effort.wire_per_member;
+    effort.node_per_member = effort.node_per_member + more;
+    effort.wire_per_member = effort.wire_per_member + more;
   }
   const Fixed busiest = effort.all_sends + effort.all_receives;
   Fixed mean = busiest;

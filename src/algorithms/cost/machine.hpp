@@ -33,6 +33,8 @@ struct Medium {
   // Unless it is 0, a longer message costs as much as its packets would alone. So a longer block
   // would only fill a pipeline later.
   std::uint64_t packet = 0;
+  // What a long message loses where flows meet, on top of machine::incast.
+  Fixed long_incast = 0;
 };
 
 namespace machine {
@@ -78,6 +80,7 @@ inline constexpr Medium tcp{
     .node_per_byte = Fixed(1) / 5,
     .segment = 512U << 10U,
     .segments_in_flight = 2,  // and the kernel's buffers hold more
+    .long_incast = Fixed(1) / 2,
 };
 
 // Where the link is slower than a CPU, it has a queue, in which every step of a rendezvous waits.
@@ -108,6 +111,8 @@ inline constexpr Fixed measured_congestion = Fixed(1) / 16;
 
 // Where all ranks send, and not just to one fixed peer each, flows meet at their receivers.
 inline constexpr Fixed incast = Fixed(9) / 8;
+// A message's first bytes fit the buffers on its way, and are spared Medium::long_incast.
+inline constexpr Fixed buffered_bytes = 256U << 10U;
 
 // The most segments that a pass covers when its messages hold many blocks.
 inline constexpr std::uint64_t segments_per_pass = 8;
