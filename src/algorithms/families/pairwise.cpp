@@ -8,6 +8,11 @@ namespace {
 constexpr std::uint32_t linear_batch = 64;
 constexpr std::uint32_t linear_batch_in_place = 4;
 
+// A neighbour's data waits in its sender's memory, so on one node nobody is flooded.
+std::uint32_t batch_among(std::uint32_t ranks, std::uint32_t on_node) {
+  return ranks == on_node ? ranks : linear_batch;
+}
+
 void alltoall(Builder& builder, std::uint32_t batch) {
   const Subgroup all = builder.everyone();
   // In place, a block can only replace the one that goes to its sender, so the ranks pair off.
@@ -62,9 +67,12 @@ Forecast alltoall_forecast(const CostModel& model, std::uint32_t batch) {
 
 extern const Recipe linear_alltoall{
     [](Builder& builder) {
-      alltoall(builder, builder.in_place() ? linear_batch_in_place : linear_batch);
+      alltoall(builder, builder.in_place() ? linear_batch_in_place
+                                           : batch_among(builder.size(), builder.node().size));
     },
-    [](const CostModel& model) { return alltoall_forecast(model, linear_batch); }};
+    [](const CostModel& model) {
+      return alltoall_forecast(model, batch_among(model.everyone.size, model.node.size));
+    }};
 
 // All at once, which suits ranks that have data for few others.
 extern const Recipe sparse_alltoall{
