@@ -121,12 +121,9 @@ std::optional<Reply> Channel::take_reply(const Header& header) {
     const PostedReply& next = in_.replies[replies_taken_ % Ring::reply_depth];
     const auto expected = static_cast<std::uint16_t>(replies_taken_ + 1);
     if (next.sequence.load(std::memory_order_acquire) != expected) break;
-    const Reply reply = next.reply;
-    const bool is_wanted = reply.tag == header.tag && reply.call == header.call && replies_.empty();
-    if (!is_wanted) replies_.push_back(reply);
+    replies_.push_back(next.reply);
     out_.replies_taken.store(++replies_taken_, std::memory_order_release);
     wake_peer();
-    if (is_wanted) return reply;
   }
   // A call that has failed may have left one behind.
   std::erase_if(replies_,
