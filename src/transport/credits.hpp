@@ -1,8 +1,9 @@
 // Flow control on a transport, which bounds a receiver's early data however many send.
 //
 // A sender starts with its share of a common window, and gets credit back as the receiver uses
-// its packets. With none left it does not wait for more, but leaves its message to be fetched. A
-// receiver that sees this widens the window, out of a reserve for the few peers that it hears from.
+// its packets. With none left it waits only for what its message's own packets hold, and otherwise
+// leaves the message to be fetched. A receiver that sees either widens the window, out of a reserve
+// for the few peers that it hears from.
 #pragma once
 
 #include <algorithm>
