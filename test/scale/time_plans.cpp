@@ -38,8 +38,8 @@ void time_plans(const char* layout_name) {
       const ScheduleSpec spec{layout, members.rank, 0, false, candidate.parameters};
       const std::size_t steps = build_schedule(*candidate.algorithm, spec).steps.size();
       if (steps > most_logarithmic_steps) continue;
-      const double building =
-          microseconds_of([&] { const Plan plan(members, *candidate.algorithm, spec); });
+      const double building = microseconds_of(
+          [&] { const Plan plan(members, *candidate.algorithm, spec, most_plain_steps); });
       fmt::print("{},{},{},{},{},{}\n", layout_name, traits_of(collective).name,
                  candidate.algorithm->name, steps, choosing, building);
     }
