@@ -14,6 +14,9 @@ inline constexpr std::uint32_t most_segments_in_flight = 3;
 struct Segmenting {
   std::uint64_t bytes = 0;      // the most of a block that one pass moves; 0 for all of it
   std::uint32_t in_flight = 1;  // passes that run at once, each with its own scratch
+  // Private counts have no passes. Unless this is 0, a round's sends on a transport are together
+  // about so many bytes ahead of its receives at most.
+  std::uint32_t window = 0;
 };
 
 // Segment i is bytes [i * window, i * window + length(i)) of the vector, or else of every block.

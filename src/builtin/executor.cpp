@@ -26,6 +26,7 @@ bool Executor::start(PlanCache& plans, const Operands& operands, Segmenting segm
   relay_plan_.reset();
   operands_ = &operands;
   header_ = header;
+  pacing_ = Pacing(segmenting.window);
   signals_ = operands.sends_empty_blocks();
   has_private_counts_ = traits.geometry == Geometry::private_counts;
 
@@ -138,6 +139,10 @@ bool Executor::begin_next_round() {
 
 void Executor::begin_steps(const RoundSteps& round) {
   activity_ = UINT64_MAX;
+  pacing_.begin_round();
+  if (pacing_.has_window() && !plan_->direct)
+    for (const PlanStep& step : round.sends)
+      if (step.channel == nullptr) pacing_.add_send(blocks_.locate(step.left).size);
   std::byte* room = nullptr;
   if (packs_sends_) {
     std::size_t bytes = 0;
@@ -218,7 +223,8 @@ void Executor::begin_send(const PlanStep& step, std::uint64_t& stamp, std::span<
        .packing_room = room,
        // Calls in the background are many, and would hold all slots.
        .returnable = step.returns_slots && operands_->is_blocking ? &returnable_ : nullptr,
-       .is_rest = returned > 0});
+       .is_rest = returned > 0,
+       .window = step.channel == nullptr ? pacing_.window_for(data.size) : 0});
   send.ended = send.message.advance();
   if (send.ended) --sends_running_;
 }
@@ -276,7 +282,16 @@ bool Executor::advance_round() {
   return applied_ == write_count_ && sends_running_ == 0;
 }
 
+void Executor::pace_sends() {
+  Fraction slowest;
+  for (const Write& write : pending_receives())
+    if (write.step->link != nullptr && write.step->channel == nullptr)
+      slowest = std::min(slowest, Pacing::limit_set_by(write.message));
+  for (Send& send : sends()) send.message.allow(slowest);
+}
+
 void Executor::advance_sends() {
+  if (pacing_.is_on()) pace_sends();
   for (Send& send : sends()) {
     if (send.ended) continue;
     send.ended = send.message.advance();

@@ -11,6 +11,7 @@
 
 #include "builtin/block_map.hpp"
 #include "builtin/module.hpp"
+#include "builtin/pacing.hpp"
 #include "builtin/plan.hpp"
 #include "builtin/relay.hpp"
 #include "builtin/round_cursor.hpp"
@@ -72,6 +73,7 @@ class Executor {
   void begin_write(const PlanStep& step);
   bool advance_round();
   void advance_sends();
+  void pace_sends();
   Region fit(const Link* link, std::uint32_t block, const Region& target, std::size_t length);
   std::size_t length_in(const Range& range) const;
   Header header_for(std::size_t length) const;
@@ -119,6 +121,7 @@ class Executor {
 
   std::vector<Send> sends_;
   std::size_t send_count_ = 0, sends_running_ = 0;
+  Pacing pacing_;
   std::vector<Write> writes_;
   std::size_t write_count_ = 0, received_ = 0, applied_ = 0;
   HeldSlots returnable_;        // until the end of the segment

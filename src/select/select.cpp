@@ -148,6 +148,15 @@ class Forecaster {
     return segment == 0 ? 0 : std::max(element, segment - segment % element);
   }
 
+  // It holds as much as the passes in flight of an Alltoall with equal blocks.
+  std::uint32_t window() const {
+    const CollectiveTraits& traits = traits_of(call_.collective);
+    if (traits.geometry != Geometry::private_counts || traits.rooted ||
+        layout_.nodes().units() == 1)
+      return 0;
+    return machine_.network.segments_in_flight * machine_.network.pass_to_all;
+  }
+
   Candidate settle_on(const Algorithm* algorithm) const {
     if (algorithm == nullptr) return fastest();
     const Composition* composition = composition_of(*algorithm);
@@ -236,6 +245,7 @@ Choice choose(const Policy& policy, std::optional<Preference> hint, const Layout
   choice.parameters = tuned.parameters;
   choice.segment = tuned.segment;
   choice.segments_in_flight = tuned.segments_in_flight;
+  choice.window = forecaster.window();
   choice.nanoseconds = tuned.nanoseconds;
   if (choice.asked != nullptr || algorithm == nullptr) return choice;
 

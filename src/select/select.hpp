@@ -101,6 +101,7 @@ struct Choice {
   // longest block that is relayed.
   std::uint64_t segment = 0;
   std::uint32_t segments_in_flight = 1;
+  std::uint32_t window = 0;       // as in Segmenting
   std::uint64_t nanoseconds = 0;  // the forecast
   // If it takes the call. The algorithm, which is then `auto`'s, runs otherwise.
   ComponentId component = ComponentId::none;

@@ -76,7 +76,7 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
   header_ = header;
   data_ = data;
   options_ = options;
-  sent_ = 0;
+  sent_ = allowed_ = 0;
   begun_ = stopped_ = false;
   state_ = State::eager;
   if (link.channel() != nullptr) {
@@ -91,9 +91,10 @@ void Outgoing::start(Link& link, const Header& header, const Region& data,
     }
   } else {
     const TransportLimits& limits = link.limits();
-    wants_credit_ = data.size <= limits.eager || (options.is_exchanged && limits.is_one_stream);
+    wants_credit_ = data.size <= limits.eager || options.window != 0 ||
+                    (options.is_exchanged && limits.is_one_stream);
     const bool needs_credit = !data.empty() || !options.is_answered;
-    const std::size_t at_once = data.size <= limits.eager ? data.size : limits.packet;
+    const std::size_t at_once = is_long(limits) ? limits.packet : data.size;
     const bool is_eager = wants_credit_ && (!needs_credit || link.has_credit_for(at_once));
     credit_request_.reset();
     if (!is_eager && data.empty()) data_ = Region::of({&token, 1});
@@ -110,9 +111,12 @@ void Outgoing::use_transport(bool is_eager) {
   const TransportLimits& limits = link_->limits();
   state_ = is_eager ? State::eager : State::rendezvous;
   // A long message that wants credit offers little, and then looks for credit again.
-  const std::size_t offer =
-      wants_credit_ && data_.size > limits.eager ? limits.eager / 4 : limits.offer;
-  const std::size_t limit = is_eager ? limits.packet : offer;
+  const std::size_t offer = wants_credit_ && is_long(limits) ? limits.eager / 4 : limits.offer;
+  // A window holds two packets, so that one travels while the other is awaited.
+  const std::size_t packet =
+      options_.window == 0 ? limits.packet
+                           : std::clamp(options_.window / 2, limits.packet / 2, limits.packet);
+  const std::size_t limit = is_eager ? packet : offer;
   cut_into(data_.is_gapped() ? std::min(limit, options_.packing_room.size()) : limit);
 }
 
@@ -176,6 +180,7 @@ bool Outgoing::push_fragment(Channel& channel) {
 bool Outgoing::advance_on_transport() {
   while (transfer_.finished()) {
     if (!has_more()) return true;
+    if (options_.window != 0 && sent_ >= allowed_ + options_.window) return false;
     // Other messages may have spent the credit with which this one began.
     if (begun_ && wants_credit_) {
       const bool has_credit =

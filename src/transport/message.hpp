@@ -11,6 +11,7 @@
 
 #include "datatype/region.hpp"
 #include "transport/link.hpp"
+#include "util/fraction.hpp"
 #include "util/storage.hpp"
 
 namespace ucg {
@@ -28,6 +29,8 @@ struct SendOptions {
   // If the peer may send its next message in this one's slots, they are held here.
   HeldSlots* returnable = nullptr;
   bool is_rest = false;  // the message has begun in returned slots
+  // Unless it is 0, a transport takes only so many bytes beyond what `Outgoing::allow` says.
+  std::size_t window = 0;
 };
 
 // Sends one fragment in a slot, unless none can be had. The channel must have room.
@@ -51,6 +54,7 @@ class Outgoing {
   }
   // Returns true once the data is no longer needed.
   bool advance();
+  void allow(Fraction part) { allowed_ = part.of(data_.size); }
 
   // Sends no more than has begun.
   void stop() { stopped_ = true; }
@@ -73,6 +77,9 @@ class Outgoing {
   };
 
   void cut_into(std::size_t most_bytes);
+  bool is_long(const TransportLimits& limits) const {
+    return data_.size > limits.eager || options_.window != 0;
+  }
   void use_transport(bool is_eager);
   bool advance_on_channel(Channel& channel);
   bool push_fragment(Channel& channel);
@@ -90,7 +97,7 @@ class Outgoing {
   Header header_;
   Region data_;
   SendOptions options_;
-  std::size_t sent_ = 0, fragment_bytes_ = 0;
+  std::size_t sent_ = 0, allowed_ = 0, fragment_bytes_ = 0;
   State state_ = State::eager;
   bool begun_ = false, stopped_ = false;
   bool wants_credit_ = false;  // on a transport, it goes in packets as far as that lasts
@@ -163,6 +170,8 @@ class Incoming {
 
   // Whether some of it has. Unlike the rest, this judges nothing.
   bool has_arrived() const { return received_ > 0 || link_->peek(header_.tag); }
+  // Whether it has used all that has arrived, and needs more.
+  bool awaits_data() const { return !ended_ && !link_->peek(header_.tag); }
   // Whether the rest has yet to be sent. It looks at all that has arrived.
   bool is_missing();
   // Whether the transport and the sender have finished with the buffer.

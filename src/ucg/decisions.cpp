@@ -80,7 +80,7 @@ Decision Decisions::make(const Call& call, const Key& key) {
   return {.plans = &plans_for(choice),
           // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the registry's end in a NUL
           .algorithm = choice.algorithm->name.data(),
-          .segmenting = {choice.segment, choice.segments_in_flight},
+          .segmenting = {choice.segment, choice.segments_in_flight, choice.window},
           .signature = static_cast<std::uint32_t>(
               std::accumulate(facts.begin(), facts.end(), std::uint64_t{0}, hash_combine)),
           .stats = stats_of(report_key(choice, members_.layout.size())),

@@ -14,8 +14,8 @@ world_dep = declare_dependency(
 engine_test = executable('engine_test',
   'background_test.cpp', 'bounds_test.cpp', 'channel_test.cpp', 'credit_test.cpp',
   'faults_test.cpp', 'gaps_and_edges_test.cpp', 'interleavings_test.cpp', 'messages_test.cpp',
-  'mistakes_test.cpp', 'neighbor_test.cpp', 'requests_test.cpp', 'results_test.cpp',
-  'rounding_test.cpp', 'setup_test.cpp', 'slotless_test.cpp',
+  'mistakes_test.cpp', 'neighbor_test.cpp', 'pacing_test.cpp', 'requests_test.cpp',
+  'results_test.cpp', 'rounding_test.cpp', 'setup_test.cpp', 'slotless_test.cpp',
   dependencies: [world_dep, gmock_dep, transport_dep])
 # ThreadSanitizer would take many minutes over the sweeps of every algorithm, and the single thread
 # of the allocation test has nothing to show it.

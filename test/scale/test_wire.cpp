@@ -16,10 +16,11 @@ using enum Collective;
 
 constexpr Wire ten_gigabits{5000, 1250};
 
-Layout hosts(std::uint32_t nodes, std::uint32_t per_node, std::uint32_t oversubscription = 1) {
+Layout hosts(std::uint32_t nodes, std::uint32_t per_node, std::uint32_t oversubscription = 1,
+             Wire wire = ten_gigabits) {
   std::vector<Place> places(std::size_t{nodes} * per_node);
   for (Rank rank = 0; rank < places.size(); ++rank) places[rank] = {rank / per_node, 0};
-  return Layout(places, oversubscription, Fabric::tcp, ten_gigabits);
+  return Layout(places, oversubscription, Fabric::tcp, wire);
 }
 
 std::vector<Schedule> schedules_of(const Algorithm& algorithm, const Parameters& parameters,
@@ -109,6 +110,30 @@ TEST(Wire, SeveralSegmentsAreInFlightBetweenNodesAlone) {
   const Call call{allreduce, 64U << 20U, 8};
   EXPECT_GT(choose({}, {}, hosts(4, 2), call).segments_in_flight, 1U);
   EXPECT_EQ(choose({}, {}, hosts(1, 8), call).segments_in_flight, 1U);
+}
+
+TEST(Wire, APassToManyPeersAtOnceIsShortOnASlowLinkAlone) {
+  const auto segment = [](Collective collective, const char* name, const Layout& layout) {
+    return choose({}, Preference{find_algorithm(collective, name)}, layout,
+                  {collective, 16U << 20U, 8})
+        .segment;
+  };
+  for (const auto& [collective, name] : {std::pair(alltoall, "linear"),
+                                         {allgather, "linear"},
+                                         {reduce_scatter_block, "linear"},
+                                         {allreduce, "direct"},
+                                         {reduce, "direct"}}) {
+    EXPECT_EQ(segment(collective, name, hosts(2, 1)), 256U << 10U);
+    EXPECT_EQ(segment(collective, name, hosts(8, 1)), 61U << 10U);
+    EXPECT_EQ(segment(collective, name, hosts(64, 4)), (61U << 10U) / 2);
+    EXPECT_EQ(segment(collective, name, hosts(8, 1, 1, {5000, 12'500})), 512U << 10U);
+  }
+}
+
+TEST(Wire, ALongBcastOnSixteenNodesKeepsToFixedPeers) {
+  for (const std::uint32_t oversubscription : {1, 8})
+    EXPECT_EQ(choose({}, {}, hosts(16, 1, oversubscription), {bcast, 4U << 20U}).algorithm->name,
+              "chain");
 }
 
 TEST(Wire, AMeasuredRateOutranksTheNominalOne) {

@@ -24,8 +24,10 @@ Machine machine_of(const Layout& layout, const Calibration& calibration) {
   }
   if (layout.fabric() == Fabric::tcp && wire.tcp_cards <= 1) {
     it.network.packet = tcp_packet_bytes;
-    if (it.network.node_per_byte > it.network.per_byte)
+    if (it.network.node_per_byte > it.network.per_byte) {
       it.network.segment = machine::segment_on_slow_tcp;
+      it.network.pass_to_all = machine::pass_to_all_on_slow_tcp;
+    }
   }
   for (const auto field :
        {&Medium::latency, &Medium::per_message, &Medium::per_byte, &Medium::node_per_byte})

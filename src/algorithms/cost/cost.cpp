@@ -66,16 +66,19 @@ Level for_groups(Level level, const Hop& hop) {
 }
 
 // What a message loses, as a share of its time on the wire, where flows meet at their receivers.
-Fixed incast_share(const Medium& network, Fixed bytes) {
-  const Fixed beyond_buffers = bytes - machine::buffered_bytes;
-  return (machine::incast - 1) + network.long_incast * beyond_buffers / std::max<Fixed>(bytes, 1);
+Fixed incast_share(const Level& level, const Hop& hop) {
+  const Medium& network = level.machine->network;
+  const Fixed beyond_buffers = hop.pipelined ? 0 : hop.bytes - machine::buffered_bytes;
+  const bool is_wide = level.size > machine::few_nodes * level.run;
+  return (machine::incast - 1) + (is_wide ? network.wide_incast : 0) +
+         network.long_incast * beyond_buffers / std::max<Fixed>(hop.bytes, 1);
 }
 
 Cost both_ways(const Level& level, const Hop& hop, Fixed remote, bool changes_peers) {
   if (hop.peers == 0) return {};
   Effort effort = effort_of(level, hop, remote);
   if (level.size > 2 && (changes_peers || hop.peers > 1)) {
-    const Fixed more = incast_share(level.machine->network, hop.bytes) * effort.wire_per_member;
+    const Fixed more = incast_share(level, hop) * effort.wire_per_member;
     effort.node_per_member = effort.node_per_member + more;
     effort.wire_per_member = effort.wire_per_member + more;
   }
@@ -213,6 +216,15 @@ std::uint64_t CostModel::long_segment() const { return machine::segments_per_pas
 std::uint64_t CostModel::segment_among(std::uint32_t blocks) const {
   constexpr std::uint64_t cache_line = 64;
   return std::clamp(long_segment() / blocks / cache_line * cache_line, cache_line, segment);
+}
+
+std::uint64_t CostModel::segment_to_all(std::uint64_t otherwise) const {
+  const Medium& network = node.machine->network;
+  if (node_leaders.size == 1 || network.pass_to_all == 0) return segment_between_nodes(otherwise);
+  const Fixed peers = std::max<Fixed>(density * (everyone.size - smallest_node_size), 1);
+  const std::uint64_t share = (network.pass_to_all / peers).rounded();
+  // Less than half a packet would leave the CPU behind the link.
+  return share >= segment ? segment : std::max(share - share % network.packet, network.packet / 2);
 }
 
 Cost CostModel::scratch(Fixed blocks) const {

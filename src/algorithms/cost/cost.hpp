@@ -96,6 +96,8 @@ struct CostModel {
   std::uint64_t segment_between_nodes(std::uint64_t otherwise) const {
     return node_leaders.size > 1 ? segment : otherwise;
   }
+  // The same for one that sends to all of its peers at once.
+  std::uint64_t segment_to_all(std::uint64_t otherwise) const;
   // What it costs an algorithm without segments to need scratch for so many blocks.
   Cost scratch(Fixed blocks) const;
   // What a flat tree adds if its root moves. Longer messages gain more by not being passed on.

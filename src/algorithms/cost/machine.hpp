@@ -35,6 +35,10 @@ struct Medium {
   std::uint64_t packet = 0;
   // What a long message loses where flows meet, on top of machine::incast.
   Fixed long_incast = 0;
+  // What any message loses there besides, among more than machine::few_nodes.
+  Fixed wide_incast = 0;
+  // Unless it is 0, the most bytes of a rank's pass if they go to many peers at once.
+  std::uint64_t pass_to_all = 0;
 };
 
 namespace machine {
@@ -81,12 +85,16 @@ inline constexpr Medium tcp{
     .segment = 512U << 10U,
     .segments_in_flight = 2,  // and the kernel's buffers hold more
     .long_incast = Fixed(1) / 2,
+    .wide_incast = Fixed(1) / 8,
 };
 
 // Where the link is slower than a CPU, it has a queue, in which every step of a rendezvous waits.
 // So a segment is then an eager message, although that is copied once more. Only a rendezvous can
 // use several devices, so a node that has them keeps it.
 inline constexpr std::uint64_t segment_on_slow_tcp = 256U << 10U;
+// Connections share such a link unevenly, and the last to end would not fill it. Short passes keep
+// them level.
+inline constexpr std::uint64_t pass_to_all_on_slow_tcp = 512U << 10U;
 
 inline constexpr Fixed per_copy = 10;
 inline constexpr Fixed copy_per_byte = Fixed(1) / 15;
@@ -113,6 +121,7 @@ inline constexpr Fixed measured_congestion = Fixed(1) / 16;
 inline constexpr Fixed incast = Fixed(9) / 8;
 // A message's first bytes fit the buffers on its way, and are spared Medium::long_incast.
 inline constexpr Fixed buffered_bytes = 256U << 10U;
+inline constexpr std::uint32_t few_nodes = 8;
 
 // The most segments that a pass covers when its messages hold many blocks.
 inline constexpr std::uint64_t segments_per_pass = 8;

@@ -48,7 +48,8 @@ extern const Recipe linear_reduce_scatter{
       builder.settle(mine);
     },
     [](const CostModel& model) {
-      return Forecast{reduce_scatter_cost(model.everyone, model.bytes), model.segment};
+      return Forecast{reduce_scatter_cost(model.everyone, model.bytes),
+                      model.segment_to_all(model.segment)};
     }};
 
 extern const Recipe linear_allgather{
@@ -59,7 +60,7 @@ extern const Recipe linear_allgather{
       return Forecast{allgather_cost(model.everyone, model.bytes) +
                           model.everyone.copy(model.bytes) +
                           excess_cost(model, model.everyone, model.everyone.size),
-                      model.segment_between_nodes(0)};
+                      model.segment_to_all(0)};
     }};
 
 extern const Recipe direct_allreduce{
@@ -71,7 +72,8 @@ extern const Recipe direct_allreduce{
     [](const CostModel& model) {
       const Level& all = model.everyone;
       const Fixed block = model.part(all.size);
-      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block), model.segment};
+      return Forecast{reduce_scatter_cost(all, block) + allgather_cost(all, block),
+                      model.segment_to_all(model.segment)};
     }};
 
 extern const Recipe direct_reduce{
@@ -88,7 +90,7 @@ extern const Recipe direct_reduce{
       const Level& all = model.everyone;
       const Fixed block = model.part(all.size);
       return Forecast{reduce_scatter_cost(all, block) + subtree_blocks_cost(all, all.size, block),
-                      model.segment};
+                      model.segment_to_all(model.segment)};
     }};
 
 }  // namespace ucg

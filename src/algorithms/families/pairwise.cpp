@@ -58,9 +58,12 @@ Forecast alltoall_forecast(const CostModel& model, std::uint32_t batch) {
   // Empty blocks cost nothing, but a batch that has few others is short of work.
   const Fixed with_data = std::max<Fixed>(batch * model.density, 1);
   const auto peers = static_cast<std::uint32_t>(with_data.rounded());
-  return {model.density * batches_cost(model.everyone, {model.bytes, peers}) +
-              model.everyone.copy(model.bytes),
-          model.segment_between_nodes(model.long_segment())};
+  const std::uint64_t segment = batch > 1 ? model.segment_to_all(model.long_segment())
+                                          : model.segment_between_nodes(model.long_segment());
+  const bool has_short_passes = segment < std::min<Fixed>(model.bytes, model.segment);
+  const Hop hop{.bytes = model.bytes, .peers = peers, .pipelined = has_short_passes};
+  return {model.density * batches_cost(model.everyone, hop) + model.everyone.copy(model.bytes),
+          segment};
 }
 
 }  // namespace
