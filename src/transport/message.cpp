@@ -1,5 +1,7 @@
 #include "transport/message.hpp"
 
+#include <numeric>
+
 #include "transport/shm/single_copy.hpp"
 
 namespace ucg {
@@ -13,6 +15,14 @@ constexpr std::byte token{};
 std::size_t slot_fill_for(std::size_t length, const Arena& arena) {
   if (arena.oversubscribed) return ArenaMemory::slot_bytes;
   return std::clamp(length / 2, Channel::most_at_once, ArenaMemory::slot_bytes);
+}
+
+// As few packets as `most` allows, but about equal: the receiver then takes in the first while the
+// last is sent. Whole KiB keep the copies aligned.
+std::size_t even_packet_for(std::size_t length, std::size_t most, std::size_t grain) {
+  const std::size_t packets = (length + most - 1) / most;
+  const std::size_t unit = std::lcm(grain, std::size_t{1024});
+  return std::min(most, (length + packets * unit - 1) / (packets * unit) * unit);
 }
 
 // Returns null if neither the channel nor the arena has a free slot.
@@ -118,6 +128,8 @@ void Outgoing::use_transport(bool is_eager) {
                            : std::clamp(options_.window / 2, limits.packet / 2, limits.packet);
   const std::size_t limit = is_eager ? packet : offer;
   cut_into(data_.is_gapped() ? std::min(limit, options_.packing_room.size()) : limit);
+  if (is_eager && data_.size > fragment_bytes_)
+    fragment_bytes_ = even_packet_for(data_.size, fragment_bytes_, options_.grain);
 }
 
 bool Outgoing::advance() {

@@ -1,7 +1,8 @@
-// How a long message goes on over a transport once its link's credit is spent.
+// How a message goes over a transport in packets, and goes on once its link's credit is spent.
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <bit>
 #include <chrono>
 #include <vector>
 
@@ -22,14 +23,19 @@ struct End {
   Bytes address;
 };
 
-class LongExchange : public testing::Test {
+class Packets : public testing::Test {
  protected:
-  LongExchange() {
-    std::ranges::generate(sent, [at = 0]() mutable { return static_cast<std::byte>(++at % 251); });
+  Packets() {
     to_receiver.open();
     to_sender.open();
-    outgoing.start(to_receiver, header, Region::of(sent), {.is_exchanged = true});
-    incoming.start(to_sender, header, received.size(), false);
+  }
+
+  void start(std::size_t length, const SendOptions& options) {
+    sent = received = Bytes(length);
+    std::ranges::generate(sent, [at = 0]() mutable { return static_cast<std::byte>(++at % 251); });
+    lengths.clear();
+    outgoing.start(to_receiver, header, Region::of(sent), options);
+    incoming.start(to_sender, header, length, false);
   }
 
   // Polls both ends for as long as the step returns false.
@@ -48,6 +54,7 @@ class LongExchange : public testing::Test {
                             [this](std::size_t at, std::span<const std::byte> data) {
                               std::ranges::copy(data, &received[at]);
                               in_packets += data.size();
+                              lengths.push_back(data.size());
                             });
   }
 
@@ -71,11 +78,38 @@ class LongExchange : public testing::Test {
   Link to_receiver{sender.network, receiver.address, Distance::same_machine};
   Link to_sender{receiver.network, sender.address, Distance::same_machine};
   std::size_t packet = to_receiver.limits().packet;
-  Bytes sent = Bytes(8 << 20), received = Bytes(sent.size());
+  Bytes sent, received;
   std::size_t in_packets = 0;
+  std::vector<std::size_t> lengths;  // of the packets received
   Storage bounce;
   Outgoing outgoing;
   Incoming incoming;
+};
+
+TEST_F(Packets, OfOneMessageAreAboutEqual) {
+  const std::size_t length = std::bit_ceil(packet + 1);
+  start(length, {});
+  finish();
+  EXPECT_EQ(lengths, (std::vector{length / 2, length / 2}));
+}
+
+TEST_F(Packets, AreAsFewAsCanBeAndHoldWholeGrains) {
+  for (const std::size_t grain : {1, 8, 12, 255, 256}) {
+    const std::size_t most = packet - (packet % grain);
+    for (const std::size_t length : {most, most + grain, (2 * most) - grain, 2 * most}) {
+      SCOPED_TRACE(testing::Message() << length << " bytes in grains of " << grain);
+      start(length, {.grain = grain});
+      finish();
+      EXPECT_EQ(lengths.size(), length == most ? 1 : 2);
+      EXPECT_LE(std::ranges::max(lengths), packet);
+      EXPECT_EQ(lengths.front() % grain, 0);
+    }
+  }
+}
+
+class LongExchange : public Packets {
+ protected:
+  LongExchange() { start(8 << 20, {.is_exchanged = true}); }
 };
 
 TEST_F(LongExchange, WaitsForTheCreditThatItsOwnPacketsHold) {
