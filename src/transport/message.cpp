@@ -18,9 +18,11 @@ std::size_t slot_fill_for(std::size_t length, const Arena& arena) {
 }
 
 // As few packets as `most` allows, but about equal: the receiver then takes in the first while the
-// last is sent. Whole KiB keep the copies aligned.
+// last is sent. Whole KiB keep the copies aligned. A long message gains nothing by it, and a short
+// last packet takes less credit.
 std::size_t even_packet_for(std::size_t length, std::size_t most, std::size_t grain) {
   const std::size_t packets = (length + most - 1) / most;
+  if (packets > 3) return most;
   const std::size_t unit = std::lcm(grain, std::size_t{1024});
   return std::min(most, (length + packets * unit - 1) / (packets * unit) * unit);
 }

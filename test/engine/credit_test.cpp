@@ -86,11 +86,17 @@ class Packets : public testing::Test {
   Incoming incoming;
 };
 
-TEST_F(Packets, OfOneMessageAreAboutEqual) {
+TEST_F(Packets, OfAShortMessageAreAboutEqual) {
   const std::size_t length = std::bit_ceil(packet + 1);
   start(length, {});
   finish();
   EXPECT_EQ(lengths, (std::vector{length / 2, length / 2}));
+}
+
+TEST_F(Packets, OfALongMessageAreFull) {
+  start((3 * packet) + 1, {.is_exchanged = true});
+  finish();
+  EXPECT_EQ(lengths, (std::vector<std::size_t>{packet, packet, packet, 1}));
 }
 
 TEST_F(Packets, AreAsFewAsCanBeAndHoldWholeGrains) {
