@@ -183,13 +183,23 @@ class Mpi:
         program = self.build.preloading(preload)
         program += [self.build.bin / "ucg_run", *command] if ucg_run else command
         if wrap:
-            job = [word for rank in range(ranks) for word in (":", "-n", 1, *wrap(rank), *program)]
+            job = [word for rank in range(ranks)
+                   for word in (":", "-n", 1, *self._ending_with_parent(), *wrap(rank), *program)]
         else:
-            job = [":", "-n", ranks, *program]
+            job = [":", "-n", ranks, *self._ending_with_parent(), *program]
         launch = [self.launcher, *self._placement_options(), *options, *job[1:]]
         if "tcp" in (env or {}).get("UCG_UCX_TLS", "") and self._tcp_refuses_loopback():
             launch = [*OWN_NETWORK, *launch]
         return self.build.run(launch, self.folder, variables | (env or {}), **outcome)
+
+    def _ending_with_parent(self):
+        """Words that make a rank end when Hydra's proxy does.
+
+        If the clock's second turns just after an MPI_Abort, Hydra kills its proxy before the proxy
+        has killed the ranks, and then waits for those without end. It does so without UCG too.
+        """
+        is_hydra = self.name == "mpich" and not self.is_intel
+        return ["setpriv", "--pdeathsig", "KILL"] if is_hydra else []
 
     def _tcp_refuses_loopback(self):
         """As that of UCX 1.20.0 does, with or without UCG."""
