@@ -260,6 +260,16 @@ def test_noisy_measurements_promise_nothing(mpi):
 
 @pytest.mark.only("openmpi")
 @pytest.mark.any_mpi
+def test_a_stall_in_the_warm_up_leaves_later_batches_their_length(mpi):
+    run = mpi.run(2, [mpi.build.bin / "ucg_tune", *"-c barrier --batches 10 -o job.json".split()],
+                  ucg_run=False, preload=[mpi.build.folder / "test/tools/libstalling_clock.so"])
+    # By that clock a batch has room for 1000 calls.
+    calls = [row["calls"] for row in run.rows("barrier")]
+    assert calls and min(calls) > 5000
+
+
+@pytest.mark.only("openmpi")
+@pytest.mark.any_mpi
 def test_beside_busy_processes_it_writes_no_rule(mpi):
     with ExitStack() as stack:
         for cpu in CPUS * 2:

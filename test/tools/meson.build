@@ -1,6 +1,9 @@
 shared_module('saboteur', 'saboteur.c', include_directories: includes,
   dependencies: [dl_dep, ucx_dep.partial_dependency(compile_args: true, includes: true)],
   c_args: '-D_GNU_SOURCE', override_options: 'b_sanitize=none')
+shared_module('stalling_clock', 'stalling_clock.cpp', include_directories: includes,
+  dependencies: [dl_dep, ucx_dep.partial_dependency(compile_args: true, includes: true)],
+  override_options: 'b_sanitize=none')
 
 test('files', executable('test_files', 'test_files.cpp', override_options: 'optimization=0',
   dependencies: [command_line_dep, gtest_dep, dependency('gmock', include_type: 'system')]), suite: 'tools')

@@ -50,6 +50,13 @@ def test_a_fixed_root_gives_right_results(mpi):
     assert [row["check"] for row in rows_of(run)] == ["ok"] * 4
 
 
+def test_a_stall_in_the_warm_up_leaves_later_batches_their_length(mpi):
+    run = ucg_perf(mpi, 2, "-c allreduce -s 8 --seconds 0.002 --batches 10",
+                   preload=[*mpi.politeness, mpi.build.folder / "test/tools/libstalling_clock.so"])
+    # By that clock a batch has room for 100 calls.
+    assert sum(row["calls"] for row in run.rows("allreduce") if row["algorithm"] != "host") > 500
+
+
 def test_wrong_results_are_blamed_on_the_right_library(mpi):
     saboteur = [mpi.build.folder / "test/tools/libsaboteur.so"]
     run = ucg_perf(mpi, 2, "-c all -s 64 --json --batches 200", preload=saboteur, succeeds=False)

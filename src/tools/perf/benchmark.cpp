@@ -40,10 +40,9 @@ std::uint64_t calibrate(Workload& workload, const Contender& contender, double b
   const std::uint64_t round = workload.shape().round_of_roots();
   run_batch(workload, contender, round);
   for (std::uint64_t calls = round;; calls *= 4) {
-    const double fitting =
-        batch_microseconds / run_batch(workload, contender, calls).with_rewriting;
-    if (fitting <= 8 * static_cast<double>(calls))
-      return (static_cast<std::uint64_t>(fitting) / round + 1) * round;
+    const std::uint64_t fitting = workload.shape().calls_in_batch(
+        batch_microseconds, run_batch(workload, contender, calls).with_rewriting);
+    if (fitting <= 8 * calls) return fitting;
   }
 }
 
@@ -69,9 +68,10 @@ bool barrier_waits_for(int latecomer, const Shape& shape, const Contender& barri
 
 std::vector<Outcome> run_benchmark(Workload& workload, std::span<const Contender> contenders,
                                    const Options& options) {
+  const double batch_microseconds = 1e6 * options.seconds / options.batches;
   std::vector<std::uint64_t> calls;
   for (const Contender& contender : contenders)
-    calls.push_back(calibrate(workload, contender, 1e6 * options.seconds / options.batches));
+    calls.push_back(calibrate(workload, contender, batch_microseconds));
 
   const Shape& shape = workload.shape();
   std::vector<Outcome> outcomes(contenders.size());
@@ -80,6 +80,7 @@ std::vector<Outcome> run_benchmark(Workload& workload, std::span<const Contender
       // A batch feels the one before it, so the order goes to and fro.
       const std::size_t i = turn % 2 == 0 ? place : contenders.size() - 1 - place;
       const Batch batch = run_batch(workload, contenders[i], calls[i]);
+      calls[i] = shape.calls_in_batch(batch_microseconds, batch.with_rewriting);
       outcomes[i].microseconds.push_back(batch.call);
       outcomes[i].right &= batch.right;
       if (shape.collective == Collective::barrier)

@@ -37,6 +37,14 @@ struct Shape {
   std::uint64_t round_of_roots() const {
     return traits_of(collective).rooted && !fixed_root ? std::min(ranks, 32U) : 1;
   }
+
+  // The calls that fill a batch, in whole rounds. Ask again after each batch: other work may have
+  // stalled the one that was timed, and a batch of few calls times little but its start.
+  std::uint64_t calls_in_batch(double batch_microseconds, double call_microseconds) const {
+    const std::uint64_t round = round_of_roots();
+    const double fitting = batch_microseconds / std::max(call_microseconds, 1e-3);
+    return (static_cast<std::uint64_t>(fitting) / round + 1) * round;
+  }
 };
 
 // The largest size that can be timed, since the calls' counts and displacements are ints.

@@ -136,8 +136,8 @@ class Track {
     ucg_ ? calls_.on_ucg(*ucg_, comm_) : calls_.on_host(runner.own.get());
   }
 
-  // Microseconds a call, on the slowest rank.
-  double batch(const Runner& runner) {
+  // Microseconds a call, on the slowest rank. They size the next batch.
+  double batch(Runner& runner) {
     choose(runner);
     call(runner);  // compares the ranks' hints, and fills the caches
     PMPI_Barrier(comm_);
@@ -148,10 +148,12 @@ class Track {
       call(runner);
       in_calls += one.microseconds();
     }
-    return std::max(slowest(in_calls) / static_cast<double>(runner.calls), 1e-3);
+    const double a_call = std::max(slowest(in_calls) / static_cast<double>(runner.calls), 1e-3);
+    runner.calls = workload_.shape().calls_in_batch(batch_microseconds, a_call);
+    return a_call;
   }
 
-  // Warms the algorithm up, checks it, and sizes its batches.
+  // Warms the algorithm up, and checks it.
   void enter(std::size_t index) {
     const std::string& algorithm = benchmark_.algorithms[index];
     Runner& runner = runners_.emplace_back(index);
@@ -159,8 +161,7 @@ class Track {
       choose(runner);
       PMPI_Comm_dup(comm_, runner.own.put());
     }
-    const std::uint64_t round = workload_.shape().round_of_roots();
-    runner.calls = round;
+    runner.calls = workload_.shape().round_of_roots();
     workload_.spoil_output();
     batch(runner);
     const bool wrong = slowest(workload_.result_is_right() ? 0 : 1) > 0;
@@ -175,8 +176,7 @@ class Track {
       runners_.pop_back();
       return;
     }
-    runner.calls = round * static_cast<std::uint64_t>(std::ceil(batch_microseconds / batch(runner) /
-                                                                static_cast<double>(round)));
+    batch(runner);
   }
 
   void drop_the_hopeless() {
