@@ -8,6 +8,8 @@ namespace ucg {
 namespace {
 
 constexpr std::size_t single_copy_from = 64 << 10U, mapped_from = 16 << 10U;
+// A longer message gains nothing from even packets, and a short last one takes less credit.
+constexpr std::size_t most_even_packets = 3;
 // An offer cannot be empty, so this stands in it for an empty message.
 constexpr std::byte token{};
 
@@ -18,11 +20,10 @@ std::size_t slot_fill_for(std::size_t length, const Arena& arena) {
 }
 
 // As few packets as `most` allows, but about equal: the receiver then takes in the first while the
-// last is sent. Whole KiB keep the copies aligned. A long message gains nothing by it, and a short
-// last packet takes less credit.
+// last is sent. Whole KiB keep the copies aligned.
 std::size_t even_packet_for(std::size_t length, std::size_t most, std::size_t grain) {
   const std::size_t packets = (length + most - 1) / most;
-  if (packets > 3) return most;
+  if (packets > most_even_packets) return most;
   const std::size_t unit = std::lcm(grain, std::size_t{1024});
   return std::min(most, (length + packets * unit - 1) / (packets * unit) * unit);
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <numeric>
 #include <vector>
 
 #include "transport/message.hpp"
@@ -53,10 +54,11 @@ class Packets : public testing::Test {
     return incoming.advance(received.data(), bounce,
                             [this](std::size_t at, std::span<const std::byte> data) {
                               std::ranges::copy(data, &received[at]);
-                              in_packets += data.size();
                               lengths.push_back(data.size());
                             });
   }
+
+  std::size_t in_packets() const { return std::reduce(lengths.begin(), lengths.end()); }
 
   // For long enough that all has arrived which can.
   template <typename Step>
@@ -79,7 +81,6 @@ class Packets : public testing::Test {
   Link to_sender{receiver.network, sender.address, Distance::same_machine};
   std::size_t packet = to_receiver.limits().packet;
   Bytes sent, received;
-  std::size_t in_packets = 0;
   std::vector<std::size_t> lengths;  // of the packets received
   Storage bounce;
   Outgoing outgoing;
@@ -122,13 +123,13 @@ TEST_F(LongExchange, WaitsForTheCreditThatItsOwnPacketsHold) {
   poll_a_while([this] { return outgoing.advance(); });
   EXPECT_LE(outgoing.sent(), CreditPool::widest_window);
   finish();
-  EXPECT_EQ(in_packets, sent.size());
+  EXPECT_EQ(in_packets(), sent.size());
 }
 
 TEST_F(LongExchange, IsFetchedIfOtherMessagesTakeTheCredit) {
   poll_a_while([this] { return outgoing.advance(); });
   poll_a_while([this] { return receive(); });
-  const std::size_t at_first = in_packets;
+  const std::size_t at_first = in_packets();
   ASSERT_GT(at_first, 0);
   while (to_receiver.has_credit_for(packet)) {
     std::optional<Transfer> unwanted =
@@ -136,7 +137,7 @@ TEST_F(LongExchange, IsFetchedIfOtherMessagesTakeTheCredit) {
     poll_until([&] { return !unwanted || unwanted->finished(); });
   }
   finish();
-  EXPECT_LT(in_packets, at_first + packet);  // a short last one may find credit
+  EXPECT_LT(in_packets(), at_first + packet);  // a short last one may find credit
 }
 
 }  // namespace
