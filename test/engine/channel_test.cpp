@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 #include <poll.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
@@ -59,6 +61,26 @@ bool sleeps_until(Arena& arena, Condition holds) {
   }
   doorbell.stop_listening();
   return true;
+}
+
+std::ptrdiff_t absent_pages_of(Ring& ring) {
+  const std::size_t page = getpagesize();
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(&ring) % page;
+  std::vector<unsigned char> pages((into_page + sizeof ring + page - 1) / page);
+  EXPECT_EQ(mincore(reinterpret_cast<std::byte*>(&ring) - into_page, into_page + sizeof ring,
+                    pages.data()),
+            0);
+  return std::ranges::count_if(pages, [](unsigned char state) { return (state & 1U) == 0; });
+}
+
+TEST_F(Channels, TakeAllPagesOfTheirRingAtItsFirstUse) {
+  constexpr int populate_write = 23;
+  if (madvise(nullptr, 0, populate_write) != 0) GTEST_SKIP() << "it needs Linux 5.14";
+  if (absent_pages_of(our_ring) < 2) GTEST_SKIP() << "the pages are larger than a ring";
+  send(ours, our_arena, 1, 1);
+  EXPECT_EQ(absent_pages_of(our_ring), 0);
+  EXPECT_GT(absent_pages_of(their_ring), 0);
+  EXPECT_TRUE(receives(theirs, 1, 1));
 }
 
 TEST_F(Channels, WakeASleeperForEachFragmentAndForRoomToSend) {

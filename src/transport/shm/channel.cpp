@@ -1,12 +1,17 @@
 #include "transport/shm/channel.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <utility>
 
 namespace ucg {
 namespace {
+
+// MADV_POPULATE_READ and MADV_POPULATE_WRITE, which older headers lack. Where the kernel refuses
+// them, page faults still do the job.
+constexpr int populate_read = 22, populate_write = 23;
 
 void advise(const ArenaMemory& memory, std::uint32_t slots, int advice) {
   madvise(const_cast<std::byte*>(memory.slot(0)), slots * ArenaMemory::slot_bytes, advice);
@@ -47,10 +52,16 @@ std::uint16_t Channel::collect() {
   return unacknowledged();
 }
 
-// One system call now is cheaper than a page fault in each of the next few dozen messages. Where
-// the kernel refuses, those faults still do the job.
+// A ring in use soon needs all of its pages, and a fault in one rank holds up the others' call.
+// This way each end takes them in one step. A ring that is never used takes none.
+void Channel::map_ring() {
+  auto* const ring = reinterpret_cast<std::byte*>(&out_);
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(ring) % getpagesize();
+  madvise(ring - into_page, into_page + sizeof out_, populate_write);
+}
+
+// One system call now is cheaper than a page fault in each of the next few dozen messages.
 void Channel::map_slots() {
-  constexpr int populate_read = 22;  // MADV_POPULATE_READ, which older headers lack
   advise(peer_, peer_.slots.common, populate_read);
   slots_mapped_ = true;
 }

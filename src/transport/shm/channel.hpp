@@ -149,6 +149,8 @@ class alignas(line_bytes) Channel {
     cell.acknowledged = popped_;
     cell.sequence.store(++pushed_, std::memory_order_release);
     wake_peer();
+    if (pushed_ == 1) [[unlikely]]
+      map_ring();
   }
 
   // After each write that the neighbour may be waiting for.
@@ -195,6 +197,7 @@ class alignas(line_bytes) Channel {
     retired_ = acknowledged;
   }
 
+  void map_ring();
   void map_slots();
   void give_back_slots(std::uint16_t acknowledged);
   std::optional<Fragment> search(Tag tag);
