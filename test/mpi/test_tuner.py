@@ -38,9 +38,9 @@ def alone(mpi, arguments, **outcome):
     return mpi.build.run(command(mpi, arguments), mpi.folder, **outcome)
 
 
-def launched(mpi, ranks, arguments, settings=None, **how):
+def launched(mpi, ranks, arguments, settings=None, preload=(), **how):
     return mpi.run(ranks, [mpi.build.bin / "ucg_tune", *arguments.split()], settings, ucg_run=False,
-                   preload=mpi.politeness, **how)
+                   preload=[*preload, *mpi.politeness], **how)
 
 
 def rows_in(path):
@@ -261,8 +261,8 @@ def test_noisy_measurements_promise_nothing(mpi):
 @pytest.mark.only("openmpi")
 @pytest.mark.any_mpi
 def test_a_stall_in_the_warm_up_leaves_later_batches_their_length(mpi):
-    run = mpi.run(2, [mpi.build.bin / "ucg_tune", *"-c barrier --batches 10 -o job.json".split()],
-                  ucg_run=False, preload=[mpi.build.folder / "test/tools/libstalling_clock.so"])
+    run = launched(mpi, 2, "-c barrier --batches 10 -o job.json",
+                   preload=[mpi.build.folder / "test/tools/libstalling_clock.so"])
     # By that clock a batch has room for 1000 calls.
     calls = [row["calls"] for row in run.rows("barrier")]
     assert calls and min(calls) > 5000
