@@ -53,7 +53,7 @@ std::uint16_t Channel::collect() {
 }
 
 // A ring in use soon needs all of its pages, and a fault in one rank holds up the others' call.
-// This way each end takes them in one step. A ring that is never used takes none.
+// So its writer takes them in one step. It does so again, harmlessly, whenever `pushed_` wraps.
 void Channel::map_ring() {
   auto* const ring = reinterpret_cast<std::byte*>(&out_);
   const std::size_t into_page = reinterpret_cast<std::uintptr_t>(ring) % getpagesize();
